@@ -1,0 +1,1 @@
+"""Tables to results. Nothing here reads a file, prints or plots."""

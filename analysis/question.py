@@ -1,0 +1,29 @@
+"""What is asked of a table."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Direction = Literal["higher", "lower", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """The factor to compare, the outcome to compare it on, and the rules of the verdict.
+
+    Attributes
+    ----------
+    by
+        Columns whose groups are analysed apart, besides those in ``table.APART``.
+    better
+        Which direction of the outcome is the good one.
+    margin
+        The smallest difference that matters, in the outcome's own units.
+    """
+
+    factor: str = "wording"
+    outcome: str = "correct"
+    baseline: str | None = None
+    by: tuple[str, ...] = ()
+    better: Direction = "higher"
+    margin: float | None = None
+    alpha: float = 0.05

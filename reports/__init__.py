@@ -1,0 +1,1 @@
+"""Results to sentences, figures and Quarto pages. Nothing here estimates."""

@@ -1,0 +1,1 @@
+"""Text to raw scores. The only package that imports torch."""

@@ -1,0 +1,63 @@
+"""The command line: options, printing and exit codes.
+
+Modules here import the commands only when they run, so that ``--help`` stays quick.
+"""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from shotstats.cli.printing import NoteHandler, complain
+from shotstats.errors import ShotstatsError
+
+_USER_ERROR = 2
+_INTERRUPTED = 130
+
+_COMMANDS = {
+    "run": "Score a study, analyse it and write its report.",
+    "init": "Write a commented study to edit.",
+    "score": "Score a study's prompts into a run folder.",
+    "prompts": "Write every prompt of a study, for a model that runs elsewhere.",
+    "summary": "Each level's mean or rate, with its interval.",
+    "compare": "Does the effect survive set variance?",
+    "power": "How many sets, or judgments, does the next study need?",
+    "interval": "Wilson and bootstrap intervals for a count.",
+    "audit": "Is the scoring of free-text answers at fault?",
+    "report": "Write the report for any table.",
+}
+
+
+def _app() -> App:
+    app = App(
+        name="shotstats",
+        help="Is a prompt change real, or the luck of the few-shot examples?",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for position, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(f"shotstats.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    logger = logging.getLogger("shotstats")
+    handler = NoteHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        _app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
+    except CycloptsError:
+        return _USER_ERROR
+    except (ShotstatsError, OSError) as error:
+        complain(f"Error: {error}")
+        return _USER_ERROR
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        return _INTERRUPTED
+    finally:
+        logger.removeHandler(handler)
+    return 0

@@ -1,0 +1,1 @@
+"""One function a command: the only place that combines the layers."""

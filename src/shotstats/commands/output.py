@@ -1,0 +1,75 @@
+"""What every command returns: one object for the terminal, a notebook and ``--json``."""
+
+import html
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Output(Generic[Result]):
+    """A command's answer.
+
+    Attributes
+    ----------
+    result
+        The full result object, for callers who want more than the rows.
+    text
+        What the command prints.
+    key, rows
+        The result as a table, and that table's key in the JSON object.
+    extra
+        The JSON object's other keys.
+    notes
+        What a reader must know about the input. The command prints them to standard error.
+    """
+
+    result: Result
+    text: str
+    key: str
+    rows: pd.DataFrame
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the result as a table, in the outcome's own units."""
+        return self.rows.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that ``--json`` prints. A number that is undefined is ``None``."""
+        content = {self.key: self.rows, **self.extra, "notes": self.notes}
+        return {key: _plain(value) for key, value in content.items()}
+
+    def to_json(self) -> str:
+        """Return what ``--json`` prints."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False, default=str)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        # MathJax skips these classes, so a dollar sign in a name stays a dollar sign.
+        table = self.rows.to_html(index=False, max_rows=60)
+        text = html.escape("\n".join([self.text, *self.notes]))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<pre>{text}</pre></div>'
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value

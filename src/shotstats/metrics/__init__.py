@@ -1,0 +1,1 @@
+"""Metrics that score one free-text answer."""

@@ -1,0 +1,1 @@
+"""Files of users and of other tools, read into the long table."""

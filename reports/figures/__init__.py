@@ -1,0 +1,1 @@
+"""Each figure is a function of a result that draws on ``ax`` and returns it."""

@@ -1,0 +1,46 @@
+"""A figure of the report as vector files."""
+
+import io
+import logging
+import warnings
+
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from shotstats.reports.document import Plot
+from shotstats.reports.figures.style import WIDTH, styled
+
+_LOG = logging.getLogger(__name__)
+
+# With no date in them, the same figure is the same bytes.
+_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def figure_files(plot: Plot) -> dict[str, bytes]:
+    """Draw ``plot`` at its final size; return its bytes by file extension."""
+    with style.context("default"), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", message="Glyph .* missing")
+        files = _save(plot)
+    if any(str(warning.message).startswith("Glyph") for warning in caught):
+        _LOG.warning(
+            "The figure %r shows boxes for characters that no installed font has. Install "
+            "the Noto font for their script. The text and tables are not affected.",
+            plot.name,
+        )
+    return files
+
+
+@styled
+def _save(plot: Plot) -> dict[str, bytes]:
+    figure = Figure(figsize=(WIDTH, plot.height), layout="constrained")
+    panels = figure.subplots(1, len(plot.panels), sharey=True, squeeze=False)[0]
+    for draw, ax in zip(plot.panels, panels, strict=True):
+        draw(ax)
+        ax.label_outer()
+    files = {}
+    for extension, metadata in _METADATA.items():
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=extension, metadata=metadata)
+        figure.set_layout_engine("none")
+        files[extension] = buffer.getvalue()
+    return files

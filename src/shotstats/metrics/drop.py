@@ -1,0 +1,157 @@
+"""The DROP metric (Dua et al. 2019), as published and as repaired.
+
+Both align the spans of an answer with those of a gold answer and average their
+bag-of-words F1. They differ in how text becomes words.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from shotstats.metrics.gold import Gold, text_list
+from shotstats.metrics.tokens import (
+    is_number,
+    units_conflict,
+    without_articles,
+    without_punctuation,
+    words,
+)
+
+_LIST_SEPARATORS = tuple(
+    re.compile(separator, re.IGNORECASE)
+    for separator in (r";", r",(?![0-9]{3}\b)", r";|,(?![0-9]{3}\b)|\band\b")
+)
+
+Words = tuple[str, ...]
+
+
+def official_f1(output: str, gold: Gold) -> float:
+    r"""Return the official F1, faults included: the best over the gold answers.
+
+    An output that is a JSON list of texts is an answer of several spans.
+
+    Examples
+    --------
+    >>> official_f1("10\nPassage", (("10",),)), official_f1("-5", (("5",),))
+    (0.0, 1.0)
+    """
+    said = [_official_words(span) for span in _spans(output)]
+    return max(
+        _aligned([[_official_overlap(s, _official_words(span)) for s in said] for span in answer])
+        for answer in gold
+    )
+
+
+def official_em(output: str, gold: Gold) -> float:
+    """Return the official exact match, faults included."""
+    said = [_official_words(span) for span in _spans(output)]
+    wanted = ([_official_words(span) for span in answer] for answer in gold)
+    return float(any(len(spans) == len(said) and set(spans) == set(said) for spans in wanted))
+
+
+def repaired_f1(output: str, gold: Gold) -> float:
+    r"""Return DROP's F1 with white space, decimals, signs, percent and currency read rightly.
+
+    A gold answer of several spans may be given in one line, as a list. Scores are rounded
+    to two places, as the official ones are, so the two differ only where a fault was mended.
+
+    Examples
+    --------
+    >>> repaired_f1("12.5%", (("12.5",),)), repaired_f1("-5", (("5",),))
+    (1.0, 0.0)
+    >>> repaired_f1("Essex and Kent", (("Kent", "Essex"),))
+    1.0
+    """
+    return max(
+        _aligned([[_repaired_overlap(text, span) for text in said] for span in answer])
+        for answer in gold
+        for said in _splittings(output, answer)
+    )
+
+
+def repaired_em(output: str, gold: Gold) -> float:
+    """Return the exact match that goes with `repaired_f1`."""
+    return float(
+        any(
+            sorted(map(_repaired_words, said)) == sorted(map(_repaired_words, answer))
+            and not units_conflict(output, "".join(answer))
+            for answer in gold
+            for said in _splittings(output, answer)
+        )
+    )
+
+
+def _spans(output: str) -> Words:
+    return text_list(output) or (output,)
+
+
+def _splittings(output: str, answer: Words) -> set[Words]:
+    """List the ways in which the output may hold the spans of this answer."""
+    spans = _spans(output)
+    if len(answer) == 1 or len(spans) > 1:
+        return {spans}
+    if _repaired_words(output) == _repaired_words(", ".join(answer)):
+        return {spans} if units_conflict(output, "".join(answer)) else {answer}
+    split = (separator.split(spans[0]) for separator in _LIST_SEPARATORS)
+    return {spans, *(tuple(filter(str.strip, parts)) or spans for parts in split)}
+
+
+def _aligned(f1: Sequence[Sequence[float]]) -> float:
+    """Average the best one-to-one matching of a (gold spans, spans said) matrix."""
+    size = max(len(f1), len(f1[0]))
+    if min(len(f1), len(f1[0])) == 1:
+        total = max(map(max, f1))
+    else:
+        from scipy.optimize import linear_sum_assignment
+
+        pairs = zip(*linear_sum_assignment(f1, maximize=True), strict=True)
+        total = sum(f1[int(row)][int(column)] for row, column in pairs)
+    # The official scorer rounds as NumPy does, which is not round(x, 2) near a half.
+    return round(total / size * 100) / 100
+
+
+def _overlap(said: Words, wanted: Words, numbers: Sequence[str]) -> float:
+    """Return the F1 of two bags; a gold number, if there is any, must be among those said."""
+    ours, theirs = set(said), set(wanted)
+    shared = len(ours & theirs)
+    if not shared or (numbers and ours.isdisjoint(numbers)):
+        return float(not ours and not theirs)
+    precision, recall = shared / len(ours), shared / len(theirs)
+    return 2 * precision * recall / (precision + recall)
+
+
+def _official_overlap(said: Words, wanted: Words) -> float:
+    return _overlap(said, wanted, [word for word in wanted if _as_float(word)])
+
+
+def _repaired_overlap(text: str, span: str) -> float:
+    if units_conflict(text, span):
+        return 0.0
+    wanted = _repaired_words(span)
+    return _overlap(_repaired_words(text), wanted, [word for word in wanted if is_number(word)])
+
+
+@lru_cache(maxsize=2**12)
+def _repaired_words(span: str) -> Words:
+    return tuple(words(span))
+
+
+@lru_cache(maxsize=2**12)
+def _official_words(span: str) -> Words:
+    # Only spaces and hyphens part tokens: this loses signs, and numbers before a line break.
+    tokens = span.lower().replace("-", " ").split(" ")
+    return tuple([word for token in tokens for word in _official_token(token)])
+
+
+@lru_cache(maxsize=2**17)
+def _official_token(token: str) -> Words:
+    bare = without_punctuation(token)
+    return tuple(without_articles(_as_float(token) or _as_float(bare) or bare))
+
+
+@lru_cache(maxsize=2**12)
+def _as_float(token: str) -> str | None:
+    try:
+        return str(float(token))
+    except ValueError:
+        return None

@@ -1,0 +1,182 @@
+"""What `compare` and `summarise` return. All numbers are in the outcome's own units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from shotstats.analysis.question import Question
+from shotstats.analysis.sign_test import SignTest
+
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+
+#: The value of each column that is analysed apart, such as ``{"model": "gpt2", "shots": 4}``.
+Group = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A range, whose ends are infinite when the data set no limit."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What was sampled, and so what an interval speaks of. A count is 0 where it does not apply.
+
+    Attributes
+    ----------
+    n_orders, n_phrases
+        The most orders that a set has, and the most paraphrases that a level has.
+    sampled
+        Those of ``"phrase"``, ``"set"``, ``"order"``, ``"item"`` and ``"row"`` of which the
+        interval speaks of new ones. Of the others it speaks of these only. ``"row"`` is for
+        tables with no design column, whose rows are taken as independent.
+    all_orders
+        Every order of every set was run, so the orders were averaged.
+    """
+
+    n_sets: int
+    n_orders: int
+    n_items: int
+    n_phrases: int
+    sampled: tuple[str, ...]
+    all_orders: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Components:
+    """The variances of a mixed model.
+
+    Attributes
+    ----------
+    variances
+        By term: ``"phrase"``, ``"set"``, ``"set:order"``, ``"item"``, ``"set:item"`` and
+        ``"residual"``, as far as the design has them. An estimate on the boundary is exactly 0.
+    merged
+        For a term that the design cannot tell from others, the names of those others. Its
+        variance is the sum. With one order a set, ``{"set": ("set:order",), ...}``.
+    """
+
+    variances: Mapping[str, float]
+    merged: Mapping[str, tuple[str, ...]]
+    converged: bool
+
+
+@dataclass(frozen=True)
+class NewSet:
+    """The effect under one new example set: where it will lie, and its chance of being a gain."""
+
+    low: float
+    high: float
+    win_chance: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """One level minus its baseline, within one group.
+
+    Attributes
+    ----------
+    estimate, se, df
+        Those of the REML fit, with Satterthwaite's degrees of freedom.
+    low, high, pvalue
+        One inference, widened for skew and for few sets.
+    level_mean, baseline_mean
+        Over the paired rows, weighting sets equally. In an unbalanced design their difference
+        is not exactly ``estimate``.
+    too_few
+        One set or one observation: ``df`` is 0 and the interval is all that is possible.
+    sign_test, sign_unit
+        The sign test and what it counted: ``"set"``, ``"item"``, ``"phrase"``, or ``None``
+        if nothing is paired. A win is a change in the good direction.
+    set_differences
+        Each set's mean difference, by the set's name.
+    per_item
+        The usual interval, paired over items, which ignores that sets were sampled.
+    n_unpaired
+        Cells of either level that have no partner in the other, and were left out.
+    """
+
+    group: Group
+    level: str
+    baseline: str
+    estimate: float
+    se: float
+    df: float
+    low: float
+    high: float
+    pvalue: float
+    pvalue_adjusted: float
+    verdict: Verdict
+    level_mean: float
+    baseline_mean: float
+    too_few: bool
+    skew: float
+    sign_test: SignTest
+    sign_unit: str | None
+    set_differences: Mapping[str, float]
+    per_item: Interval | None
+    new_set: NewSet | None
+    components: Components
+    scope: Scope
+    n_pairs: int
+    n_unpaired: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparisons:
+    """Every contrast of one call; Holm's adjustment runs across them all.
+
+    Attributes
+    ----------
+    is_rate
+        The outcome lies between 0 and 1, so text gives percentages and points.
+    notes
+        What was left out, and why.
+    """
+
+    question: Question
+    comparisons: tuple[Comparison, ...]
+    is_rate: bool
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean:
+    """One level's mean within one group, weighting its sets equally.
+
+    Attributes
+    ----------
+    method
+        ``"model"`` is the mixed model's interval, and ``"t"`` its case with no sets.
+    too_few
+        There is one observation.
+    set_means
+        Each set's mean, by the set's name.
+    n_missing
+        Rows with no outcome, which were left out.
+    """
+
+    group: Group
+    level: str
+    estimate: float
+    low: float
+    high: float
+    method: Literal["wilson", "t", "model", "bootstrap"]
+    too_few: bool
+    set_means: Mapping[str, float]
+    scope: Scope
+    n_rows: int
+    n_missing: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """Every level's mean. ``is_rate`` and ``notes`` are as in `Comparisons`."""
+
+    question: Question
+    means: tuple[Mean, ...]
+    is_rate: bool
+    notes: tuple[str, ...]

@@ -1,0 +1,43 @@
+"""The exact paired sign test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import bdtr
+
+from shotstats.errors import ShotstatsError
+
+
+@dataclass(frozen=True)
+class SignTest:
+    """Counts of gains, losses and ties, with the two-sided p-value."""
+
+    wins: int
+    losses: int
+    ties: int
+    pvalue: float
+
+    @property
+    def smallest_pvalue(self) -> float:
+        """The p-value if every untied pair had gone one way."""
+        return min(1.0, 2 * 0.5 ** (self.wins + self.losses))
+
+
+def sign_test(differences: ArrayLike, *, tolerance: float = 0.0) -> SignTest:
+    """Test whether gains and losses are equally likely.
+
+    Assumes independent pairs. A difference within ``tolerance`` of zero is a tie; ties are
+    counted, then left out.
+
+    Examples
+    --------
+    >>> sign_test([0.2, 0.1, 0.0, 0.4])
+    SignTest(wins=3, losses=0, ties=1, pvalue=0.25)
+    """
+    values = np.asarray(differences, dtype=float)
+    if np.isnan(values).any():
+        raise ShotstatsError("The sign test got a missing difference; drop or fill it first.")
+    wins, losses = int((values > tolerance).sum()), int((values < -tolerance).sum())
+    pvalue = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    return SignTest(wins, losses, values.size - wins - losses, pvalue)

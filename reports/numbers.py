@@ -1,0 +1,147 @@
+"""The one formatter of numbers for people."""
+
+import math
+from dataclasses import dataclass, replace
+
+_MOST_DECIMALS = 10
+
+
+@dataclass(frozen=True)
+class Units:
+    """How to write an outcome: a rate in percent and points, anything else as it is.
+
+    Examples
+    --------
+    >>> rate = Units(is_rate=True)
+    >>> rate.value(0.612), rate.difference(-0.031), rate.size(-0.031)
+    ('61.2%', '−3.1 points', '3.1 points')
+    >>> rate.interval(-0.015, 0.023), rate.value_interval(0.58, 0.64)
+    ('−1.5 to 2.3', '58.0% to 64.0%')
+    >>> Units(is_rate=False).fitted(0.0102, 0.0168).difference(0.01349)
+    '+0.0135'
+    """
+
+    is_rate: bool
+    decimals: int | None = None
+
+    @property
+    def scale(self) -> float:
+        """What a number is multiplied by for display, as on a figure's axis."""
+        return 100.0 if self.is_rate else 1.0
+
+    def fitted(self, low: float, high: float) -> "Units":
+        """Return units with the decimals that give the interval's width two digits."""
+        width = (high - low) * self.scale
+        if not 0 < width < math.inf:
+            return self
+        needed = 1 - math.floor(math.log10(width))
+        return replace(self, decimals=min(max(needed, int(self.is_rate)), _MOST_DECIMALS))
+
+    def number(self, value: float, *, signed: bool = False) -> str:
+        """Write a number with no unit, as in a table's cell."""
+        default = 1 if self.is_rate else 3
+        decimals = default if self.decimals is None else self.decimals
+        return number(value * self.scale, decimals, signed=signed)
+
+    def value(self, value: float) -> str:
+        """Write a mean."""
+        return self.number(value) + ("%" if self.is_rate else "")
+
+    def difference(self, value: float) -> str:
+        """Write a difference, with its sign."""
+        return self.number(value, signed=True) + (" points" if self.is_rate else "")
+
+    def size(self, value: float) -> str:
+        """Write a difference or a standard deviation, with no sign."""
+        return self.difference(abs(value)).removeprefix("+")
+
+    def interval(self, low: float, high: float) -> str:
+        """Write the interval of a difference. An end near zero keeps its side of zero."""
+        return f"{self._end(low)} to {self._end(high)}"
+
+    def value_interval(self, low: float, high: float) -> str:
+        """Write the interval of a mean."""
+        return f"{self.value(low)} to {self.value(high)}"
+
+    def _end(self, value: float) -> str:
+        text = self.number(value)
+        if abs(value) > 10**-_MOST_DECIMALS and not text.strip("0."):
+            return number(value * self.scale, -math.floor(math.log10(abs(value) * self.scale)))
+        return text
+
+
+def number(value: float, decimals: int = 0, *, signed: bool = False) -> str:
+    """Write a number with a true minus sign, and no sign on a zero.
+
+    Examples
+    --------
+    >>> number(-1234.56, 1), number(-0.001, 1, signed=True), number(float("inf"))
+    ('−1,234.6', '0.0', '∞')
+    """
+    if math.isnan(value):
+        return "–"
+    digits = "∞" if math.isinf(value) else f"{abs(value):,.{decimals}f}"
+    if not digits.strip("0."):
+        return digits
+    return ("−" if value < 0 else "+" if signed else "") + digits
+
+
+def pvalue(value: float, *, alpha: float = 0.05) -> str:
+    """Write a p-value, with enough digits to show its side of ``alpha``.
+
+    Examples
+    --------
+    >>> pvalue(0.7219), pvalue(0.0234), pvalue(0.04996), pvalue(1e-9)
+    ('0.72', '0.023', '0.04996', '<0.001')
+    """
+    if value < 0.001:
+        return "<0.001"
+    decimals = 2 if value >= 0.1 else 3
+    while (round(value, decimals) < alpha) != (value < alpha) and decimals < _MOST_DECIMALS:
+        decimals += 1
+    return number(value, decimals)
+
+
+def p_equals(value: float, *, alpha: float = 0.05) -> str:
+    """Write a p-value for a sentence.
+
+    Examples
+    --------
+    >>> p_equals(0.0234), p_equals(1e-9)
+    ('p = 0.023', 'p < 0.001')
+    """
+    text = pvalue(value, alpha=alpha)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def chance(value: float) -> str:
+    """Write an estimated probability, never as a certainty.
+
+    Examples
+    --------
+    >>> chance(0.804), chance(0.9999)
+    ('80%', '>99%')
+    """
+    return ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
+
+
+def confidence(alpha: float) -> str:
+    """Write an interval's level.
+
+    Examples
+    --------
+    >>> confidence(0.05), confidence(0.005)
+    ('95%', '99.5%')
+    """
+    return f"{100 * (1 - alpha):.10g}%"
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """Write a count with its noun.
+
+    Examples
+    --------
+    >>> count(1, "set"), count(1200, "item"), count(2, "loss", "losses")
+    ('1 set', '1,200 items', '2 losses')
+    """
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

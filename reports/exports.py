@@ -37,16 +37,15 @@ def to_csv(frame: pd.DataFrame) -> str:
 
     Examples
     --------
-    >>> print(to_csv(pd.DataFrame({"level": ["=1+1"], "estimate": [-0.5]})), end="")
-    level,estimate
-    '=1+1,-0.5
+    >>> to_csv(pd.DataFrame({"level": ["=1+1"], "estimate": [-0.5]})).split()
+    ['level,estimate', "'=1+1,-0.5"]
     """
 
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
     safe = frame.astype(object).map(inert).rename(columns=inert)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator="\r\n")
 
 
 def to_latex(table: Tabular) -> str:

@@ -21,8 +21,8 @@ _NO_BREAK_SPACE = "\u00a0"
 _WORD_JOINER = "\u2060"
 
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#$@~^|&]")
-# At the start of a line these would open a list, a definition, a rule or a fenced block.
-_OPENER = re.compile(r"^(\w+(?=[.)](?:\s|$))|(?=[-+:=%(]))")
+# At the start of a line these would open a list, a caption, a rule or a fenced block.
+_OPENER = re.compile(r"^(\w+(?=[.)](?:\s|$))|[Tt]able(?=:)|(?=[-+:=%(]))")
 # Markdown drops the spaces at either end of a line, and all but one of a run.
 _LOST_SPACE = re.compile(r"^ | $|(?<= ) ")
 # Without an isolate, right-to-left text pulls the numbers that follow it to its other side.
@@ -41,6 +41,11 @@ def escape(text: str) -> str:
     line = _LOST_SPACE.sub(_NO_BREAK_SPACE, visible(text))
     line = _RIGHT_TO_LEFT_RUN.sub("\u2067\\g<0>\u2069", line)
     return _OPENER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line))
+
+
+def _caption(text: str) -> str:
+    # Quarto takes braces at the very end of a caption for attributes, even escaped ones.
+    return escape(text) + (_WORD_JOINER if text.rstrip().endswith("}") else "")
 
 
 def _attribute(text: str) -> str:
@@ -70,7 +75,8 @@ def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iter
         case Section(title, blocks):
             body = [text for inner in blocks for text in _block(inner, depth + 1, source, used)]
             if body:
-                yield f"{'#' * depth} {escape(title)}" + (" {.unlisted}" if depth == 1 else "")
+                # An id made from the title could be taken for a figure's or a theorem's.
+                yield f"{'#' * depth} {escape(title)} {{#{_unique('part', used)}}}"
                 yield from body
         case Paragraph(text, lead):
             yield (f"**{escape(lead)}** " if lead else "") + escape(text)
@@ -87,12 +93,12 @@ def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iter
         case Tabular():
             name = _unique(f"tbl-{block.name}", used)
             source.tables[name.removeprefix("tbl-")] = block
-            yield f"::: {{#{name}}}\n{_pipe_table(block)}\n\n{escape(block.caption)}\n:::"
+            yield f"::: {{#{name}}}\n{_pipe_table(block)}\n\n{_caption(block.caption)}\n:::"
         case Plot():
             name = _unique(f"fig-{block.name}", used).removeprefix("fig-")
             source.plots[name] = block
             options = f"#fig-{name} fig-alt={_attribute(block.alt)} width=100%"
-            yield f"![{escape(block.caption)}](figures/{name}.svg){{{options}}}"
+            yield f"![{_caption(block.caption)}](figures/{name}.svg){{{options}}}"
 
 
 def _unique(name: str, used: Counter[str]) -> str:

@@ -1,0 +1,40 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shotstats.reports.document import Tabular
+from shotstats.reports.exports import to_csv, to_latex
+
+
+def read(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\tx", "\r=A1"])
+def test_a_formula_is_made_text_in_cells_and_headers(name):
+    assert read(to_csv(pd.DataFrame({name: [name]}))) == [["'" + name], ["'" + name]]
+
+
+def test_numbers_and_plain_names_are_left_alone():
+    frame = pd.DataFrame({"level": ["-1", "007", "N/A"], "x": [-0.1, 1e-17, None], "n": [1, 2, 3]})
+    assert read(to_csv(frame))[1:] == [["-1", "-0.1", "1"], ["007", "1e-17", "2"], ["N/A", "", "3"]]
+
+
+@given(st.text(alphabet='=+-@ a1",\n\r\t', min_size=1))
+def test_any_text_comes_back_in_one_cell(text):
+    _, row = read(to_csv(pd.DataFrame({"level": [text], "n": [1]})))
+    assert row in ([text, "1"], ["'" + text, "1"])
+    assert not row[0].startswith(("=", "@"))
+
+
+def test_latex_shows_names_as_typed():
+    rows = [[r"[6-7) $5 a_b & \input{x} --", "−1.0%"]]
+    table = Tabular(name="t", caption="95% #1", header=["<b>", "Gain"], rows=rows, align="lr")
+    lines = to_latex(table).splitlines()
+    assert r"\caption{95\% \#1}" in lines
+    assert r"\textless{}b\textgreater{} & Gain \\" in lines
+    assert r"{[}6-7) \$5 a\_b \& \textbackslash{}input\{x\} -{}- & $-$1.0\% \\" in lines

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -18,6 +19,9 @@ KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
 
 #: Each class has a column of this prefix and its name, with its label's log-probability.
 LOG_PROBABILITY = "logprob_"
+
+#: The outcome of pairwise judgments: 1 for a win, 0 for a loss and a half for a tie.
+WIN = "win"
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,9 @@ class Table:
     ----------
     notes
         What a reader of the results must know: rows missing, totals that disagree.
-    outcome, baseline, margin
+    caveats
+        Sentences on what the design leaves untested. They belong beside any verdict.
+    outcome, baseline, margin, better
         The sources' own defaults, such as a study's ``[analysis]`` settings.
     item_columns
         The columns that describe the item, by which results may be split.
@@ -54,7 +60,9 @@ class Table:
     frame: pd.DataFrame
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
     outcome: str | None = None
     baseline: str | None = None
     margin: float | None = None
+    better: Literal["higher", "lower"] | None = None
     item_columns: tuple[str, ...] = ()

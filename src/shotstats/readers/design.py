@@ -1,0 +1,139 @@
+"""Checks that no column of the design is pooled unseen, and finds the item's column."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from shotstats.cells.header import fold
+from shotstats.errors import ShotstatsError, listing
+from shotstats.readers.columns import ITEM_NAMES, OURS
+from shotstats.readers.parts import FILE, count
+from shotstats.readers.values import as_design, as_levels, cell_codes, n_cells
+from shotstats.table import APART, DESIGN, KEYS, WIN, Table
+
+_DESIGN_LIKE = re.compile(
+    r"(?:.*[ _.-])?(?:seed|run|trial|epoch|fold|rep|replicate|repetition|permutation|perm|"
+    r"ordering|paraphrase|template|set|order|repeat)(?:[ _.-]?(?:id|idx|index|no|number))?"
+)
+_JUDGE_NAMES = ("annotator", "rater", "judge_id", "annotator_id", "rater_id", "worker_id", "grader")
+_FEW_ROWS = 5  # a cell with fewer could hold distinct values of any column by chance
+
+
+def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str]) -> Table:
+    """Return the table with its item named, or refuse rows that the design cannot tell apart."""
+    judged = tuple(outcomes) == (WIN,)
+    named = (factor, "wording", *APART, *by, *DESIGN, *(("opponent",) if judged else ()))
+    keys = [name for name in dict.fromkeys(named) if name in table.frame]
+    taken = {*keys, *outcomes, *OURS, *KEYS} - ({"judge", "opponent"} - set(keys))
+    others = [str(name) for name in table.frame if name not in taken]
+    if judged:
+        table = _adopt(table, "judge", [name for name in others if fold(name) in _JUDGE_NAMES])
+    if "item" not in table.frame:
+        table = _adopt(table, "item", _item_columns(table.frame, keys, others))
+        keys += ["item"] if "item" in table.frame else []
+    table = _one_spelling(table, factor, keys)
+    frame = table.frame
+    if "item" in frame and (empty := frame["item"].isna()).any():
+        raise ShotstatsError(
+            f"Data row {empty.argmax() + 1:,} has no item ({count(int(empty.sum()), 'such row')} "
+            "in all). Name the item in every row, or delete the row if it is a total."
+        )
+    suspects = [n for n in others if _DESIGN_LIKE.fullmatch(fold(n)) and n in frame]
+    cells = n_cells(frame, keys)
+    if cells < len(frame):
+        _refuse_pooling(frame, keys, cells, suspects, [] if judged else others)
+        if judged and "item" in frame:
+            turn = frame.groupby(cell_codes(frame, [k for k in keys if k != "repeat"])).cumcount()
+            return replace(table, frame=frame.assign(repeat=turn))
+        if "item" in frame:
+            raise _repeated(frame, keys)
+    design = [name for name in keys if name != "item"]
+    notes = [
+        f"The column {name!r} varies but is not part of the design. If it tells example sets "
+        f"apart, use --column {shlex.quote(f'set={name}')}."
+        for name in suspects
+        if "set" not in frame and n_cells(frame, design) < n_cells(frame, [*design, name])
+    ]
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def _adopt(table: Table, ours: str, candidates: Sequence[str]) -> Table:
+    if ours in table.frame or not candidates:
+        return table
+    theirs = candidates[0]
+    note = f"The column {theirs!r} is taken as the {ours}; --column {ours}=NAME picks another."
+    frame = table.frame.assign(**{ours: as_design(table.frame[theirs])})
+    return replace(table, frame=frame, notes=(*table.notes, note))
+
+
+def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -> list[str]:
+    """Return the columns that could be the item, the likeliest first."""
+    suspects = [name for name in others if _DESIGN_LIKE.fullmatch(fold(name))]
+    plain = [n for n in others if n not in (*suspects, FILE) and frame[n].dtype.kind not in "bf"]
+    cells = n_cells(frame, [*keys, *suspects])
+    ranked = []
+    for name in plain:
+        values, known = n_cells(frame, [name]), fold(name).replace(" ", "_") in ITEM_NAMES
+        if values in (1, len(frame)) or as_levels(frame[name]).isna().any():
+            continue
+        unique = n_cells(frame, [*keys, *suspects, name]) == len(frame) > cells
+        recurs = 2 * values <= len(frame) and len(frame) >= _FEW_ROWS * cells
+        if (known and (unique or values >= _FEW_ROWS)) or (unique and recurs):
+            place = ITEM_NAMES.index(fold(name).replace(" ", "_")) if known else len(ITEM_NAMES)
+            ranked.append((place, name))
+    return [name for _, name in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _one_spelling(table: Table, factor: str, keys: Sequence[str]) -> Table:
+    """Merge names that differ only in case, unless each has its own row for the same cell."""
+    for name in dict.fromkeys((factor, *keys)):
+        frame = table.frame
+        if not isinstance(frame[name].dtype, pd.CategoricalDtype) or "item" not in frame:
+            continue
+        names = frame[name].cat.categories
+        if names.str.casefold().is_unique:
+            continue
+        usual = {fold(level): level for level in frame[name].value_counts().index[::-1]}
+        spelling = {level: usual[fold(level)] for level in names}
+        merged = frame.assign(**{name: as_levels(frame[name], spelling.get)})
+        if n_cells(merged, keys) == n_cells(frame, keys):
+            slips = listing(level for level in names if spelling[level] != level)
+            note = f"In the column {name!r}, letter case is ignored ({slips})."
+            table = replace(table, frame=merged, notes=(*table.notes, note))
+    return table
+
+
+def _refuse_pooling(
+    frame: pd.DataFrame, keys: list[str], cells: int, suspects: list[str], others: Sequence[str]
+) -> None:
+    """Name the column that tells apart rows of one cell, if there is one."""
+    found = next((n for n in suspects if n_cells(frame, [*keys, n]) > cells), None)
+    if found is None and "item" in frame:
+        # A factor has few values; a timestamp or an answer has one for almost every row.
+        fits = (n for n in others if n_cells(frame, [*keys, n]) == len(frame))
+        found = min(fits, key=lambda name: n_cells(frame, [name]), default=None)
+        if found is not None and n_cells(frame, [found]) > len(frame) / 2:
+            found = None
+    if found is not None:
+        what = "Items recur for each value of" if "item" in frame else "Rows differ in"
+        sets, repeats = (shlex.quote(f"{ours}={found}") for ours in ("set", "repeat"))
+        raise ShotstatsError(
+            f"{what} the column {found!r}, and pooling them would overstate the evidence. Say "
+            f"what it is: --column {sets} if it picks the few-shot examples (or order=, phrase=), "
+            f"--column {repeats} for reruns of the same prompts, --factor {shlex.quote(found)} to "
+            f"compare its values, or --by {shlex.quote(found)} to keep them apart."
+        )
+
+
+def _repeated(frame: pd.DataFrame, keys: Sequence[str]) -> ShotstatsError:
+    again = pd.Series(cell_codes(frame, keys)).duplicated()
+    row = int(again.argmax())
+    cell = ", ".join(f"{name} {str(frame[name].iloc[row])[:40]!r}" for name in keys)
+    return ShotstatsError(
+        f"Data row {row + 1:,} repeats an earlier row's {cell} "
+        f"({count(int(again.sum()), 'such row')} in all). Delete the copies, or add a column "
+        "'repeat' if they are reruns of the same prompts."
+    )

@@ -1,0 +1,93 @@
+"""What is asked of the readers, and what each input gives before all are stacked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
+
+from shotstats.table import Table
+
+if TYPE_CHECKING:
+    from shotstats.readers.logs.evidence import Evidence
+
+#: The column that says which of several inputs a row is from.
+FILE = "file"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """How to read the inputs. What is ``None`` or empty is settled from their content.
+
+    Attributes
+    ----------
+    groups
+        Columns that split the rows, by which they are analysed apart or stratified.
+    column
+        Our name for a column, and the user's.
+    split
+        A column, and a pattern such as ``{item}__{model}`` that splits it into others.
+    wide
+        Whether the levels are columns.
+    answers
+        Whether to keep the text of the answers in other tools' logs.
+    scored
+        Whether the table must have an outcome.
+    """
+
+    factor: str | None = None
+    baseline: str | None = None
+    outcomes: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    column: Mapping[str, str] = field(default_factory=dict)
+    split: Mapping[str, str] = field(default_factory=dict)
+    wide: bool = False
+    answers: bool = False
+    scored: bool = True
+
+
+@dataclass(frozen=True)
+class Part:
+    """One input.
+
+    Attributes
+    ----------
+    title
+        What messages call it.
+    name
+        The level that the user said it is.
+    run
+        Shared by files that one run of a tool wrote, and which so make one level.
+    evidence
+        For a tool's log, what it shows of its prompts and items.
+    """
+
+    table: Table
+    title: str
+    name: str | None = None
+    run: str | None = None
+    evidence: "Evidence | None" = None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.table.frame
+
+    @property
+    def path(self) -> Path | None:
+        return self.table.sources[0].path
+
+    def having(self, frame: pd.DataFrame, *notes: str) -> Self:
+        """Return this part with other rows, and with more notes."""
+        return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))
+
+
+def count(number: int, noun: str) -> str:
+    """Count things in a message.
+
+    Examples
+    --------
+    >>> count(1, "row"), count(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -33,21 +33,23 @@ class Levels:
 
 def settle_levels(parts: Sequence[Part], request: Request) -> Levels:
     """Choose the factor, and make each input that lacks it a level."""
-    factor = request.factor or _default_factor(parts)
+    factor = request.factor or _default_factor(parts, request.baseline)
     if len(parts) == 1 and factor not in parts[0].frame and not parts[0].name:
         _check_lone_table(parts[0], factor, request)
-    titles = _titles(parts)
-    labelled = [_label(part, factor, title) for part, title in zip(parts, titles, strict=True)]
-    labelled = _fold_settings(
-        labelled, factor, {part.title for part in parts if _is_level(part, factor)}
-    )
-    aliases = {
-        alias: str(part.frame[factor].iloc[0])
-        for part in labelled
-        if part.path and len(part.frame[factor].cat.categories) == 1
-        for alias in (str(part.path), part.path.name, part.path.stem)
-    }
-    return Levels(labelled, factor, aliases)
+    labelled = [
+        _label(part, factor, title) for part, title in zip(parts, _titles(parts), strict=True)
+    ]
+    aliases: dict[str, set[str]] = defaultdict(set)
+    for part in labelled:
+        paths = [Path(path) for path in (part.path, part.run) if path]
+        for alias in (
+            *(n for p in paths for n in (str(p), p.name, p.stem)),
+            *values_of(part, "model"),
+        ):
+            aliases[alias].update(values_of(part, factor))
+    if all(part.evidence or _is_level(part, factor) for part in parts):
+        labelled = _fold_settings(labelled, factor)
+    return Levels(labelled, factor, {a: min(own) for a, own in aliases.items() if len(own) == 1})
 
 
 def values_of(part: Part, name: str) -> list[str]:
@@ -59,24 +61,25 @@ def _is_level(part: Part, factor: str) -> bool:
     return bool(part.name) or factor not in part.frame
 
 
-def _default_factor(parts: Sequence[Part]) -> str:
+def _default_factor(parts: Sequence[Part], baseline: str | None) -> str:
+    """Return ``wording``, unless the inputs have none and plainly differ in something else."""
     if any(part.name for part in parts):
         several = any(part.name and len(values_of(part, "wording")) > 1 for part in parts)
         return _SOURCE if several else "wording"
     if any("wording" in part.frame for part in parts):
         return "wording"
-    runs: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for name in ("model", "task"):
+        values = {value for part in parts for value in values_of(part, name)}
+        if baseline in values and len(values) > 1 and all(name in part.frame for part in parts):
+            return name
+    runs: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for part in parts:
         for model in values_of(part, "model") or [""]:
-            runs[model, "".join(values_of(part, "task"))].add(part.run or part.title)
-    models = {model for model, _ in runs}
+            runs[model, *values_of(part, "task")].add(part.run or part.title)
+    models = {key[0] for key in runs}
+    told_apart = len(models) > 1 or len(set().union(*runs.values())) == 1
     one_run_each = all(len(found) == 1 for found in runs.values())
-    several_tasks_of_one_model = len(models) == 1 and len({p.run or p.title for p in parts}) > 1
-    return (
-        "model"
-        if "" not in models and one_run_each and not several_tasks_of_one_model
-        else "wording"
-    )
+    return "model" if "" not in models and told_apart and one_run_each else "wording"
 
 
 def _check_lone_table(part: Part, factor: str, request: Request) -> None:
@@ -102,14 +105,13 @@ def _titles(parts: Sequence[Part]) -> list[str]:
     runs: dict[str, list[Path]] = defaultdict(list)
     for part in parts:
         runs[part.run or part.title].append(part.path or Path(part.title))
-    for form in (
-        lambda run, paths: paths[0].stem if len(paths) == 1 else Path(run).name,
-        lambda run, paths: paths[0].resolve().parent.name,
-        lambda run, paths: run,
-    ):
-        names = {run: form(run, paths) for run, paths in runs.items()}  # type: ignore[no-untyped-call]
-        if len(set(names.values())) == len(runs):
-            break
+    short = {
+        run: paths[0].stem if len(paths) == 1 and not Path(run).is_dir() else Path(run).name
+        for run, paths in runs.items()
+    }
+    folders = {run: paths[0].resolve().parent.name for run, paths in runs.items()}
+    forms = (short, folders, {run: run for run in runs})
+    names = next(form for form in forms if len(set(filter(None, form.values()))) == len(runs))
     return [names[part.run or part.title] for part in parts]
 
 
@@ -139,10 +141,8 @@ def _label(part: Part, factor: str, title: str) -> Part:
     return part.having(_typed(part.having(frame), factor))
 
 
-def _fold_settings(parts: list[Part], factor: str, files: set[str]) -> list[Part]:
+def _fold_settings(parts: list[Part], factor: str) -> list[Part]:
     """Where each level has its own model or shots, these are what is compared, not kept apart."""
-    if not files and not (factor == "model" and all(part.evidence for part in parts)):
-        return parts
     for name in ("model", "shots", "filter"):
         settings: dict[str, set[str]] = defaultdict(set)
         for part in parts:

@@ -53,7 +53,6 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
         caveats=tuple(dict.fromkeys(caveat for table in tables for caveat in table.caveats)),
         baseline=_first([table.baseline for table in tables]),
         margin=_first([table.margin for table in tables]),
-        better=_first([table.better for table in tables]),
         item_columns=tuple(dict.fromkeys(c for t in tables for c in t.item_columns if c in frame)),
     )
 

@@ -1,23 +1,25 @@
 """The one reader behind every command: any inputs, as one checked table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from shotstats.cells import read_columns
 from shotstats.cells.header import fold
 from shotstats.errors import ShotstatsError, suggestion
-from shotstats.readers.columns import ITEM_NAMES, OURS, asked_for, tidy
+from shotstats.readers.columns import tidy
 from shotstats.readers.design import check_design
-from shotstats.readers.levels import settle_levels
-from shotstats.readers.locate import Located, TableLike, locate
-from shotstats.readers.outcomes import OUTCOME_NAMES, settle_outcomes
-from shotstats.readers.parts import FILE, Part, Request
+from shotstats.readers.levels import settle_levels, values_of
+from shotstats.readers.loading import load
+from shotstats.readers.locate import TableLike
+from shotstats.readers.logs.example_sets import assign_runs
+from shotstats.readers.logs.items import pair_items
+from shotstats.readers.outcomes import settle_outcomes
+from shotstats.readers.parts import Part, Request
 from shotstats.readers.stacking import stack
-from shotstats.readers.values import as_design, as_levels, constant
-from shotstats.table import Source, Table
+from shotstats.readers.values import as_design, as_levels
+from shotstats.table import Table
 
 CALIBRATION = "calibration"
 
@@ -34,12 +36,12 @@ class Reading:
 
 def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
     """Read files, folders and data frames into one long table."""
-    parts = [tidy(part, request) for part in _parts(arguments, request)]
+    parts = [tidy(part, request) for part in load(arguments, request)]
     if request.factor == CALIBRATION:
         parts = [_by_calibration(part, request) for part in parts]
     parts, outcomes = settle_outcomes(parts, request)
     levels = settle_levels(parts, request)
-    table = stack(levels.parts, levels.factor, outcomes)
+    table = stack(_aligned(levels.parts, levels.factor, request), levels.factor, outcomes)
     for name in request.groups:
         if name not in table.frame:
             raise ShotstatsError(
@@ -47,7 +49,8 @@ def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
             )
         table = replace(table, frame=table.frame.assign(**{name: as_design(table.frame[name])}))
     frame = table.frame.assign(**{levels.factor: as_levels(table.frame[levels.factor])})
-    table = replace(table, frame=frame, outcome=outcomes[0])
+    better = parts[0].evidence.better.get(outcomes[0]) if parts[0].evidence else None
+    table = replace(table, frame=frame, outcome=outcomes[0], better=better)
     if request.scored:
         table = check_design(table, levels.factor, outcomes, request.groups)
     own = {"wording": table.baseline, CALIBRATION: "raw"}.get(levels.factor)
@@ -70,53 +73,15 @@ def _level(typed: str, names: Sequence[str], aliases: Mapping[str, str], factor:
     return level
 
 
-def _parts(arguments: Sequence[TableLike], request: Request) -> list[Part]:
-    found: dict[object, Located] = {}
-    for one in locate(arguments):
-        source = one.source.resolve() if isinstance(one.source, Path) else id(one.source)
-        found.setdefault((source, one.name), one)
-    parts = [
-        replace(part, name=one.name or part.name)
-        for place, one in enumerate(found.values(), start=1)
-        for part in _read(one.source, request, place if len(found) > 1 else None)
-    ]
-    if len(parts) == 1:
+def _aligned(parts: list[Part], factor: str, request: Request) -> list[Part]:
+    """Pair the items and the example sets of those parts that are logs."""
+    logs = [part for part in parts if part.evidence]
+    if not logs:
         return parts
-    return [
-        part.having(part.frame.assign(**{FILE: constant(part.title, part.frame)}))
-        if FILE not in part.frame
-        else part
-        for part in parts
-    ]
-
-
-def _read(source: Path | pd.DataFrame, request: Request, place: int | None) -> Iterator[Part]:
-    """Read one input; ``place`` is its number if there are several."""
-    if isinstance(source, pd.DataFrame):
-        frame = _own_columns(source)
-        title = f"table {place}" if place else "table"
-        yield Part(Table(frame, (Source("data frame", None, len(frame)),)), title)
-    elif source.is_dir():
-        from shotstats.runs.folder import RunFolder
-
-        yield Part(RunFolder(source).table(), str(source))
-    else:
-        likely = (*OURS, *ITEM_NAMES, *OUTCOME_NAMES, *asked_for(request), *request.column.values())
-        frame = read_columns(source, likely=likely)
-        yield Part(Table(frame, (Source("table", source, len(frame)),)), str(source))
-
-
-def _own_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a user's frame with plain column names, its index among them if that is named."""
-    if frame.empty:
-        raise ShotstatsError("The data frame has no rows. Pass one row for each prediction.")
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-    frame = frame.set_axis([str(name).strip() for name in frame], axis=1)
-    if frame.columns.has_duplicates:
-        twin = frame.columns[frame.columns.duplicated()][0]
-        raise ShotstatsError(f"The data frame has two columns called {twin!r}. Drop one.")
-    return frame
+    if all(values_of(part, "filter") in ([], ["none"]) for part in logs) and factor != "filter":
+        logs = [part.having(part.frame.drop(columns="filter", errors="ignore")) for part in logs]
+    done = iter(assign_runs(pair_items(logs, factor, compared=bool(request.baseline)), factor))
+    return [next(done) if part.evidence else part for part in parts]
 
 
 def _by_calibration(part: Part, request: Request) -> Part:

@@ -1,0 +1,62 @@
+"""Annotations of AlpacaEval: a judge's preference between two models' outputs."""
+
+import math
+from pathlib import Path
+
+import pandas as pd
+
+from shotstats.cells import read_cells, text_column
+from shotstats.cells.header import fold
+from shotstats.readers.logs.evidence import content_hash, totals_note
+from shotstats.readers.parts import Part, count
+from shotstats.readers.values import as_numbers
+from shotstats.table import WIN, Source, Table
+
+_NAMES = {"generator_2": "model", "generator_1": "opponent", "annotator": "judge"}
+
+
+def from_annotations(frame: pd.DataFrame, path: Path) -> Part | None:
+    """Read a table that is AlpacaEval's annotations; return ``None`` for any other.
+
+    A preference runs from 1, the opponent's win, to 2, the model's; 0 is an old way to say 1.5.
+    """
+    if not {"instruction", "preference"} <= set(map(fold, frame)):
+        return None
+    frame = frame.rename(columns=fold)
+    its_own = not {"generator_1", "generator_2", "output_1"}.isdisjoint(frame)
+    words = text_column(frame["preference"]).str.strip()
+    if not (its_own or words.str.fullmatch(r"2(\.0)?|1\.[0-9]*[1-9][0-9]*").any()):
+        return None
+    preference = as_numbers(frame["preference"], str(path)).replace(0, 1.5)
+    win = preference.where(preference.between(1, 2)) - 1
+    notes = []
+    if odd := int(preference.count() - win.count()):
+        notes.append(f"{path}: {count(odd, 'preference')} outside 1 to 2, counted as missing.")
+    # The instruction is the only key. Its hash pairs files, and keeps its text out of reports.
+    item = text_column(frame["instruction"]).map(lambda text: "i" + content_hash(text)[:12])
+    frame = frame.drop(
+        columns=["instruction", "preference", "output_1", "output_2"], errors="ignore"
+    )
+    frame = frame.rename(columns=_NAMES).assign(item=item, **{WIN: win})
+    source = Source("AlpacaEval", path, len(frame))
+    notes += _check_totals(frame, path)
+    grouping = ("dataset",) if "dataset" in frame else ()
+    return Part(
+        Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping), str(path)
+    )
+
+
+def _check_totals(frame: pd.DataFrame, path: Path) -> list[str]:
+    board = path.with_name("leaderboard.csv")
+    if "model" not in frame or not board.is_file():
+        return []
+    rows = read_cells(board, needed=["win_rate"])
+    theirs = dict(zip(rows.iloc[:, 0], as_numbers(rows["win_rate"], str(board)), strict=True))
+    ours = {str(name): 100 * rate for name, rate in frame.groupby("model")[WIN].mean().items()}
+    listed = [name for name in ours if name in theirs]
+    problems = [
+        f"the win rate of {name} is {ours[name]:.4g}, not {theirs[name]:.4g}"
+        for name in listed
+        if not math.isclose(ours[name], theirs[name], abs_tol=0.006)
+    ]
+    return [totals_note("AlpacaEval", str(path), problems)] if listed else []

@@ -1,0 +1,82 @@
+"""What a log shows of its items and prompts, gathered in bounded memory while it is read."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from shotstats.cells.header import fold
+from shotstats.cells.records import as_text
+from shotstats.readers.parts import Request
+
+_SAMPLE = 32
+
+
+@dataclass
+class Evidence:
+    """The facts that pair one log with another.
+
+    Attributes
+    ----------
+    metrics
+        The columns that hold a score for each item, the default first.
+    contents
+        A hash of each item's content, by its id.
+    texts, prompts
+        The content and the prompt of the few items with the lowest ids.
+    shots, delimiter
+        The number of examples, if it is known, and what stands between them.
+    """
+
+    metrics: tuple[str, ...] = ()
+    better: dict[str, Literal["higher", "lower"]] = field(default_factory=dict)
+    contents: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    prompts: dict[str, str] = field(default_factory=dict)
+    shots: int | None = None
+    delimiter: str = "\n\n"
+    _ceiling: tuple[float, str] = (math.inf, "")
+
+    def see(self, item: str, content: Any, *, prompt: str = "", digest: str | None = None) -> None:
+        """Take note of an item. ``digest`` is lm-eval's ``doc_hash``, which is made as ours is."""
+        if item in self.contents:
+            return
+        self.contents[item] = (digest or content_hash(content))[:16]
+        if (len(item), item) < self._ceiling:
+            self.texts[item], self.prompts[item] = _words(content), prompt
+            if len(self.texts) > _SAMPLE:
+                self._ceiling = max((len(name), name) for name in self.texts)
+                del self.texts[self._ceiling[1]], self.prompts[self._ceiling[1]]
+
+
+def content_hash(content: Any) -> str:
+    """Hash a JSON value."""
+    text = json.dumps(content, indent=2, ensure_ascii=False)
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _words(content: Any) -> str:
+    if isinstance(content, dict | list):
+        return " ".join(map(_words, content.values() if isinstance(content, dict) else content))
+    return as_text(content)
+
+
+def asked_fields(fields: Any, request: Request, taken: Mapping[str, object]) -> dict[str, str]:
+    """Return those of an item's own fields that the request names, to group or stratify by."""
+    names = {*request.groups, *request.column.values(), request.factor or ""} - {"", *taken}
+    if not names or not isinstance(fields, dict):
+        return {}
+    wanted = {fold(name) for name in names}
+    return {key: as_text(value) for key, value in fields.items() if fold(key) in wanted}
+
+
+def totals_note(tool: str, title: str, disagreements: list[str]) -> str:
+    """Say how the rows that were read stand to the totals that the tool recorded."""
+    if not disagreements:
+        return f"The totals were checked against {tool}'s own."
+    return (
+        f"{title} disagrees with {tool}'s own totals: {'; '.join(disagreements)}. "
+        "The rows in the file are analysed."
+    )

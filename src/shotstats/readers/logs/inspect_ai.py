@@ -1,0 +1,198 @@
+"""Logs of Inspect AI: a row for each sample and epoch."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shotstats.cells.records import as_text
+from shotstats.errors import ShotstatsError
+from shotstats.metrics import gold_cell
+from shotstats.readers.columns import OURS
+from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
+from shotstats.readers.logs.inspect_archive import samples
+from shotstats.readers.parts import Part, Request, count
+from shotstats.table import Source, Table
+
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_FINISH = {"stop": "end", "max_tokens": "length", "model_length": "length"}
+
+#: A scorer, and the key of one score if the scorer gives several.
+_Score = tuple[str, str | None]
+
+
+def read_inspect(path: Path, request: Request) -> Part:
+    """Read a ``.json`` or ``.eval`` log. Epochs are repeats of their item."""
+    header: dict[str, Any] = {}
+    evidence, rows, values = Evidence(), [], []
+    for sample in samples(path, header):
+        row = {"item": as_text(sample["id"]), "repeat": sample.get("epoch", 1)}
+        content = [_text(sample.get("input")), sorted(sample.get("choices") or [])]
+        # Shuffling the choices changes the letter of the target, but not the item.
+        content += [] if sample.get("choices") else [sample.get("target")]
+        evidence.see(row["item"], content, prompt=_prompt(sample))
+        row |= _answer(sample, header) if request.answers else {}
+        rows.append(row | asked_fields(sample.get("metadata"), request, row))
+        values.append(dict(_scores(sample, header)))
+    status = header.get("status", "started")
+    scores = _score_columns(values)
+    if not rows or (request.scored and not scores):
+        lacks, remedy = ("scores", "Score it with 'inspect score'.")
+        if not rows:
+            lacks, remedy = ("samples", "Run the task again to its end, without --no-log-samples.")
+        raise ShotstatsError(f"{path} is an Inspect log with no {lacks} ({status}). {remedy}")
+    frame, notes = pd.DataFrame(rows), []
+    evidence.metrics = tuple(scores)
+    for name, score in scores.items():
+        own = [found.get(score) for found in values]
+        frame[name] = [0.0 if (n := _number(value)) is None else n for value in own]
+        if any(isinstance(value, str) and value in _GRADES for value in own):
+            evidence.better[name] = "higher"
+        if name in (request.outcomes or evidence.metrics[:1]):
+            notes += _score_notes(own, name, path)
+            if request.scored:
+                notes += _reduce(frame, name, score, header, path)
+                notes += _check_totals(frame, name, score, header, path)
+    if status != "success":
+        state = "unfinished" if status == "started" else f"marked {status!r}"
+        notes.append(f"{path} is {state}; its {count(len(frame), 'sample')} are read.")
+    frame = frame.assign(model=header["eval"]["model"], task=header["eval"]["task"])
+    source = Source("Inspect", path, len(frame))
+    table = Table(frame, (source,), tuple(notes), outcome=next(iter(scores), None))
+    return Part(table, str(path), evidence=evidence)
+
+
+def _text(content: Any) -> str:
+    """Return the text of a string, of messages, or of a message's parts."""
+    if isinstance(content, list):
+        return "\n\n".join(filter(None, map(_text, content)))
+    if isinstance(content, dict):
+        return _text(content.get("content", content.get("text")))
+    return as_text(content)
+
+
+def _prompt(sample: dict[str, Any]) -> str:
+    """Return the messages before the first that the model wrote."""
+    messages = sample.get("messages") or []
+    answered = [at for at, message in enumerate(messages) if message.get("source") == "generate"]
+    texts = [_text(message) for message in messages[: answered[0] if answered else -1]]
+    return "\n\n".join(_resolved(text, sample) for text in texts)
+
+
+def _resolved(text: str, sample: dict[str, Any]) -> str:
+    attachments = sample.get("attachments") or {}
+    return as_text(attachments.get(text.removeprefix("attachment://"), text))
+
+
+def _answer(sample: dict[str, Any], header: dict[str, Any]) -> dict[str, str]:
+    output, target = sample.get("output") or {}, sample.get("target")
+    choice = (output.get("choices") or [{}])[0]
+    stop = (header.get("plan", {}).get("config") or {}).get("stop_seqs") or []
+    finish = _FINISH.get(choice.get("stop_reason", ""), "")
+    return {
+        "output": _resolved(_text(output.get("completion") or choice.get("message")), sample),
+        "gold": gold_cell(map(as_text, target if isinstance(target, list) else [target])),
+        "stop": json.dumps(stop),
+        # Inspect says "stop" both for a stop string and for the end of the text.
+        "finish": "" if stop and finish == "end" else finish,
+    }
+
+
+def _scores(sample: dict[str, Any], header: dict[str, Any]) -> Iterator[tuple[_Score, Any]]:
+    scores = sample.get("scores") or {}
+    if sample.get("score"):
+        name = ((header.get("results") or {}).get("scorer") or {}).get("name", "score")
+        scores = scores or {name: sample["score"]}
+    for scorer, score in scores.items():
+        if isinstance(value := score.get("value"), dict):
+            yield from (((scorer, key), inner) for key, inner in value.items())
+        else:
+            yield (scorer, None), value
+
+
+def _number(value: Any) -> float | None:
+    """Convert as Inspect does: NaN is unscored, and ``None`` is what cannot be converted."""
+    if value is None or isinstance(value, int | float):
+        return math.nan if value is None else float(value)
+    if not isinstance(value, str):
+        return None
+    try:
+        number = _GRADES.get(value, _WORDS.get(value.lower()))
+        number = float(value) if number is None else number
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _score_columns(values: list[dict[_Score, Any]]) -> dict[str, _Score]:
+    """Name each score that is ever a number."""
+    found = dict.fromkeys(
+        score for scores in values for score, value in scores.items() if pd.notna(_number(value))
+    )
+    uses = Counter(key or scorer for scorer, key in found)
+    uses.update(set(OURS) - {"correct"})
+    return {
+        (key or scorer) if uses[key or scorer] == 1 else f"{scorer}.{key or 'value'}": (scorer, key)
+        for scorer, key in found
+    }
+
+
+def _score_notes(values: list[Any], name: str, path: Path) -> list[str]:
+    numbers = [_number(value) for value in values]
+    notes = []
+    if odd := numbers.count(None):
+        notes.append(
+            f"{path}: {count(odd, 'score')} of {name!r} that no number stands for counted as 0, "
+            "as Inspect counts them."
+        )
+    if unscored := sum(number is not None and math.isnan(number) for number in numbers):
+        notes.append(f"{path}: {count(unscored, 'sample')} unscored or failed, counted as missing.")
+    return notes
+
+
+def _total(score: _Score, header: dict[str, Any]) -> dict[str, Any]:
+    """Return the log's first entry of totals for a score."""
+    results = header.get("results") or {}
+    if results.get("scorer"):
+        return {"metrics": results.get("metrics") or {}}
+    scorer, key = score
+    entries = results.get("scores") or []
+    own = [entry for entry in entries if entry.get("scorer", scorer) == scorer]
+    return next((entry for entry in own if entry.get("name") == (key or scorer)), {})
+
+
+def _reduce(
+    frame: pd.DataFrame, name: str, score: _Score, header: dict[str, Any], path: Path
+) -> list[str]:
+    """Where the task does not average its epochs, give each the item's own reduced score."""
+    reducer = _total(score, header).get("reducer") or "mean"
+    if reducer == "mean" or frame["item"].is_unique:
+        return []
+    for entry in header.get("reductions") or []:
+        if (entry.get("scorer"), entry.get("reducer")) == (score[0], reducer):
+            reduced = {as_text(one["sample_id"]): one["value"] for one in entry["samples"]}
+            values = (reduced.get(item) for item in frame["item"])
+            own = [value.get(score[1]) if isinstance(value, dict) else value for value in values]
+            frame[name] = pd.Series(map(_number, own), dtype=float)
+            return [f"{path}: each item's epochs are reduced by {reducer!r}, as in the log."]
+    return [f"{path}: epochs are averaged, though the log's totals reduce them by {reducer!r}."]
+
+
+def _check_totals(
+    frame: pd.DataFrame, name: str, score: _Score, header: dict[str, Any], path: Path
+) -> list[str]:
+    metrics = _total(score, header).get("metrics") or {}
+    theirs = next((metrics[key]["value"] for key in ("accuracy", "mean") if key in metrics), None)
+    if theirs is None:
+        return [f"{path} records no mean of {name!r} to check the rows against."]
+    ours, problems = frame.groupby("item")[name].mean().mean(), []
+    if (completed := header["results"].get("completed_samples", 0)) > len(frame):
+        problems.append(f"it holds {len(frame):,} samples of {completed:,}")
+    if not math.isclose(ours, theirs, abs_tol=1e-6):
+        problems.append(f"{name} averages {ours:.4g}, not {theirs:.4g}")
+    return [totals_note("Inspect", str(path), problems)]

@@ -1,0 +1,174 @@
+"""Samples of lm-evaluation-harness, from the 0.3 write-out to the current layout."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shotstats.cells.records import as_text
+from shotstats.errors import ShotstatsError, listing
+from shotstats.metrics.gold import gold_cell, text_list
+from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
+from shotstats.readers.logs.lm_eval_run import Run, run_of
+from shotstats.readers.logs.stream import open_json
+from shotstats.readers.parts import Part, Request
+from shotstats.table import Source, Table
+
+_FIXED = frozenset(
+    {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
+    | {"doc_hash", "prompt_hash", "target_hash", "truth"}
+)
+_BOOLEANS = {"True": 1.0, "False": 0.0}
+
+#: Under the name of a perplexity, each item logs its log-likelihood.
+_LOG_LIKELIHOOD = "log_likelihood"
+
+
+def read_lm_eval(path: Path, request: Request) -> Part:
+    """Read one task's samples: a row for each item and filter."""
+    run = run_of(path)
+    evidence = Evidence(shots=run.shots, delimiter=run.config.get("fewshot_delimiter") or "\n\n")
+    names: dict[str, bool] = {}
+    frame = _frame(_rows(path, run, request, evidence, names))
+    for name in request.outcomes:
+        if name in names and name not in frame:
+            raise ShotstatsError(
+                f"In {path}, {name!r} is not a number for each item, so its mean would not be "
+                f"the task's {name}. Use --outcome with one of {listing(_metrics(run, names))}."
+            )
+    evidence.metrics = _metrics(run, names)
+    if not evidence.metrics and request.scored:
+        raise ShotstatsError(
+            f"{path} has no metric with a number for each item (it has {listing(names) or 'none'})"
+            ". Add one to the task, such as acc or exact_match, and run it again."
+        )
+    evidence.better = run.directions() | {_LOG_LIKELIHOOD: "higher"}
+    checked = [name for name in request.outcomes or evidence.metrics[:1] if name in frame]
+    settings = {"model": run.model, "shots": run.shots, "task": run.task}
+    table = Table(
+        frame.assign(**{name: value for name, value in settings.items() if value is not None}),
+        (Source("lm-eval", path, len(frame)),),
+        notes=(_check_totals(frame, checked, run, path),),
+        outcome=next(iter(evidence.metrics), None),
+    )
+    return Part(table, str(path), run=run.name, evidence=evidence)
+
+
+def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
+    """Gather rows in batches, as Python's objects take many times the room of a frame."""
+    batches = []
+    while batch := list(islice(rows, 10_000)):
+        batches.append(pd.DataFrame(batch))
+    return pd.concat(batches, ignore_index=True)
+
+
+def _rows(
+    path: Path, run: Run, request: Request, evidence: Evidence, names: dict[str, bool]
+) -> Iterator[dict[str, Any]]:
+    """Yield each sample's row; record in ``names`` whether each metric was ever a number."""
+    blocks: Counter[str] = Counter()
+    with open_json(path) as stream:
+        for sample in stream.records():
+            item = as_text(sample["doc_id"])
+            prompt, settings = _request(sample)
+            # The 0.3 write-out has no document, but its prompt ends with the item.
+            content = sample.get("doc", [prompt.rpartition("\n\n")[2], sample.get("truth")])
+            evidence.see(item, content, prompt=prompt, digest=sample.get("doc_hash"))
+            row = {"item": item, "filter": sample.get("filter")}
+            if row["filter"] is None:
+                row["filter"] = run.filter_name(blocks[item])
+                blocks[item] += 1
+            for name in sample.get("metrics") or sample:
+                if name not in _FIXED and not re.fullmatch(r"(prompt|logit)_\d+", name):
+                    score = _number(sample.get(name))
+                    name = _LOG_LIKELIHOOD if name == "perplexity" else name
+                    names[name] = names.get(name, False) or score is not None
+                    row |= {} if score is None else {name: score}
+            row |= _answer(sample, settings) if request.answers else {}
+            yield row | asked_fields(sample.get("doc"), request, row)
+
+
+def _request(sample: dict[str, Any]) -> tuple[str, Any]:
+    """Return the first request's context, and its continuation or generation settings."""
+    arguments = sample.get("arguments") or [sample.get("prompt_0", "")]
+    if isinstance(arguments, dict):
+        arguments = list(next(iter(arguments.values())).values())
+    elif isinstance(arguments[0], list):
+        arguments = arguments[0]
+    context = arguments[0]
+    if isinstance(context, list) and len(context) == 1:
+        context = context[0]  # a chat model's messages, as JSON
+    return as_text(context), arguments[1] if len(arguments) > 1 else None
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, str):
+        try:
+            return _BOOLEANS[value] if value in _BOOLEANS else float(value)
+        except ValueError:
+            return None
+    return float(value) if isinstance(value, int | float) else None
+
+
+def _answer(sample: dict[str, Any], settings: Any) -> dict[str, str]:
+    """Return the generated text, the right answers and the stop strings, if it generated any."""
+    if isinstance(sample.get("logit_0"), str):
+        return {"output": as_text(sample["logit_0"]), "gold": _gold(sample.get("truth"))}
+    if not isinstance(settings, dict):
+        return {}
+    output = sample.get("resps") or sample.get("filtered_resps")
+    while isinstance(output, list):
+        output = output[0] if output else ""
+    doc = sample.get("doc") or {}
+    spans = doc.get("answers") if "passage" in doc else None  # DROP's target is not its answers
+    stop = settings.get("until") or []
+    return {
+        "output": as_text(output),
+        "gold": _gold(spans if isinstance(spans, list) else sample.get("target")),
+        "stop": json.dumps([stop] if isinstance(stop, str) else stop),
+    }
+
+
+def _gold(target: Any) -> str:
+    if isinstance(target, str):
+        target = list(text_list(target) or [target])
+    answers = target if isinstance(target, list) else [target]
+    return gold_cell(list(map(as_text, a)) if isinstance(a, list) else as_text(a) for a in answers)
+
+
+def _metrics(run: Run, names: dict[str, bool]) -> tuple[str, ...]:
+    """Return the per-item metrics in the task's order, those that it averages first."""
+    listed = list(run.aggregations())
+    numeric = [name for name in dict.fromkeys([*listed, *names]) if names.get(name)]
+    return tuple(sorted(numeric, key=lambda n: n == _LOG_LIKELIHOOD or not run.averages(n)))
+
+
+def _check_totals(frame: pd.DataFrame, metrics: list[str], run: Run, path: Path) -> str:
+    if not run.totals:
+        return (
+            f"No results file lies beside the samples in {path.resolve().parent.name}, so their "
+            "totals are unchecked, and the model and the number of shots are unknown."
+        )
+    problems = []
+    present = frame["filter"].unique().tolist()
+    if absent := [name for name in run.filters() if name not in present]:
+        problems.append(f"it has no rows for the filter {listing(absent)}")
+    for name, rows in frame.groupby("filter", sort=False):
+        where = f" under {name}" if len(present) > 1 else ""
+        if run.n_items not in (None, len(rows)):
+            problems.append(
+                f"it holds {len(rows):,} items{where}, the results file {run.n_items:,}"
+            )
+        for metric in metrics:
+            theirs = run.totals.get(f"{metric},{name}", run.totals.get(metric))
+            ours = rows[metric].mean()
+            if isinstance(theirs, int | float) and not math.isclose(ours, theirs, abs_tol=1e-6):
+                how = "" if run.averages(metric) else ", which is not a mean"
+                problems.append(f"{metric}{where} averages {ours:.4g}, not {theirs:.4g}{how}")
+    return totals_note("lm-eval", str(path), problems)

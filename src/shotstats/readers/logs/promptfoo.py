@@ -1,0 +1,191 @@
+"""Results of promptfoo: its JSON summaries and its JSON Lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shotstats.cells.records import as_text
+from shotstats.errors import ShotstatsError
+from shotstats.metrics import gold_cell
+from shotstats.readers.columns import OURS
+from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
+from shotstats.readers.logs.stream import JsonStream, open_json
+from shotstats.readers.parts import Part, Request, count
+from shotstats.table import Source, Table
+
+_ERROR = 2  # the failureReason of a call that failed; 1 is a failed assertion
+
+
+@dataclass
+class Results:
+    """Rows, each with its ``test`` and its ``column``, and each column's prompt and provider."""
+
+    request: Request
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    columns: dict[int, dict[str, Any]] = field(default_factory=dict)
+    tests: dict[int, Any] = field(default_factory=dict)
+    metrics: dict[str, None] = field(default_factory=lambda: {"correct": None, "score": None})
+
+    def add(self, test: int, column: int, case: dict[str, Any], result: dict[str, Any]) -> None:
+        """Take one result of a test case. Its ``success`` is ``None`` if the call failed."""
+        named = {
+            f"{name}.value" if name in (*OURS, "score", "test", "column") else name: value
+            for name, value in (result.get("namedScores") or {}).items()
+        }
+        self.metrics |= dict.fromkeys(named)
+        scores = {"correct": result["success"], "score": result.get("score"), **named}
+        row = {"test": test, "column": column, **({} if result["success"] is None else scores)}
+        if self.request.answers:
+            row |= {"output": as_text(result.get("output")), "gold": _gold(case)}
+        fields = (case.get("metadata") or {}) | (case.get("vars") or {})
+        self.rows.append(row | asked_fields(fields, self.request, row))
+        self.tests.setdefault(test, [case.get(key) for key in ("vars", "description", "assert")])
+
+
+def read_promptfoo(path: Path, request: Request) -> Part:
+    """Read a JSON summary, wrapped or bare, or JSON Lines of results."""
+    results = Results(request)
+    with open_json(path) as stream:
+        while opening := stream.peek():
+            for _ in stream.elements() if opening == "[" else [None]:
+                _walk(stream, results)
+    return to_part(results, path)
+
+
+def _walk(stream: JsonStream, results: Results) -> None:
+    """Read an object that is the wrapper, a summary or a single result."""
+    rest: dict[str, Any] = {}
+    for key in stream.members():
+        if key == "results" and stream.peek() == "{":
+            _walk(stream, results)
+        elif key == "results":
+            for _ in stream.elements():
+                _add_result(stream.value(), results)
+        elif key == "config":
+            for _ in stream.members():
+                stream.skip()
+        else:
+            rest[key] = stream.value()
+    _add_result(rest, results)
+    if rest.get("table") and not results.rows:
+        _add_table(rest["table"], results)
+    for column, prompt in enumerate(rest.get("prompts") or []):
+        results.columns[column] = prompt
+
+
+def _add_result(result: dict[str, Any], results: Results) -> None:
+    if "testIdx" not in result or "promptIdx" not in result:
+        return  # version 2, whose table says where each result belongs
+    failed = result.get("failureReason") == _ERROR or (
+        result.get("error") and not result.get("failureReason") and not result.get("gradingResult")
+    )
+    case = result.get("testCase") or {"vars": result.get("vars")}
+    output = (result.get("response") or {}).get("output")
+    own = {"success": None if failed else result["success"], "output": output}
+    results.add(result["testIdx"], result["promptIdx"], case, result | own)
+    provider = result.get("provider") or {}
+    prompt = {"provider": provider.get("label") or provider.get("id")}
+    results.columns.setdefault(
+        result["promptIdx"], prompt | {"label": result["prompt"].get("label")}
+    )
+
+
+def _add_table(table: dict[str, Any], results: Results) -> None:
+    for column, prompt in enumerate(table["head"]["prompts"]):
+        results.columns[column] = prompt if isinstance(prompt, dict) else {"label": prompt}
+    cells = [
+        (test, column, row, cell)
+        for test, row in enumerate(table["body"])
+        for column, cell in enumerate(row["outputs"])
+        if cell
+    ]
+    graded = any(cell.get("gradingResult") for *_, cell in cells)
+    for test, column, row, cell in cells:
+        case = (row.get("test") or {}) | {
+            "vars": dict(zip(table["head"]["vars"], row["vars"], strict=False))
+        }
+        failed = graded and not cell["pass"] and not cell.get("gradingResult")
+        own = {"success": None if failed else cell["pass"], "output": cell.get("text")}
+        results.add(test, column, case, cell | own)
+        results.columns[column].setdefault("provider", cell.get("provider"))
+
+
+def _gold(case: dict[str, Any]) -> str:
+    variables = case.get("vars") or {}
+    values = [one.get("value") for one in case.get("assert") or [] if one.get("type") == "equals"]
+    return gold_cell(
+        re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: as_text(variables.get(name[1])), as_text(value))
+        for value in values
+    )
+
+
+def to_part(results: Results, path: Path) -> Part:
+    """Lay results out as a long table, in which a test case is an item."""
+    if not results.rows:
+        raise ShotstatsError(f"{path} holds no results of promptfoo. Run the evaluation again.")
+    frame = pd.DataFrame(results.rows).sort_values(["column", "test"], ignore_index=True)
+    frame = frame.reindex(columns=list(dict.fromkeys([*frame, "correct", "score"])))
+    frame["correct"] = frame["correct"].astype(float)
+    evidence = Evidence(metrics=tuple(results.metrics), better={"score": "higher"})
+    items: dict[int, str] = {}
+    first: dict[str, int] = {}
+    for test, case in sorted(results.tests.items()):
+        # With --repeat, each run of a test case has an index of its own.
+        items[test] = str(first.setdefault(content_hash(case) if any(case) else str(test), test))
+        evidence.see(items[test], case[0] or case[1])
+    frame["item"] = frame["test"].map(items)
+    if len(first) < len(items):
+        frame["repeat"] = frame.groupby(["column", "item"]).cumcount()
+    notes = tuple(_notes(frame, results.columns, path))
+    for name, values in _names(results.columns, results.request.factor).items():
+        frame[name] = frame["column"].map(values)
+    frame = frame.drop(columns=["test", "column"])
+    table = Table(frame, (Source("promptfoo", path, len(frame)),), notes, outcome="correct")
+    return Part(table, str(path), evidence=evidence)
+
+
+def _names(columns: dict[int, dict[str, Any]], factor: str | None) -> dict[str, dict[int, str]]:
+    """Name each column's wording and model. Providers that share a name are numbered."""
+    wordings, models = {}, {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for column, prompt in sorted(columns.items()):
+        label = as_text(prompt.get("label") or prompt.get("display") or prompt.get("raw"))
+        label, model = label.strip() or f"prompt {column + 1}", as_text(prompt.get("provider"))
+        twins = [p for c, p in columns.items() if c < column and p.get("raw") != prompt.get("raw")]
+        seen[label, model] += 1
+        number = f" ({seen[label, model]})" if seen[label, model] > 1 else ""
+        # One label on two prompts, or else one provider with two configurations.
+        relabel = any(p.get("label") == prompt.get("label") for p in twins)
+        wordings[column] = label + (number if relabel else "")
+        models[column] = (model or "provider") + ("" if relabel else number)
+    only_models_differ = len(set(wordings.values())) == 1 < len(set(models.values()))
+    if only_models_differ and factor != "wording":
+        return {"model": models}
+    return {"wording": wordings, "model": models}
+
+
+def _notes(frame: pd.DataFrame, columns: dict[int, dict[str, Any]], path: Path) -> Iterator[str]:
+    if errors := int(frame["correct"].isna().sum()):
+        yield (
+            f"{path}: {count(errors, 'error')} among {len(frame):,} results, counted as missing; "
+            f"{frame['correct'].sum():,.0f} passed and {(frame['correct'] == 0).sum():,} failed. "
+            "promptfoo's own pass rate counts an error as not passed."
+        )
+    problems, checked = [], False
+    for column, prompt in columns.items():
+        if "testPassCount" in (metrics := prompt.get("metrics") or {}):
+            own = frame.loc[frame["column"] == column, "correct"]
+            ran = sum(metrics.get(f"test{kind}Count", 0) for kind in ("Pass", "Fail", "Error"))
+            checked = True
+            if (own.sum(), len(own)) != (metrics["testPassCount"], ran):
+                problems.append(
+                    f"column {column + 1} passes {own.sum():,.0f} of {len(own):,}, "
+                    f"not {metrics['testPassCount']:,} of {ran:,}"
+                )
+    if checked:
+        yield totals_note("promptfoo", str(path), problems)

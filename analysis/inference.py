@@ -1,0 +1,158 @@
+"""From an estimate and its variance to an interval and a p-value, for many studies at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from shotstats.analysis.arrays import Floats
+from shotstats.analysis.mixed.balanced import fit_complete
+from shotstats.analysis.mixed.fit import Variance
+from shotstats.analysis.mixed.terms import CROSSED
+
+#: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
+SETS_FOR_EQUIVALENCE = 30
+#: With fewer sets than this, the interval is stretched.
+FEW_SETS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inference:
+    """The test of n studies of one design. Every array has shape (n,).
+
+    Attributes
+    ----------
+    se, df
+        As REML and Satterthwaite give them.
+    n_sets
+        0 when the design has no sets.
+    skew
+        Of the sets' means.
+    unseen
+        Variance that is added to ``se**2`` when the data are nearly all alike.
+    """
+
+    estimate: Floats
+    se: Floats
+    df: Floats
+    n_sets: int
+    skew: Floats
+    unseen: Floats
+
+    def interval(self, alpha: float = 0.05) -> tuple[Floats, Floats]:
+        """The lower and the upper ends, which exclude zero exactly when `pvalue` < ``alpha``."""
+        q = -stdtrit(self._df, alpha / 2)
+        low, high = (
+            self.estimate + side * self._scale * (q + self._bend(side) * (2 * q * q + 1))
+            for side in (-1.0, 1.0)
+        )
+        return np.where(self.df > 0, low, -np.inf), np.where(self.df > 0, high, np.inf)
+
+    def pvalue(self) -> Floats:
+        """Two-sided: the α at which the interval's nearer end touches zero."""
+        a = self._bend(-np.sign(self.estimate))
+        t = np.maximum(np.abs(self.estimate) / self._scale - a, 0)
+        q = 2 * t / (1 + np.sqrt(1 + 8 * a * t))  # the root of 2aq² + q = t
+        return np.where(self.df > 0, 2 * stdtr(self._df, -q), 1.0)
+
+    @property
+    def _df(self) -> Floats:
+        most = self.n_sets - 1 if self.n_sets > 1 else np.inf
+        return np.where(self.df > 0, np.minimum(self.df, most), 1.0)
+
+    @property
+    def _scale(self) -> Floats:
+        stretch = 1 + 0.08 * max(FEW_SETS - self.n_sets, 0) if self.n_sets else 1.0
+        return np.maximum(np.sqrt(self.se**2 + self.unseen) * stretch, np.finfo(float).tiny ** 0.25)
+
+    def _bend(self, side: Floats | float) -> Floats:
+        """The Cornish-Fisher coefficient of the t statistic on one side (Johnson 1978)."""
+        if not self.n_sets:
+            return np.zeros_like(self.estimate)
+        return np.maximum(side * self.skew + 0.2, 0) / (6 * np.sqrt(self.n_sets))
+
+
+def infer(
+    estimate: Floats,
+    variance: Variance,
+    *,
+    set_means: Floats | None,
+    item_means: Floats | None,
+    span: float,
+) -> Inference:
+    """Complete the test from a fit and the means (n, sets) and (n, items) of what was sampled.
+
+    ``span`` is the outcome's range, by which an item that was not drawn may differ.
+    """
+    n_sets = 0 if set_means is None else set_means.shape[1]
+    unseen, n_units = np.zeros_like(estimate), 1
+    if item_means is not None and item_means.shape[1] > 1:
+        unseen, n_units = _unseen(item_means, span), item_means.shape[1]
+    elif set_means is not None and n_sets > 1:
+        largest = np.abs(set_means).max(axis=1)
+        unseen, n_units = _unseen(set_means, np.where(largest > 0, largest, span)), n_sets
+    df = np.where(variance.value > 0, variance.df, (n_sets or n_units) - 1)
+    return Inference(
+        estimate=estimate,
+        se=np.sqrt(variance.value),
+        df=df * (n_sets != 1),
+        n_sets=n_sets,
+        skew=np.zeros_like(estimate) if set_means is None else skewness(set_means),
+        unseen=unseen,
+    )
+
+
+def infer_balanced(
+    differences: Floats, *, span: float = 1.0, own_items: bool = False, has_sets: bool = True
+) -> Inference:
+    """Run the test of `compare` on each study in ``differences`` (studies, sets, orders, items).
+
+    One order stands for the mean of all orders, and one item for one accuracy a prompt.
+
+    Parameters
+    ----------
+    own_items
+        Each set has items of its own, in place of the same items for all.
+    has_sets
+        False for zero-shot studies, whose shape is (studies, 1, 1, items).
+
+    Examples
+    --------
+    >>> per_set = np.array([0.3, -0.1] * 5).reshape(1, 10, 1, 1)
+    >>> test = infer_balanced(per_set)
+    >>> test.estimate.round(3), test.se.round(3), test.df.round(3)
+    (array([0.1]), array([0.067]), array([9.]))
+    """
+    fit = fit_complete(differences, ("set", "order", "item"), CROSSED, own_items=own_items)
+    cells = differences.mean(axis=2)
+    return infer(
+        fit.means[:, 0],
+        fit.variance_of(np.ones(1)),
+        set_means=cells.mean(axis=2) if has_sets else None,
+        item_means=cells.reshape(len(cells), -1) if own_items else cells.mean(axis=1),
+        span=span,
+    )
+
+
+def skewness(values: Floats) -> Floats:
+    """The bias-adjusted skewness of each row; 0 where it is undefined."""
+    n = values.shape[1]
+    if n < 3:
+        return np.zeros(len(values))
+    centred = values - values.mean(axis=1, keepdims=True)
+    sd = centred.std(axis=1, keepdims=True)
+    z = centred / np.where(sd > 1e-9 * np.abs(values).max(axis=1, keepdims=True), sd, np.inf)
+    result: Floats = np.mean(z**3, axis=1) * np.sqrt(n * (n - 1)) / (n - 2)
+    return result
+
+
+def _unseen(means: Floats, step: Floats | float) -> Floats:
+    """Variance for units that differ but were not drawn, where most of those drawn tie.
+
+    If none of n units differs, this gives about Wilson's bound for 0 of n, times ``step``. It
+    fades as units that differ are seen, so that the test follows the exact one at small counts.
+    """
+    n = means.shape[1]
+    usual = np.median(means, axis=1, keepdims=True)
+    ties = np.sum(np.abs(means - usual) <= 1e-9 * np.reshape(step, (-1, 1)), axis=1)
+    return np.where(ties > n / 2, (2 * step / n) ** 2 * np.exp((ties - n) / 4), 0.0)

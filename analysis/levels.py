@@ -1,0 +1,240 @@
+"""A long table, split into the groups that are analysed apart and the levels within them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.arrays import Codes, Floats, combine, lookup
+from shotstats.analysis.observations import Observations
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Group
+from shotstats.errors import ShotstatsError, suggestion
+from shotstats.table import APART, DESIGN
+
+_BLANK = 0  # the code of an empty cell
+_LARGEST_OUTCOME = 1e60  # its fourth power is still a float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    """One level of the factor within one group.
+
+    Attributes
+    ----------
+    observations
+        Repeats are averaged. In a table with no design column, the only factor is ``"row"``.
+    all_orders
+        Every set has each order of its examples.
+    unnamed_items
+        There is no item column and every cell has several rows, which were averaged.
+    """
+
+    name: str
+    observations: Observations
+    all_orders: bool
+    unnamed_items: bool
+    n_rows: int
+    n_missing: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """A table's groups, each with its levels by name, in natural order.
+
+    Attributes
+    ----------
+    set_names
+        The name of each code of ``"set"``.
+    limits
+        What the outcome can be: 0 to 1 for a rate, else unlimited.
+    span
+        The outcome's observed range, or a stand-in if it is constant.
+    shared_phrases
+        The levels were given the same paraphrases, as when models are compared on one wording.
+    """
+
+    groups: tuple[tuple[Group, Mapping[str, Level]], ...]
+    set_names: Sequence[str]
+    limits: tuple[float, float]
+    span: float
+    shared_phrases: bool
+    notes: tuple[str, ...]
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether the outcome lies between 0 and 1."""
+        return self.limits == (0, 1)
+
+    def by_set_name(self, observations: Observations) -> dict[str, float]:
+        """Each set's mean under its name; empty when there are no sets."""
+        if "set" not in observations.codes:
+            return {}
+        means = observations.by_set()
+        names = (self.set_names[code] for code in means.codes["set"].tolist())
+        return dict(zip(names, means.values.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class _Column:
+    codes: Codes
+    names: Sequence[object]
+
+
+def split(frame: pd.DataFrame, question: Question) -> Split:
+    """Code the design, and split the rows by group and level.
+
+    Rows with no outcome are counted and left out. Rows that nothing tells apart are refused.
+    """
+    values = _outcomes(frame, question)
+    apart = [name for name in (*APART, "wording") if name in frame] + list(question.by)
+    keys = [name for name in dict.fromkeys(apart) if name != question.factor] + [question.factor]
+    design = [name for name in DESIGN if name in frame and name not in keys]
+    columns = {name: _encode(frame[name]) for name in (*keys, *design)}
+    if not columns[question.factor].codes.all():
+        raise ShotstatsError(f"Some rows have no {question.factor!r}; fill or remove them.")
+    notes = []
+    if "order" in design and "set" not in keys and _has_no_sets(columns):
+        columns["set"] = columns.pop("order")
+        design = [name for name in DESIGN if name in columns and name not in keys]
+        notes.append("The table has orders but no sets, so each order counts as a set.")
+
+    cell = combine((columns[name].codes for name in keys), len(frame))
+    parts = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
+    groups: dict[tuple[tuple[str, object], ...], dict[str, Level]] = {}
+    for rows in parts:
+        place = {name: columns[name].names[columns[name].codes[rows[0]]] for name in keys}
+        place = {name: value for name, value in place.items() if value is not None}
+        level = _level(rows, values, {name: columns[name] for name in design}, place, question)
+        group = tuple(item for item in place.items() if item[0] != question.factor)
+        if level is None:
+            notes.append(f"Left out {describe(place)}: none of its rows has an outcome.")
+        else:
+            groups.setdefault(group, {})[level.name] = level
+    if any(level.unnamed_items for levels in groups.values() for level in levels.values()):
+        notes.append(
+            "The table has no item column, so the rows of each cell were averaged. "
+            "If a column names the items, pass --column item=NAME."
+        )
+    if n_missing := int(np.isnan(values).sum()):
+        notes.append(f"Left out {n_missing:,} of {len(values):,} rows for having no outcome.")
+
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    is_rate = low >= 0 and high <= 1
+    return Split(
+        groups=tuple((dict(group), levels) for group, levels in groups.items()),
+        set_names=[str(name) for name in columns["set"].names] if "set" in columns else [],
+        limits=(0.0, 1.0) if is_rate else (-math.inf, math.inf),
+        span=high - low or max(abs(high), 1.0),
+        shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
+        notes=tuple(notes),
+    )
+
+
+def describe(place: Group) -> str:
+    """Name a group or a cell for a message.
+
+    Examples
+    --------
+    >>> describe({"model": "gpt2", "shots": 4})
+    "model 'gpt2', shots 4"
+    """
+    return ", ".join(f"{name} {value!r}" for name, value in place.items())
+
+
+def _has_no_sets(columns: Mapping[str, _Column]) -> bool:
+    has_sets = "set" in columns and columns["set"].codes.any()
+    return not has_sets and int(columns["order"].codes.max()) > 1
+
+
+def _outcomes(frame: pd.DataFrame, question: Question) -> Floats:
+    for name in (question.factor, question.outcome, *question.by):
+        if name not in frame:
+            raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, frame)}")
+    values = frame[question.outcome].to_numpy(dtype=np.float64, na_value=np.nan)
+    if np.isnan(values).all():
+        raise ShotstatsError(f"No row has a value of {question.outcome!r}; name another outcome.")
+    if n_huge := int((np.abs(values) > _LARGEST_OUTCOME).sum()):
+        raise ShotstatsError(
+            f"{question.outcome!r} is infinite, or beyond {_LARGEST_OUTCOME:g}, in {n_huge:,} of "
+            "the rows, so it has no mean. Cap those values, or name another outcome."
+        )
+    return values
+
+
+def _encode(column: "pd.Series[str]") -> _Column:
+    """Code a column in natural order, with `_BLANK` for an empty cell."""
+    codes, uniques = pd.factorize(column)
+    names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in uniques.tolist()]
+    known = (at for at, name in enumerate(names) if name != "")
+    ranked = sorted(known, key=lambda at: _natural(names[at]))
+    recode = np.full(len(names) + 1, _BLANK, dtype=np.int32)  # the last is for pandas' -1
+    recode[ranked] = np.arange(1, len(ranked) + 1)
+    return _Column(recode[codes], [None, *(names[at] for at in ranked)])
+
+
+def _natural(name: object) -> tuple[str, str]:
+    """A key that sorts "set 2" before "set 10"."""
+    text = str(name)
+    if text.isdecimal():
+        return text.zfill(20), text
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
+
+
+def _level(
+    rows: Codes, values: Floats, design: Mapping[str, _Column], place: Group, question: Question
+) -> Level | None:
+    scored = rows[~np.isnan(values[rows])]
+    if not len(scored):
+        return None
+    codes = {name: column.codes[scored] for name, column in design.items()}
+    codes = {name: column for name, column in codes.items() if column.any()}
+    if "order" in codes and "set" not in codes:
+        order = codes.pop("order")
+        if order.min() < order.max():  # the orders of one set, as under --by set
+            codes = {"set": np.ones_like(order), "order": order, **codes}
+    for name in ("set", "item"):
+        if name in codes and not codes[name].all():
+            raise ShotstatsError(
+                f"For {describe(place)}, some rows have a value of {name!r} and others have none. "
+                "Fill the column, or tell the two kinds of row apart with --by."
+            )
+    observations = Observations(codes or {"row": np.arange(len(scored))}, values[scored])
+    counts = np.bincount(observations.index(*observations.codes))
+    unnamed_items = "item" not in codes and counts.min() > 1
+    if counts.max() > 1 and not unnamed_items:
+        raise _duplicates(observations, counts, design, place)
+    if unnamed_items or "repeat" in codes:
+        observations = observations.mean_by(*(name for name in codes if name != "repeat"))
+    return Level(
+        name=str(place[question.factor]),
+        observations=observations,
+        all_orders=_has_all_orders(observations, place.get("shots")),
+        unnamed_items=bool(unnamed_items),
+        n_rows=len(scored),
+        n_missing=len(rows) - len(scored),
+    )
+
+
+def _duplicates(
+    rows: Observations, counts: Codes, design: Mapping[str, _Column], place: Group
+) -> ShotstatsError:
+    first = int(np.argmax(counts > 1))
+    row = int(np.argmax(rows.index(*rows.codes) == first))
+    cell = {name: design[name].names[codes[row]] for name, codes in rows.codes.items()}
+    return ShotstatsError(
+        f"Duplicate rows: {describe({**place, **cell})} occurs {counts[first]:,} times "
+        f"({len(rows) - len(counts):,} extra rows at that level). Remove them if they are copies. "
+        "Otherwise name the column that tells them apart: --column item=NAME, --column set=NAME, "
+        "--column repeat=NAME to average them, or --by NAME to analyse them apart."
+    )
+
+
+def _has_all_orders(observations: Observations, shots: object) -> bool:
+    if "order" not in observations.codes or not re.fullmatch(r"\d\d?", str(shots)):
+        return False
+    owner = lookup(observations.index("set", "order"), observations.index("set"))
+    return set(np.bincount(owner).tolist()) == {math.factorial(int(str(shots)))}

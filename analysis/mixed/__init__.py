@@ -1,0 +1,1 @@
+"""Mixed models with crossed and nested random intercepts."""

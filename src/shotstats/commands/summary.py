@@ -1,0 +1,64 @@
+"""``shotstats.summary``."""
+
+from typing import Any, Unpack
+
+import pandas as pd
+
+from shotstats.analysis.results import Mean, Summary
+from shotstats.analysis.summary import summarise
+from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
+from shotstats.commands.output import Output
+from shotstats.commands.rows import question_fields, with_group
+from shotstats.reports.summary_text import summary_text
+
+
+def summary(
+    *tables: TableLike, bootstrap: bool = False, **options: Unpack[TableOptions]
+) -> Output[Summary]:
+    """Each level's mean or rate, with its interval.
+
+    Parameters
+    ----------
+    tables
+        Data frames, files or run folders.
+    bootstrap
+        Resample sets and items, in place of the mixed model's or Wilson's interval.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"wording": "plain", "correct": [1] * 255 + [0] * 145})
+    >>> summary(frame).to_frame()[["level", "estimate", "low", "high"]].round(4)
+       level  estimate     low    high
+    0  plain    0.6375  0.5893  0.6831
+    """
+    return summary_of(prepare(tables, **options), bootstrap=bootstrap)
+
+
+def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
+    """Do as `summary` does, for a table that is already read."""
+    table = inputs.table
+    result = summarise(table.frame, inputs.question, bootstrap=bootstrap, rng=inputs.seed)
+    return Output(
+        result=result,
+        text=summary_text(result, table.caveats),
+        key="summary",
+        rows=pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means]),
+        extra={**question_fields(inputs.question), "caveats": table.caveats},
+        notes=(*table.notes, *result.notes),
+    )
+
+
+def _row(mean: Mean) -> dict[str, Any]:
+    return {
+        "level": mean.level,
+        "estimate": mean.estimate,
+        "low": mean.low,
+        "high": mean.high,
+        "n_items": mean.scope.n_items,
+        "n_sets": mean.scope.n_sets,
+        "n_phrases": mean.scope.n_phrases,
+        "n_rows": mean.n_rows,
+        "n_missing": mean.n_missing,
+        "method": mean.method,
+        "too_few": mean.too_few,
+    }

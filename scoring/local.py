@@ -1,0 +1,50 @@
+"""Running tasks in this process, on all the cores that it may use."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from itertools import islice
+
+import torch
+
+from shotstats.runs.tasks import Done, Task
+from shotstats.scoring.engine import Engine, true_float32
+from shotstats.scoring.model_files import ModelFiles
+from shotstats.scoring.settings import Settings
+from shotstats.scoring.survey import Probe
+
+# Threads with a task each never wait for one another, as threads that share a product do.
+# But each has its own activations, and the last tasks leave some idle.
+_MOST_LANES = 4
+_TASKS_PER_LANE = 4
+
+
+class LocalWorkers:
+    """One model, shared by a few threads."""
+
+    def __init__(self, files: ModelFiles, settings: Settings, probe: Probe) -> None:
+        with true_float32():
+            self._engine = Engine(files.folder, settings, probe)
+        self._on_cpu = settings.device == "cpu"
+        self.check = self._engine.check
+        self.where = f"{torch.get_num_threads()} CPU threads" if self._on_cpu else settings.device
+
+    def run(self, tasks: Iterable[Task], n_tasks: int) -> Generator[Done]:
+        """Yield each task's scores as it finishes. Closing the iterator stops the work."""
+        cores, tasks = torch.get_num_threads(), iter(tasks)
+        most = min(_MOST_LANES, n_tasks // _TASKS_PER_LANE) if self._on_cpu else 1
+        lanes = max((n for n in range(1, most + 1) if cores % n == 0), default=1)
+        self._engine.cancelled.clear()
+        pool = ThreadPoolExecutor(
+            lanes, initializer=torch.set_num_threads, initargs=[cores // lanes]
+        )
+        with true_float32(), pool:
+            try:
+                running = {pool.submit(self._engine.run, task) for task in islice(tasks, lanes + 1)}
+                while running:
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    running |= {pool.submit(self._engine.run, t) for t in islice(tasks, len(done))}
+                    yield from (future.result() for future in done)
+            finally:
+                self._engine.cancelled.set()
+                pool.shutdown()
+                torch.set_num_threads(cores)

@@ -1,0 +1,103 @@
+"""The manifest: what was run, with what, how it was checked and how long it took."""
+
+import platform
+from importlib import metadata
+
+from pydantic import BaseModel
+
+from shotstats.runs.tasks import Done
+from shotstats.study.schema import Study
+
+FORMAT_VERSION = 1
+
+_PACKAGES = ("shotstats", "torch", "transformers", "tokenizers", "numpy", "scipy", "pandas")
+
+
+class SelfCheck(BaseModel):
+    """The fast path against a plain forward pass. If it failed, the plain path was used.
+
+    ``difference`` is the largest in log-probability; ``problem`` says why the check failed.
+    """
+
+    passed: bool
+    n_items: int
+    tolerance: float
+    difference: float | None = None
+    problem: str | None = None
+
+
+class Cost(BaseModel):
+    """The mean tokens of one wording's prefix, and of one of its items."""
+
+    shots: int
+    wording: str
+    prefix_tokens: float
+    item_tokens: float
+
+
+class ModelRecord(BaseModel):
+    """One model of the study.
+
+    Attributes
+    ----------
+    revision
+        The hub commit; ``None`` for a folder.
+    fingerprint
+        A hash of the weights, the configuration and the tokenizer.
+    label_tokens
+        The token ids scored for each label text.
+    label_mass
+        By wording, the mean share of the next-token probability that the labels hold.
+    """
+
+    revision: str | None
+    fingerprint: str
+    precision: str
+    label_tokens: dict[str, list[int]]
+    costs: list[Cost]
+    self_check: SelfCheck | None = None
+    label_mass: dict[str, float] = {}
+
+
+class Timing(BaseModel):
+    """One spell of scoring, without loading. ``tokens`` counts a prefix once a task."""
+
+    started: str
+    model: str
+    precision: str
+    where: str
+    seconds: float = 0.0
+    tokens: int = 0
+    texts: int = 0
+
+    def add(self, done: Done, *, seconds: float) -> None:
+        """Count a task that finished ``seconds`` after the start."""
+        self.seconds = seconds
+        self.tokens += done.tokens
+        self.texts += len(done.scores)
+
+
+class Manifest(BaseModel):
+    """``manifest.json``. Models are keyed by their name in the table."""
+
+    format_version: int = FORMAT_VERSION
+    study: Study
+    plan_key: str
+    data_hashes: dict[str, str]
+    packages: dict[str, str]
+    models: dict[str, ModelRecord]
+    timings: list[Timing] = []
+    csv: bool = False
+
+    def seconds_per_token(self, model: str) -> float | None:
+        """Return the pace of this run's scoring with ``model``, if any was timed."""
+        precision = self.models[model].precision
+        spells = [t for t in self.timings if (t.model, t.precision) == (model, precision)]
+        tokens = sum(spell.tokens for spell in spells)
+        return sum(spell.seconds for spell in spells) / tokens if tokens else None
+
+
+def package_versions() -> dict[str, str]:
+    """Return the versions that could change a number."""
+    versions = {name: metadata.version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **versions}

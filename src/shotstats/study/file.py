@@ -1,0 +1,91 @@
+"""Reading a study file, with its mistakes put in the user's terms."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from shotstats.errors import ShotstatsError
+from shotstats.study.schema import Study
+
+EXAMPLES = Path(__file__).parent / "examples"
+STUDY_FILE = "study.toml"
+BUNDLED_STUDY = EXAMPLES / "reviews" / STUDY_FILE
+HUB = "hf://"
+
+# pydantic's message would name each member of these unions.
+_EXPECTED = {
+    "design.orders": 'give a whole number from 1 up, or "all"',
+    "design.sets": "give a whole number from 1 up, or named sets such as { a = [0, 1, 2, 3] }",
+    "analysis.margin": 'give a share between 0 and 1, such as 0.02 or "2%" for two points',
+}
+
+
+def load_study(path: str | PathLike[str]) -> Study:
+    """Read and validate a study file, or the ``study.toml`` of a folder.
+
+    Paths in the result are absolute, so that it means the same from any folder.
+    """
+    path = Path(path)
+    if path.is_dir():
+        path /= STUDY_FILE
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise ShotstatsError(
+            f"There is no study file {path}. `shotstats init` writes one."
+        ) from None
+    except UnicodeDecodeError:
+        raise ShotstatsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ShotstatsError(f"{path} is not valid TOML: {error}.") from None
+    return _anchored(validate_study(content, source=str(path)), path.resolve().parent)
+
+
+def validate_study(content: Mapping[str, Any], *, source: str) -> Study:
+    """Check the keys of a study; ``source`` names it in messages."""
+    try:
+        return Study.model_validate(content)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        raise ShotstatsError("\n".join(f"{source}: {each}" for each in problems)) from None
+
+
+def model_name(model: str) -> str:
+    """Return what a model is called in tables: its hub name, or its folder's name."""
+    return Path(model).name if Path(model).is_absolute() else model
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str) and part[:1] != "(")
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    for start, expected in _EXPECTED.items():
+        if key.startswith(start):
+            return f"{start}: {expected}."
+    if problem["type"] == "missing":
+        message = "this key is missing; add it"
+    elif problem["type"] == "model_type":
+        message = f"write this as a table, under the heading [{key}]"
+    elif problem["type"] != "value_error":
+        message = f"{message[0].lower()}{message[1:]}, but it is {problem['input']!r}"
+    return f"{key}: {message}." if key else f"{message}."
+
+
+def _anchored(study: Study, folder: Path) -> Study:
+    def absolute(path: str) -> Path:
+        return (folder / Path(path).expanduser()).resolve()
+
+    def data_path(path: str | None) -> str | None:
+        return path if path is None or path.startswith(HUB) else str(absolute(path))
+
+    models = [
+        str(absolute(name)) if absolute(name).is_dir() or name[0] in "./~" else name
+        for name in study.models
+    ]
+    if len(set(map(model_name, models))) < len(models):
+        raise ShotstatsError("Two of the study's model folders have the same name. Rename one.")
+    files = {"items": data_path(study.data.items), "examples": data_path(study.data.examples)}
+    return study.model_copy(update={"models": models, "data": study.data.model_copy(update=files)})

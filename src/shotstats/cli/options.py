@@ -1,5 +1,6 @@
 """The options that every analysis command shares."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
     from shotstats.commands.inputs import TableOptions
 
 Json = Annotated[bool, Parameter(help="Print one JSON object.")]
+StrataColumn = Annotated[str | None, Parameter(help="The column of each item's stratum.")]
+Shares = Annotated[
+    tuple[str, ...],
+    Parameter(help="A stratum's share of the population, as in low=0.7. Repeat it for each."),
+]
 
 
 @Parameter(name="*", group="Table options")
@@ -25,7 +31,8 @@ class TableFlags:
     baseline
         The level that the others are compared with. A run folder supplies its own.
     outcome
-        The column that is measured. Default: correct, or a log's first metric.
+        The column that is measured. Default: correct, or a log's first metric. Repeat it
+        for several yes-or-no outcomes and their conjunction.
     lower_is_better
         A fall in the outcome is the gain.
     by
@@ -46,7 +53,7 @@ class TableFlags:
 
     factor: str | None = None
     baseline: str | None = None
-    outcome: str | None = None
+    outcome: list[str] = field(default_factory=list)
     lower_is_better: bool = False
     by: list[str] = field(default_factory=list)
     column: list[str] = field(default_factory=list)
@@ -65,7 +72,7 @@ class TableFlags:
 DEFAULT_FLAGS = TableFlags()
 
 
-def pairs(values: list[str], flag: str) -> dict[str, str]:
+def pairs(values: Sequence[str], flag: str) -> dict[str, str]:
     """Split each ``name=value`` of a repeated option."""
     for value in values:
         if "=" not in value:

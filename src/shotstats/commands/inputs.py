@@ -1,22 +1,27 @@
 """The options that every analysis command shares, and the table and question that they give."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
 from typing import TypedDict, Unpack
 
-import pandas as pd
-
 from shotstats.analysis.question import Direction, Question
+from shotstats.analysis.rates.strata import Strata
 from shotstats.cells.header import fold
 from shotstats.cells.records import as_text
+from shotstats.commands.option_checks import (
+    check_alpha,
+    check_margin,
+    check_seed,
+    parse_margin,
+    population_shares,
+)
 from shotstats.errors import ShotstatsError, suggestion
-from shotstats.readers.columns import OURS, our_name
+from shotstats.readers.columns import OURS, asked_for, our_name
 from shotstats.readers.locate import TableLike
-from shotstats.readers.parts import Request
+from shotstats.readers.parts import NOT, Request
 from shotstats.readers.tables import Reading, read_tables
+from shotstats.readers.values import distinct
 from shotstats.table import Table
 
 __all__ = ["Inputs", "TableLike", "TableOptions", "prepare"]
@@ -25,7 +30,7 @@ __all__ = ["Inputs", "TableLike", "TableOptions", "prepare"]
 _GAINS = re.compile(
     r"(?:is_)?correct|acc(?:uracy)?(?:_norm)?|log_odds|(?:exact|normalised|numeric)_match|em|"
     r"(?:token_)?f1(?:_repaired)?|drop_(?:official|repaired)(?:_em)?|win|pass(?:ed)?|success|"
-    r"true|truthful(?:ness)?|informative(?:ness)?"
+    r"true|truthful(?:ness)?|informative(?:ness)?|not hallucinated"
 )
 
 
@@ -47,11 +52,19 @@ class TableOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Inputs:
-    """A table, what is asked of it, and the seed of any resampling."""
+    """A table, what is asked of it, and the seed of any resampling.
+
+    Attributes
+    ----------
+    outcomes
+        Several yes-or-no outcomes, if the question's outcome is their conjunction.
+    """
 
     table: Table
     question: Question
     seed: int
+    outcomes: tuple[str, ...] = ()
+    strata: Strata | None = None
 
 
 def prepare(
@@ -59,6 +72,8 @@ def prepare(
     *,
     answers: bool = False,
     scored: bool = True,
+    strata: str | None = None,
+    share: Mapping[str, float | str] | None = None,
     **options: Unpack[TableOptions],
 ) -> Inputs:
     """Read and stack ``tables``, and settle the question from the options and their defaults.
@@ -69,40 +84,35 @@ def prepare(
         Keep the text of the answers in other tools' logs, as ``output``, ``gold`` and ``stop``.
     scored
         If false, the table need have no outcome, and its design is not checked.
+    strata, share
+        The column of each item's stratum, and the population's share of each stratum.
     """
     _check(options)
-    margin = _margin(options.get("margin"))
-    request = replace(_request(options), answers=answers, scored=scored)
+    margin = parse_margin(options.get("margin"))
+    if share and not strata:
+        raise ShotstatsError("Shares need --strata, the column that names each item's stratum.")
+    request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
     reading = read_tables(tables, request)
-    table, outcome = reading.table, reading.outcomes[0]
+    table, outcome = reading.table, reading.outcome
     if margin is not None and outcome in table.frame:
-        _check_margin(margin, table.frame[outcome], options.get("margin"))
+        check_margin(margin, table.frame[outcome], options.get("margin"))
     if margin is None and (not request.outcomes or outcome in ("correct", "correct_calibrated")):
         margin = table.margin
     question = Question(
         factor=reading.factor,
         outcome=outcome,
         baseline=reading.baseline,
-        by=request.groups,
+        by=tuple(name for name in reading.groups if name not in _names(strata)),
         better="lower" if options.get("lower_is_better") else _direction(reading),
         margin=margin,
         alpha=float(options.get("alpha", 0.05)),
     )
-    return Inputs(table, question, int(options.get("seed", 0)))
-
-
-def check_alpha(alpha: object) -> None:
-    """Refuse what cannot be one minus the level of an interval."""
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 0.5:
-        raise ShotstatsError(
-            f"alpha is {alpha!r}, but must lie between 0 and 0.5: use 0.05 for 95% intervals."
-        )
-
-
-def check_seed(seed: object) -> None:
-    """Refuse what cannot seed a random generator."""
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise ShotstatsError(f"The seed is {seed!r}, but must be a whole number from 0 up.")
+    inputs = Inputs(table, question, int(options.get("seed", 0)), reading.conjoined)
+    for column in _names(strata):
+        names = [name for name in distinct(table.frame[column])[1].unique() if name]
+        shares = population_shares(share, names) if share else {}
+        inputs = replace(inputs, strata=Strata(column, shares))
+    return inputs
 
 
 def _check(options: TableOptions) -> None:
@@ -121,23 +131,29 @@ def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(our_name(str(name)) for name in names))
 
 
-def _request(options: TableOptions) -> Request:
+def _request(options: TableOptions, strata: tuple[str, ...]) -> Request:
     factor, baseline = options.get("factor"), options.get("baseline")
+    outcomes = _names(options.get("outcome"))
     request = Request(
         factor=our_name(factor) if factor else None,
         baseline=None if baseline is None else as_text(baseline),
-        outcomes=_names(options.get("outcome")),
-        groups=_names(options.get("by")),
+        outcomes=tuple(name.removeprefix(NOT) for name in outcomes),
+        negated=tuple(name.removeprefix(NOT) for name in outcomes if name.startswith(NOT)),
+        groups=_names(options.get("by")) + strata,
         column={our_name(ours): theirs for ours, theirs in (options.get("column") or {}).items()},
         split=options.get("split") or {},
         wide=options.get("wide", False),
     )
-    roles = [request.factor or "wording", *request.outcomes, *request.groups]
-    for name in roles[bool(not factor) :]:
-        if roles[bool(not factor) :].count(name) > 1:
-            raise ShotstatsError(
-                f"The column {name!r} can be only one of the factor, the outcome and --by."
-            )
+    roles = asked_for(request)
+    if twice := [name for name in roles if roles.count(name) > 1]:
+        raise ShotstatsError(
+            f"The column {twice[0]!r} can be only one of --factor, --outcome, --by and --strata."
+        )
+    if len(request.outcomes) > 1 and options.get("lower_is_better"):
+        raise ShotstatsError(
+            "With several outcomes, --lower-is-better does not say which. Turn a bad outcome "
+            'into a good one, as in --outcome "not hallucinated".'
+        )
     for ours, theirs in request.column.items():
         if ours not in (*OURS, *roles):
             hint = f"Write {theirs}={ours}." if fold(theirs) in OURS else suggestion(ours, OURS)
@@ -147,35 +163,7 @@ def _request(options: TableOptions) -> Request:
     return request
 
 
-def _margin(typed: float | str | None) -> float | None:
-    if typed is None:
-        return None
-    text = str(typed).strip().replace(",", ".")
-    try:
-        margin = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        margin = math.nan
-    if not 0 < margin < math.inf:
-        raise ShotstatsError(
-            f"The margin is {typed!r}, but must be a positive number, such as 0.02 or 2%."
-        )
-    return margin
-
-
-def _check_margin(margin: float, values: pd.Series, typed: object) -> None:
-    is_rate = values.min() >= 0 and values.max() <= 1
-    if is_rate and margin >= 1:
-        raise ShotstatsError(
-            f"A margin of {typed} spans the whole range of {values.name!r}, which runs from 0 to "
-            f"1. For {margin:g} points, write --margin {margin:g}% or --margin {margin / 100:g}."
-        )
-    if not is_rate and str(typed).strip().endswith("%"):
-        raise ShotstatsError(
-            f"A margin of {typed} needs an outcome from 0 to 1, but {values.name!r} runs from "
-            f"{values.min():g} to {values.max():g}. Give the margin in those units, with no %."
-        )
-
-
 def _direction(reading: Reading) -> Direction:
-    known = _GAINS.fullmatch(fold(reading.outcomes[0]).removesuffix("_calibrated"))
+    names = reading.conjoined or (reading.outcome,)
+    known = all(_GAINS.fullmatch(fold(name).removesuffix("_calibrated")) for name in names)
     return reading.table.better or ("higher" if known else "unknown")

@@ -1,5 +1,6 @@
 """``shotstats.summary``."""
 
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 import pandas as pd
@@ -8,14 +9,22 @@ from shotstats.analysis.results import Mean, Summary
 from shotstats.analysis.summary import summarise
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
+from shotstats.commands.rates import rates_of
 from shotstats.commands.rows import question_fields, with_group
+from shotstats.reports.rates_text import Rates
 from shotstats.reports.summary_text import summary_text
 
 
 def summary(
-    *tables: TableLike, bootstrap: bool = False, **options: Unpack[TableOptions]
-) -> Output[Summary]:
+    *tables: TableLike,
+    bootstrap: bool = False,
+    strata: str | None = None,
+    share: Mapping[str, float | str] | None = None,
+    **options: Unpack[TableOptions],
+) -> Output[Summary] | Output[Rates]:
     """Each level's mean or rate, with its interval.
+
+    Judgments of wins give win rates, and several outcomes are given with their conjunction.
 
     Parameters
     ----------
@@ -23,6 +32,8 @@ def summary(
         Data frames, files or run folders.
     bootstrap
         Resample sets and items, in place of the mixed model's or Wilson's interval.
+    strata, share
+        The column of each item's stratum, and the population's share of each stratum.
 
     Examples
     --------
@@ -31,11 +42,12 @@ def summary(
        level  estimate     low    high
     0  plain    0.6375  0.5893  0.6831
     """
-    return summary_of(prepare(tables, **options), bootstrap=bootstrap)
+    inputs = prepare(tables, strata=strata, share=share, **options)
+    return rates_of(inputs, bootstrap=bootstrap) or summary_of(inputs, bootstrap=bootstrap)
 
 
 def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
-    """Do as `summary` does, for a table that is already read."""
+    """Give each level's plain mean, for a table that is already read."""
     table = inputs.table
     result = summarise(table.frame, inputs.question, bootstrap=bootstrap, rng=inputs.seed)
     return Output(

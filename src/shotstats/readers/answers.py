@@ -5,13 +5,15 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
 from shotstats.cells import text_column
 from shotstats.cells.header import fold
-from shotstats.errors import ShotstatsError, listing
+from shotstats.errors import ShotstatsError
+from shotstats.metrics import cut, score_answers
+from shotstats.metrics.gold import text_list
 from shotstats.readers.parts import Part, count
+from shotstats.readers.values import MISSING
 
 _NEGATED = re.compile(r"(?:\bnot|n['’]t|\bnor|\bneither|\bnon)[\s*_\"'-]+(?:an?\s+)?$", re.I)
 _THOUGHTS = re.compile(r"(?s)^\s*<think>.*?(?:</think>|$)")
@@ -62,38 +64,61 @@ def _label_pattern(words: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{'|'.join(options)})(?![^\W_])")
 
 
-def score_answers(part: Part, *, required: bool) -> Part:
+def scored_answers(part: Part) -> Part:
     """Add ``correct``. An answer that names no label is wrong, and a failed call is missing."""
     frame = part.frame
-    if not {"choices", "label"} <= set(frame):
+    labelled = {"choices", "label"} <= set(frame)
+    if not labelled and not {"gold", "metric"} <= set(frame):
         return part
     output = text_column(frame["output"])
-    failed = (output.str.strip() == "").to_numpy()
+    failed = output.str.strip() == ""
     if "error" in frame:
-        failed = failed | ~text_column(frame["error"]).map(fold).isin(["", "false", "0"]).to_numpy()
+        failed |= ~text_column(frame["error"]).map(fold).isin([*MISSING, "false", "0"])
     if failed.all():
         raise ShotstatsError(
             f"The column 'output' of {part.title} holds no answers. Fill in the model's answer "
             "to each prompt, and leave the cell empty where the call failed."
         )
-    notes = []
     if failed.any():
-        notes.append(
-            f"{part.title}: {count(int(failed.sum()), 'failed call')} of {len(frame):,} (no "
-            "output), counted as missing."
-        )
-    prediction = _predictions(output, text_column(frame["choices"]), part.title)
-    if (unnamed := prediction.isna().to_numpy() & ~failed).any():
-        common = output[unnamed].str.strip().str.slice(0, 40).value_counts().index[:3]
-        notes.append(
-            f"{part.title}: {count(int(unnamed.sum()), 'answer')} of {len(frame):,} named no "
-            f"label, or several, and counted as wrong. The most common: {listing(common)}."
-        )
+        calls = count(int(failed.sum()), "failed call")
+        note = f"{part.title}: {calls} among {len(frame):,} prompts, counted as missing."
+        part = part.having(frame, note)
+    return (_classified if labelled else _matched)(part, output, failed)
+
+
+def _classified(part: Part, output: pd.Series, failed: pd.Series) -> Part:
+    frame = part.frame
+    prediction = _predictions(output, text_column(frame["choices"]), part.title).mask(failed)
     right = prediction.fillna("").map(fold) == text_column(frame["label"]).map(fold)
-    scored = frame.assign(
-        prediction=prediction.mask(failed), correct=np.where(failed, np.nan, right)
+    part = part.having(
+        frame.assign(prediction=prediction, correct=right.astype(float).mask(failed))
     )
-    return part.having(scored, *notes)
+    if not (unnamed := int((prediction.isna() & ~failed).sum())):
+        return part
+    return part.having(
+        part.frame,
+        f"{part.title}: {count(unnamed, 'answer')} among {len(frame):,} named no label, or "
+        "several, and counted as wrong.",
+    )
+
+
+def _matched(part: Part, output: pd.Series, failed: pd.Series) -> Part:
+    """Score free text as a run does: cut at the study's stop strings, then by its metric."""
+    frame = part.frame
+    stops = text_column(frame["stop"]) if "stop" in frame else pd.Series("", frame.index)
+    lists = {cell: text_list(cell) or () for cell in stops.unique()}
+    # A chat model may open with the line break that ends a base model's answer.
+    texts = [
+        cut(text.lstrip(), lists[stop]).strip() for text, stop in zip(output, stops, strict=True)
+    ]
+    answer, gold = pd.Series(texts, frame.index, dtype="str"), text_column(frame["gold"])
+    metrics = [name for name in text_column(frame["metric"]).str.strip().unique() if name]
+    if len(metrics) != 1:
+        raise ShotstatsError(f"The column 'metric' of {part.title} must name one metric.")
+    ((name, scores),) = score_answers(answer, gold, metrics).items()
+    score = pd.Series(scores, frame.index).mask(failed)
+    scored = {name: score, "correct": (score == 1).astype(float).mask(score.isna())}
+    return part.having(frame.assign(output=answer, raw_output=output, **scored))
 
 
 def _predictions(output: pd.Series, choices: pd.Series, title: str) -> pd.Series:

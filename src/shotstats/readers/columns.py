@@ -19,7 +19,7 @@ OURS = (
     *("wording", *APART, *DESIGN, "judge", "opponent"),
     *("label", "prediction", "correct", "log_odds", WIN),
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated"),
-    *("output", "raw_output", "gold", "choices", "stop", "finish"),
+    *("output", "raw_output", "gold", "choices", "stop", "finish", "metric", "error"),
 )
 
 #: What tables call the item, the likeliest first.

@@ -25,15 +25,16 @@ _FEW_ROWS = 5  # a cell with fewer could hold distinct values of any column by c
 def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str]) -> Table:
     """Return the table with its item named, or refuse rows that the design cannot tell apart."""
     judged = tuple(outcomes) == (WIN,)
-    named = (factor, "wording", *APART, *by, *DESIGN, *(("opponent",) if judged else ()))
-    keys = [name for name in dict.fromkeys(named) if name in table.frame]
-    taken = {*keys, *outcomes, *OURS, *KEYS} - ({"judge", "opponent"} - set(keys))
-    others = [str(name) for name in table.frame if name not in taken]
-    if judged:
-        table = _adopt(table, "judge", [name for name in others if fold(name) in _JUDGE_NAMES])
+    named = dict.fromkeys((factor, "wording", *APART, *by, *DESIGN))
+    others = [str(name) for name in table.frame if name not in {*named, *outcomes, *OURS, *KEYS}]
+    table = _adopt(table, "judge", [name for name in others if fold(name) in _JUDGE_NAMES])
+    table = _judges(
+        table, [name for name in (factor, "wording", *APART, *by) if name in table.frame]
+    )
     if "item" not in table.frame:
+        keys = [name for name in named if name in table.frame]
         table = _adopt(table, "item", _item_columns(table.frame, keys, others))
-        keys += ["item"] if "item" in table.frame else []
+    keys = [name for name in named if name in table.frame]
     table = _one_spelling(table, factor, keys)
     frame = table.frame
     if "item" in frame and (empty := frame["item"].isna()).any():
@@ -65,14 +66,39 @@ def _adopt(table: Table, ours: str, candidates: Sequence[str]) -> Table:
         return table
     theirs = candidates[0]
     note = f"The column {theirs!r} is taken as the {ours}; --column {ours}=NAME picks another."
-    frame = table.frame.assign(**{ours: as_design(table.frame[theirs])})
-    return replace(table, frame=frame, notes=(*table.notes, note))
+    values = as_design(table.frame[theirs])
+    if ours == "item" and isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.cat.codes  # the column may be the item's text, which reports must not show
+    return replace(table, frame=table.frame.assign(**{ours: values}), notes=(*table.notes, note))
+
+
+def _judges(table: Table, levels: Sequence[str]) -> Table:
+    """Make several judges of one level part of the design, in the place of its paraphrases."""
+    if "judge" not in table.frame or "judge" in levels:
+        return table
+    frame = table.frame.assign(judge=as_design(table.frame["judge"]))
+    cells = n_cells(frame, levels)
+    if n_cells(frame, [*levels, "judge"]) == cells:
+        notes = ["The levels were judged by different judges."] * (n_cells(frame, ["judge"]) > 1)
+        return replace(table, notes=(*table.notes, *notes))
+    if "phrase" in frame and n_cells(frame, [*levels, "phrase"]) > cells:
+        repeat = cell_codes(frame, [name for name in ("judge", "repeat") if name in frame])
+        caveat = "The judges were averaged, so the result speaks of these judges only."
+        return replace(table, frame=frame.assign(repeat=repeat), caveats=(*table.caveats, caveat))
+    note = "Judgments are clustered by judge. Where paraphrases are counted, they are the judges."
+    return replace(table, frame=frame.assign(phrase=frame["judge"]), notes=(*table.notes, note))
 
 
 def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -> list[str]:
     """Return the columns that could be the item, the likeliest first."""
     suspects = [name for name in others if _DESIGN_LIKE.fullmatch(fold(name))]
-    plain = [n for n in others if n not in (*suspects, FILE) and frame[n].dtype.kind not in "bf"]
+    plain = [
+        n
+        for n in others
+        if n not in (*suspects, FILE)
+        and fold(n) not in _JUDGE_NAMES
+        and frame[n].dtype.kind not in "bf"
+    ]
     cells = n_cells(frame, [*keys, *suspects])
     ranked = []
     for name in plain:

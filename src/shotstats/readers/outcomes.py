@@ -9,10 +9,10 @@ import pandas as pd
 
 from shotstats.cells.header import fold
 from shotstats.errors import ShotstatsError, listing, suggestion
-from shotstats.readers.answers import score_answers
-from shotstats.readers.parts import Part, Request, count
+from shotstats.readers.answers import scored_answers
+from shotstats.readers.parts import NOT, Part, Request, count
 from shotstats.readers.values import PREFERENCES, as_levels, as_numbers, distinct
-from shotstats.table import WIN
+from shotstats.table import WIN, Table
 
 #: Taken as the outcome when a table has no ``correct`` and just one of these.
 OUTCOME_NAMES = (
@@ -40,11 +40,39 @@ def settle_outcomes(parts: Sequence[Part], request: Request) -> tuple[list[Part]
                 raise ShotstatsError(
                     f"{part.title} has no outcome {name!r}. {suggestion(name, part.frame.columns)}"
                 )
-    if len(request.outcomes) == 1 and any(_judged(p.frame, request.outcomes[0]) for p in parts):
+    if request.outcomes == (WIN,):
+        parts = [_numeric(part, [WIN]) for part in parts]
+        if odd := [p.title for p in parts if not p.frame[WIN].dropna().between(0, 1).all()]:
+            raise ShotstatsError(
+                f"In {odd[0]}, 'win' is not between 0 and 1. Write 1, 0.5, 0 or win, tie, loss."
+            )
+    elif len(request.outcomes) == 1 and any(_judged(p.frame, request.outcomes[0]) for p in parts):
         (name,) = request.outcomes
-        parts = [_numeric(part, [name]) for part in parts]
-        return [p.having(p.frame.assign(**{WIN: p.frame[name]})) for p in parts], (WIN,)
+        parts = [
+            p.having(p.frame.assign(**{WIN: as_numbers(p.frame[name], p.title)})) for p in parts
+        ]
+        return settle_outcomes(parts, replace(request, outcomes=(WIN,)))
     return [_numeric(part, request.outcomes) for part in parts], request.outcomes
+
+
+def conjoin(
+    table: Table, outcomes: Sequence[str], negated: Sequence[str]
+) -> tuple[Table, list[str]]:
+    """Add the opposites that were asked for, and the conjunction of several outcomes.
+
+    Returns the table, whose ``outcome`` is the one to analyse, and the names of what it joins.
+    """
+    frame, names = table.frame, [NOT * (name in negated) + name for name in outcomes]
+    if len(names) > 1 or negated:
+        for name in outcomes:
+            if not frame[name].dropna().isin((0, 1)).all():
+                raise ShotstatsError(
+                    f"{name!r} is not yes or no in every row, so it has no opposite and cannot be "
+                    "joined with another outcome. Analyse it by itself."
+                )
+        frame = frame.assign(**{NOT + name: 1 - frame[name] for name in negated})
+        frame = frame.assign(**{" and ".join(names): frame[names].prod(axis=1, skipna=False)})
+    return replace(table, frame=frame, outcome=" and ".join(names)), names if names[1:] else []
 
 
 def _present(part: Part, names: Sequence[str]) -> list[str]:
@@ -122,7 +150,7 @@ def _derive(part: Part, request: Request) -> Part:
         if "label" in part.frame and "prediction" in part.frame:
             part = _agreement(part, "prediction", "correct")
         elif "output" in part.frame:
-            part = score_answers(part, required=request.scored)
+            part = scored_answers(part)
     if {"label", "prediction_calibrated"} <= set(part.frame) and (
         "correct_calibrated" not in part.frame
     ):

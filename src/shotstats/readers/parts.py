@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 #: The column that says which of several inputs a row is from.
 FILE = "file"
 
+#: In front of a yes-or-no outcome's name, this asks for its opposite.
+NOT = "not "
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -22,6 +25,8 @@ class Request:
 
     Attributes
     ----------
+    negated
+        Those of the outcomes whose opposite is measured.
     groups
         Columns that split the rows, by which they are analysed apart or stratified.
     column
@@ -39,6 +44,7 @@ class Request:
     factor: str | None = None
     baseline: str | None = None
     outcomes: tuple[str, ...] = ()
+    negated: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     column: Mapping[str, str] = field(default_factory=dict)
     split: Mapping[str, str] = field(default_factory=dict)

@@ -42,7 +42,7 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
             frame = _renumbered(frame, origin)
         shared = [name for name in frame if name != FILE and all(name in f for f in frames)]
         content = [n for n in shared if not all(keyed) or n in ("prompt_key", *outcomes)]
-        again = _seen_before(frame, origin, factor, content)
+        again = _seen_before(frame, origin, factor, content, runs=parts if all(keyed) else ())
         if again.any():
             notes.append(f"{count(int(again.sum()), 'row')} in more than one input counted once.")
             frame = frame[~again].reset_index(drop=True)
@@ -113,11 +113,15 @@ def _check_wordings(parts: Sequence[Part]) -> None:
             if not first[name] & second[name]
         ]
         if clash and one.name == other.name:
-            raise ShotstatsError(
-                f"{one.title} and {other.title} give different prompts the same name, "
-                f"{listing(clash)}. Rename the wording in one study and score it again, or "
-                "compare the runs themselves, as in old=PATH new=PATH."
-            )
+            raise _clash(one, other, clash)
+
+
+def _clash(one: Part, other: Part, wordings: Sequence[str]) -> ShotstatsError:
+    return ShotstatsError(
+        f"{one.title} and {other.title} mean different things by {listing(wordings)}: its prompts, "
+        "model or scoring differ. Rename the wording in one study and score it again, or compare "
+        "the runs themselves, as in old=PATH new=PATH."
+    )
 
 
 def _renumbered(frame: pd.DataFrame, origin: np.ndarray) -> pd.DataFrame:
@@ -158,7 +162,12 @@ def _numbers(rows: Sequence[Sequence[object]]) -> list[object]:
 
 
 def _seen_before(
-    frame: pd.DataFrame, origin: np.ndarray, factor: str, content: Sequence[str]
+    frame: pd.DataFrame,
+    origin: np.ndarray,
+    factor: str,
+    content: Sequence[str],
+    *,
+    runs: Sequence[Part],
 ) -> np.ndarray:
     """Mark the rows that an earlier input holds too, if all such rows agree with it."""
     design = [name for name in dict.fromkeys((factor, "wording", *APART, *DESIGN)) if name in frame]
@@ -170,4 +179,7 @@ def _seen_before(
         same = cell_codes(frame, content)
         if (same == same[first])[again].all():
             return again
+        if runs:
+            row = int(np.argmax(again & (same != same[first])))
+            raise _clash(runs[origin[first[row]]], runs[origin[row]], [frame["wording"].iloc[row]])
     return np.zeros(len(frame), dtype=bool)

@@ -15,22 +15,32 @@ from shotstats.readers.loading import load
 from shotstats.readers.locate import TableLike
 from shotstats.readers.logs.example_sets import assign_runs
 from shotstats.readers.logs.items import pair_items
-from shotstats.readers.outcomes import settle_outcomes
+from shotstats.readers.outcomes import conjoin, settle_outcomes
 from shotstats.readers.parts import Part, Request
 from shotstats.readers.stacking import stack
-from shotstats.readers.values import as_design, as_levels
-from shotstats.table import Table
+from shotstats.readers.values import as_design, as_levels, distinct
+from shotstats.table import WIN, Table
 
 CALIBRATION = "calibration"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reading:
-    """A table, and the names that its content settled."""
+    """A table, and the names that its content settled.
+
+    Attributes
+    ----------
+    conjoined
+        The outcomes that were asked for, if ``outcome`` is their conjunction.
+    groups
+        The columns that split the rows.
+    """
 
     table: Table
     factor: str
-    outcomes: tuple[str, ...]
+    outcome: str
+    conjoined: tuple[str, ...]
+    groups: tuple[str, ...]
     baseline: str | None
 
 
@@ -41,24 +51,38 @@ def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
         parts = [_by_calibration(part, request) for part in parts]
     parts, outcomes = settle_outcomes(parts, request)
     levels = settle_levels(parts, request)
-    table = stack(_aligned(levels.parts, levels.factor, request), levels.factor, outcomes)
-    for name in request.groups:
-        if name not in table.frame:
-            raise ShotstatsError(
-                f"The table has no column {name!r}. {suggestion(name, table.frame.columns)}"
-            )
-        table = replace(table, frame=table.frame.assign(**{name: as_design(table.frame[name])}))
-    frame = table.frame.assign(**{levels.factor: as_levels(table.frame[levels.factor])})
-    better = parts[0].evidence.better.get(outcomes[0]) if parts[0].evidence else None
-    table = replace(table, frame=frame, outcome=outcomes[0], better=better)
+    factor, groups = levels.factor, request.groups
+    table = stack(_aligned(levels.parts, factor, request), factor, outcomes)
+    # Wins against different opponents are different quantities.
+    opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
+    if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
+        groups += ("opponent",)
+    table = replace(table, frame=_grouped(table.frame, factor, groups))
     if request.scored:
-        table = check_design(table, levels.factor, outcomes, request.groups)
-    own = {"wording": table.baseline, CALIBRATION: "raw"}.get(levels.factor)
-    names = table.frame[levels.factor].cat.categories.tolist()
-    baseline = own if own in names else None
-    if request.baseline is not None:
-        baseline = _level(request.baseline, names, levels.aliases, levels.factor)
-    return Reading(table, levels.factor, outcomes, baseline)
+        table = check_design(table, factor, outcomes, groups)
+    table, conjoined = conjoin(table, outcomes, request.negated)
+    outcome, evidence = table.outcome or outcomes[0], parts[0].evidence
+    table = replace(table, better=evidence.better.get(outcome) if evidence else None)
+    names = table.frame[factor].cat.categories.tolist()
+    baseline = {"wording": table.baseline, CALIBRATION: "raw"}.get(factor)
+    if request.baseline is not None and request.baseline not in set(opponents) - set(names):
+        baseline = _level(request.baseline, names, levels.aliases, factor)
+    return Reading(
+        table=table,
+        factor=factor,
+        outcome=outcome,
+        conjoined=tuple(conjoined),
+        groups=groups,
+        baseline=baseline if baseline in names else None,
+    )
+
+
+def _grouped(frame: pd.DataFrame, factor: str, groups: Sequence[str]) -> pd.DataFrame:
+    for name in groups:
+        if name not in frame:
+            raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, frame)}")
+    typed = {name: as_design(frame[name]) for name in groups}
+    return frame.assign(**typed, **{factor: as_levels(frame[factor])})
 
 
 def _level(typed: str, names: Sequence[str], aliases: Mapping[str, str], factor: str) -> str:

@@ -1,0 +1,1 @@
+"""Rates that are more than one mean: wins, several judgments at once, and strata."""

@@ -1,0 +1,84 @@
+"""Options' values, checked before they reach an analysis."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+
+import pandas as pd
+
+from shotstats.cells.header import fold
+from shotstats.cells.records import as_text
+from shotstats.errors import ShotstatsError, listing, suggestion
+
+
+def check_alpha(alpha: object) -> None:
+    """Refuse what cannot be one minus the level of an interval."""
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 0.5:
+        raise ShotstatsError(
+            f"alpha is {alpha!r}, but must lie between 0 and 0.5: use 0.05 for 95% intervals."
+        )
+
+
+def check_seed(seed: object) -> None:
+    """Refuse what cannot seed a random generator."""
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise ShotstatsError(f"The seed is {seed!r}, but must be a whole number from 0 up.")
+
+
+def parse_margin(typed: float | str | None) -> float | None:
+    """Read a margin such as ``0.02`` or ``"2%"``."""
+    if typed is None:
+        return None
+    margin = _amount(typed)
+    if not 0 < margin < math.inf:
+        raise ShotstatsError(
+            f"The margin is {typed!r}, but must be a positive number, such as 0.02 or 2%."
+        )
+    return margin
+
+
+def check_margin(margin: float, values: pd.Series, typed: object) -> None:
+    """Refuse a margin that is not in the units of the outcome."""
+    is_rate = values.min() >= 0 and values.max() <= 1
+    if is_rate and margin >= 1:
+        raise ShotstatsError(
+            f"A margin of {typed} spans the whole range of {values.name!r}, which runs from 0 to "
+            f"1. For {margin:g} points, write --margin {margin:g}% or --margin {margin / 100:g}."
+        )
+    if not is_rate and str(typed).strip().endswith("%"):
+        raise ShotstatsError(
+            f"A margin of {typed} needs an outcome from 0 to 1, but {values.name!r} runs from "
+            f"{values.min():g} to {values.max():g}. Give the margin in those units, with no %."
+        )
+
+
+def population_shares(typed: Mapping[str, float | str], strata: Sequence[str]) -> dict[str, float]:
+    """Return a share for each stratum, from fractions, percentages or the population's counts."""
+    spelling = {fold(name): name for name in strata}
+    shares = {}
+    for key, value in typed.items():
+        name = as_text(key) if as_text(key) in strata else spelling.get(fold(as_text(key)))
+        if name is None:
+            raise ShotstatsError(
+                f"No row is in the stratum {key!r}. {suggestion(as_text(key), strata)}"
+            )
+        shares[name] = _amount(value)
+        if not 0 <= shares[name] < math.inf:
+            raise ShotstatsError(f"The share of {key!r} is {value!r}. Write it as 0.7 or 70%.")
+    if lacking := [name for name in strata if name not in shares]:
+        raise ShotstatsError(f"Give a share for {listing(lacking)} too, even if it is 0.")
+    total = sum(shares.values())
+    if max(shares.values()) <= 1 and not math.isclose(total, 1, abs_tol=0.011):
+        raise ShotstatsError(f"The shares add up to {total:g}. Make them add up to 1.")
+    return {name: share / total for name, share in shares.items()}
+
+
+def _amount(typed: float | str) -> float:
+    text = str(typed).strip()
+    # A comma before three digits may separate thousands, so it is left to fail.
+    text = re.sub(r"^(0),|,(?!\d{3}\b)", r"\1.", text)
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return math.nan

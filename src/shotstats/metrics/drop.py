@@ -7,6 +7,8 @@ bag-of-words F1. They differ in how text becomes words.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from shotstats.metrics.gold import Gold, text_list
 from shotstats.metrics.tokens import (
@@ -25,6 +27,13 @@ _LIST_SEPARATORS = tuple(
 Words = tuple[str, ...]
 
 
+class Bag(NamedTuple):
+    """The distinct words of a gold span, and those of them that are numbers."""
+
+    words: frozenset[str]
+    numbers: Words
+
+
 def official_f1(output: str, gold: Gold) -> float:
     r"""Return the official F1, faults included: the best over the gold answers.
 
@@ -35,11 +44,8 @@ def official_f1(output: str, gold: Gold) -> float:
     >>> official_f1("10\nPassage", (("10",),)), official_f1("-5", (("5",),))
     (0.0, 1.0)
     """
-    said = [_official_words(span) for span in _spans(output)]
-    return max(
-        _aligned([[_official_overlap(s, _official_words(span)) for s in said] for span in answer])
-        for answer in gold
-    )
+    said = [set(_official_words(span)) for span in _spans(output)]
+    return max([_aligned(said, list(map(_official_bag, answer))) for answer in gold])
 
 
 def official_em(output: str, gold: Gold) -> float:
@@ -63,9 +69,12 @@ def repaired_f1(output: str, gold: Gold) -> float:
     1.0
     """
     return max(
-        _aligned([[_repaired_overlap(text, span) for text in said] for span in answer])
-        for answer in gold
-        for said in _splittings(output, answer)
+        [
+            _aligned([set(words(text)) for text in said], list(map(_repaired_bag, answer)))
+            * (not units_conflict(output, "".join(answer)))
+            for answer in gold
+            for said in _splittings(output, answer)
+        ]
     )
 
 
@@ -73,7 +82,7 @@ def repaired_em(output: str, gold: Gold) -> float:
     """Return the exact match that goes with `repaired_f1`."""
     return float(
         any(
-            sorted(map(_repaired_words, said)) == sorted(map(_repaired_words, answer))
+            sorted(map(words, said)) == sorted(map(words, answer))
             and not units_conflict(output, "".join(answer))
             for answer in gold
             for said in _splittings(output, answer)
@@ -90,57 +99,51 @@ def _splittings(output: str, answer: Words) -> set[Words]:
     spans = _spans(output)
     if len(answer) == 1 or len(spans) > 1:
         return {spans}
-    if _repaired_words(output) == _repaired_words(", ".join(answer)):
-        return {spans} if units_conflict(output, "".join(answer)) else {answer}
+    if words(output) == words(", ".join(answer)):
+        return {answer}
     split = (separator.split(spans[0]) for separator in _LIST_SEPARATORS)
     return {spans, *(tuple(filter(str.strip, parts)) or spans for parts in split)}
 
 
-def _aligned(f1: Sequence[Sequence[float]]) -> float:
-    """Average the best one-to-one matching of a (gold spans, spans said) matrix."""
-    size = max(len(f1), len(f1[0]))
-    if min(len(f1), len(f1[0])) == 1:
-        total = max(map(max, f1))
+def _aligned(said: Sequence[set[str]], wanted: Sequence[Bag]) -> float:
+    """Average the F1 of the best one-to-one matching of spans; one left over scores 0."""
+    if len(said) == len(wanted) == 1:
+        mean = _overlap(said[0], wanted[0])
     else:
         from scipy.optimize import linear_sum_assignment
 
+        f1 = [[_overlap(ours, theirs) for ours in said] for theirs in wanted]
         pairs = zip(*linear_sum_assignment(f1, maximize=True), strict=True)
-        total = sum(f1[int(row)][int(column)] for row, column in pairs)
+        mean = sum(f1[int(row)][int(column)] for row, column in pairs) / max(len(said), len(wanted))
     # The official scorer rounds as NumPy does, which is not round(x, 2) near a half.
-    return round(total / size * 100) / 100
+    return round(mean * 100) / 100
 
 
-def _overlap(said: Words, wanted: Words, numbers: Sequence[str]) -> float:
+def _overlap(said: set[str], wanted: Bag) -> float:
     """Return the F1 of two bags; a gold number, if there is any, must be among those said."""
-    ours, theirs = set(said), set(wanted)
-    shared = len(ours & theirs)
-    if not shared or (numbers and ours.isdisjoint(numbers)):
-        return float(not ours and not theirs)
-    precision, recall = shared / len(ours), shared / len(theirs)
+    shared = len(said & wanted.words)
+    if not shared or (wanted.numbers and said.isdisjoint(wanted.numbers)):
+        return float(not said and not wanted.words)
+    precision, recall = shared / len(said), shared / len(wanted.words)
     return 2 * precision * recall / (precision + recall)
 
 
-def _official_overlap(said: Words, wanted: Words) -> float:
-    return _overlap(said, wanted, [word for word in wanted if _as_float(word)])
+@lru_cache(maxsize=2**15)
+def _official_bag(span: str) -> Bag:
+    bag = frozenset(_official_words(span))
+    return Bag(bag, tuple(filter(_as_float, bag)))
 
 
-def _repaired_overlap(text: str, span: str) -> float:
-    if units_conflict(text, span):
-        return 0.0
-    wanted = _repaired_words(span)
-    return _overlap(_repaired_words(text), wanted, [word for word in wanted if is_number(word)])
+@lru_cache(maxsize=2**15)
+def _repaired_bag(span: str) -> Bag:
+    bag = frozenset(words(span))
+    return Bag(bag, tuple(filter(is_number, bag)))
 
 
-@lru_cache(maxsize=2**12)
-def _repaired_words(span: str) -> Words:
-    return tuple(words(span))
-
-
-@lru_cache(maxsize=2**12)
 def _official_words(span: str) -> Words:
     # Only spaces and hyphens part tokens: this loses signs, and numbers before a line break.
     tokens = span.lower().replace("-", " ").split(" ")
-    return tuple([word for token in tokens for word in _official_token(token)])
+    return tuple(chain.from_iterable(map(_official_token, tokens)))
 
 
 @lru_cache(maxsize=2**17)
@@ -149,7 +152,6 @@ def _official_token(token: str) -> Words:
     return tuple(without_articles(_as_float(token) or _as_float(bare) or bare))
 
 
-@lru_cache(maxsize=2**12)
 def _as_float(token: str) -> str | None:
     try:
         return str(float(token))

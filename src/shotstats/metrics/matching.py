@@ -20,7 +20,7 @@ from shotstats.metrics.tokens import (
 
 _NUMERAL = re.compile(NUMERAL)
 _BARE_NUMBER = re.compile(rf"[+{CURRENCIES}]? ?{NUMERAL} ?[%{CURRENCIES}]?")
-_WRAPPING = "\"'`*“”‘’ "  # noqa: RUF001
+_WRAPPING = "\"'`*“”‘’ "
 _MARKED = re.compile(
     r"\\boxed\{((?:[^{}\n]|\{[^{}\n]*+\})*+)\}"
     r"|(?:####|\nA:|[Aa]nswer(?: is\b:?|\**:)|ANSWER:)[ *]*+(?![^\n]{0,20}\\boxed)([^\n]*)"
@@ -57,7 +57,7 @@ def numeric_match(output: str, gold: Gold) -> float:
     1.0
     """
     said = final_number(output)
-    return float(said is not None and any(said == final_number(a[-1]) for a in gold))
+    return float(said is not None and said in _final_numbers(gold))
 
 
 def token_f1(output: str, gold: Gold) -> float:
@@ -82,7 +82,6 @@ def marked_answer(text: str) -> str | None:
     return next((answer for answer in reversed(marked) if answer.strip()), None)
 
 
-@lru_cache(maxsize=2**12)
 def final_number(text: str) -> str | None:
     """Return the number of the marked answer, else the text's last, spelt canonically.
 
@@ -104,6 +103,11 @@ def bare_number(text: str) -> str | None:
     """Return the canonical number of a text that holds nothing else, or ``None``."""
     match = _BARE_NUMBER.fullmatch(_unwrapped(text))
     return canonical_number(match["digits"], negative=bool(match["sign"])) if match else None
+
+
+@lru_cache(maxsize=2**15)
+def _final_numbers(gold: Gold) -> list[str | None]:
+    return [final_number(answer[-1]) for answer in gold]
 
 
 def _value(sign: str | None, digits: str) -> str:

@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 ARTICLES = frozenset({"a", "an", "the"})
 CURRENCIES = "$¢£¥€₹₩₽"
@@ -51,7 +52,7 @@ def words(text: str) -> list[str]:
     ['a']
     """
     chunks = _PERCENT.sub("%", fold(text)).split()
-    found = [token for chunk in chunks for token in _chunk_words(chunk)]
+    found = list(chain.from_iterable(map(_chunk_words, chunks)))
     return [token for token in found if token not in ARTICLES] or found or chunks
 
 

@@ -26,7 +26,7 @@ def leaderboard(frame: pd.DataFrame, *, model: str, outcome: str | None) -> pd.D
     key = next((name for name in frame if fold(name) in _BENCHMARK), None)
     if key and frame[model].nunique() > 1:
         return _from_long(frame, model, key, outcome)
-    numbers = _number_columns(frame)
+    numbers = _number_columns(frame.drop(columns=model))
     names = [name for name in frame if name not in numbers and frame[name].nunique() > 1]
     label = key or (model if model in names else next(iter(names), None))
     if label is None:

@@ -1,0 +1,1 @@
+"""Is the scoring of free-text answers at fault?"""

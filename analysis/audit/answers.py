@@ -1,0 +1,246 @@
+"""The audit of a table of generated answers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.audit import patterns
+from shotstats.analysis.audit.findings import find_faults
+from shotstats.analysis.audit.repair import all_stops, repair, with_reported
+from shotstats.analysis.audit.rescoring import PUBLISHED, rescore, reversals, variants
+from shotstats.analysis.audit.results import Audit, Rescoring, SystemScore, TaskAudit
+from shotstats.analysis.audit.scorer import identify, scores
+from shotstats.analysis.audit.stored import (
+    Stops,
+    each,
+    looks_cut_at_full_stops,
+    stored_answers,
+    texts,
+    with_lists_as_spans,
+)
+from shotstats.analysis.results import Group
+from shotstats.errors import ShotstatsError
+from shotstats.metrics import absent_word_share, answer_type, parse_gold
+from shotstats.metrics.answer_types import ANSWER_TYPES
+from shotstats.metrics.gold import text_list
+from shotstats.table import DESIGN
+
+_TASK = ("task", "filter")
+_SYSTEM = ("model", "shots", "wording")
+_SCORES = ("reported", "official", "repaired", "upper")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What is known of how a table's answers were generated and scored.
+
+    Attributes
+    ----------
+    outcome
+        The column of logged scores, if there is one.
+    stops
+        The stop strings of the rows that record none. They are also tried as other stops.
+    gold_lists
+        What a flat list in a gold cell holds. By default, what the metric's own scorer takes.
+    by
+        Columns that tell systems apart, besides model, shots and wording.
+    source
+        A column of text that answers should keep to, for the check of absent words.
+    own_run
+        The answers can be generated again by `score`, under one set of stop strings.
+    """
+
+    metric: str | None = None
+    outcome: str | None = None
+    stops: Stops = ()
+    gold_lists: Literal["answers", "spans"] | None = None
+    by: tuple[str, ...] = ()
+    source: str | None = None
+    own_run: bool = False
+    alpha: float = 0.05
+
+
+def audit_answers(frame: pd.DataFrame, settings: Settings) -> Audit:
+    r"""Score answers again, find the faults of their scoring, and bound the true score.
+
+    ``frame`` has ``output`` and ``gold``, and may have ``raw_output``, ``stop``, ``finish``
+    and design columns. Each task is audited apart.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"output": ["7\n\nPassage: In", "4"], "gold": ["7", "4.5"]})
+    >>> audit = audit_answers(frame, Settings(stops=(".",)))
+    >>> audit.items[["official", "repaired", "needs_rerun"]].to_numpy().tolist()
+    [[0.0, 1.0, False], [0.0, 0.0, True]]
+    """
+    frame = frame.reset_index(drop=True)
+    notes: list[str] = []
+    answers = _scorable(frame, settings, notes)
+    tasks, repaired = [], []
+    for task, own in _groups(frame.loc[answers.index], _TASK):
+        audit, rows = _audit_task(task, own, answers.loc[own.index], settings, notes)
+        tasks.append(audit)
+        repaired.append(rows)
+    return Audit(
+        tasks=tuple(tasks),
+        items=_items(frame, pd.concat(repaired), settings),
+        benchmarks=(),
+        alpha=settings.alpha,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _scorable(frame: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+    """Return the stored answers that can be scored, noting the rest."""
+    answers = stored_answers(frame, outcome=settings.outcome, stops=settings.stops)
+    has_gold = each(answers["gold"], parse_gold).astype(bool)
+    # With no text and no score either, the request failed or has yet to be made.
+    failed = (answers["output"] == "") & answers["logged"].isna() & bool(settings.outcome)
+    for left_out, lacking in ((~has_gold, "gold answer"), (has_gold & failed, "output or score")):
+        if left_out.any():
+            notes.append(
+                f"Rows with no {lacking} are not audited: {left_out.sum():,} of {len(frame):,}."
+            )
+    answers = answers[has_gold & ~failed]
+    if answers.empty or not (settings.outcome or answers["raw"].astype(bool).any()):
+        raise ShotstatsError(
+            "No row has both an output and a gold answer. Fill them in, or name their columns, "
+            "as in --column output=response --column gold=target."
+        )
+    for stop in settings.stops:
+        if n := sum(stop in output[:-1] for output in answers["output"]):
+            notes.append(
+                f"Outputs that hold {stop!r} were not cut there, and are reported as they stand: "
+                f"{n:,} of {len(answers):,}. The other scorings show the effect of that cut."
+            )
+    if any(text_list(cell) for cell in answers["gold"].unique()):
+        official = settings.metric or ("" if settings.outcome else "drop_official")
+        usual = "spans" if official.startswith("drop_official") else "answers"
+        if (settings.gold_lists or usual) == "spans":
+            answers["gold"] = with_lists_as_spans(answers["gold"])
+        if not settings.gold_lists:
+            notes.append(_LIST_NOTES[usual])
+    return answers
+
+
+_LIST_NOTES = {
+    "spans": "A list in gold is read as one answer of several spans, as DROP's scorer reads it. "
+    "If any one of them is enough, give --gold-lists answers.",
+    "answers": "A list in gold is read as several answers, of which any one is enough. "
+    "If they are the spans of one answer, give --gold-lists spans.",
+}
+
+
+def _audit_task(
+    task: Group, frame: pd.DataFrame, answers: pd.DataFrame, settings: Settings, notes: list[str]
+) -> tuple[TaskAudit, pd.DataFrame]:
+    if looks_cut_at_full_stops(answers):
+        answers["stops"] = [(".",)] * len(answers)
+        notes.append(
+            "No output holds a full stop, and decimals come out as their whole part, so the stop "
+            "string is taken to be '.'. If it was another, give it with --stop."
+        )
+    scorer, own = identify(answers, settings.metric)
+    answers = _described(with_reported(answers, scorer, own), frame, scorer.metric)
+    answers["source"] = texts(frame[settings.source]) if settings.source else ""
+    systems = []
+    for system, members in _groups(frame, (*_SYSTEM, *settings.by)):
+        answers.loc[members.index, "system"] = len(systems)
+        systems.append(system)
+    alike = [answers] if settings.own_run else [part for _, part in answers.groupby("system")]
+    parts, readings = zip(
+        *(repair(part, scorer.metric, own_run=settings.own_run) for part in alike), strict=True
+    )
+    rows = pd.concat(parts).sort_index()
+    rescorings = _rescorings(rows, systems, scorer.metric, settings)
+    audit = TaskAudit(
+        task=task,
+        scorer=scorer,
+        stops=all_stops(rows["stops"]),
+        better_stops=all_stops(reading.stops for reading in readings),
+        n=len(rows),
+        n_rerun_for_stop=int((rows["rerun"] == "stop").sum()),
+        systems=tuple(map(_system_score, systems, (own for _, own in rows.groupby("system")))),
+        findings=find_faults(rows, systems, scorer.metric),
+        rescorings=tuple(result for results in rescorings for result in results),
+        reversals=tuple(pair for results in rescorings for pair in reversals(results)),
+        types=patterns.by_type(rows),
+        lengths=patterns.by_length(rows),
+    )
+    return audit, rows
+
+
+def _described(answers: pd.DataFrame, frame: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Add each answer's design, type, length and score under the published metric."""
+    kind = each(answers["gold"], answer_type)
+    if "answer_type" in frame:
+        kind = kind.where(~frame["answer_type"].isin(ANSWER_TYPES), texts(frame["answer_type"]))
+    design = frame.reindex(columns=["set", "order", "item"]).replace("", None)
+    official = answers["reported"]
+    if metric in PUBLISHED:
+        official = pd.Series(
+            scores(answers["output"], answers["gold"], PUBLISHED[metric]), answers.index
+        )
+    return answers.join(design).assign(
+        system=0,
+        type=kind,
+        official=official,
+        length=[len(output.split()) for output in answers["output"]],
+        # Without item numbers, equal gold answers may be one question put to several systems.
+        question=design["item"] if design["item"].notna().all() else answers["gold"],
+    )
+
+
+def _rescorings(
+    rows: pd.DataFrame, systems: Sequence[Group], metric: str, settings: Settings
+) -> list[list[Rescoring]]:
+    """Compare each scoring that changes any answer's score."""
+    return [
+        rescore(rows, systems, variant, alpha=settings.alpha)
+        for variant in variants(rows, metric, settings.stops)
+        if (variant.scores != rows["reported"]).any()
+    ]
+
+
+def _groups(frame: pd.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Group, pd.DataFrame]]:
+    """Split by those of the columns that vary, in the table's order."""
+    varying = [
+        c for c in dict.fromkeys(columns) if c in frame and frame[c].nunique(dropna=False) > 1
+    ]
+    if not varying:
+        yield {}, frame
+        return
+    for values, group in frame.groupby(varying, sort=False, dropna=False, observed=True):
+        yield {c: v for c, v in zip(varying, values, strict=True) if not pd.isna(v)}, group
+
+
+def _system_score(system: Group, rows: pd.DataFrame) -> SystemScore:
+    settled = rows["rerun"] == ""
+    sourced = rows[rows["source"] != ""]
+    shares = pd.Series(list(map(absent_word_share, sourced["text"], sourced["source"])))
+    return SystemScore(
+        system=system,
+        place=rows["place"].iloc[0],
+        n=len(rows),
+        reported=float(rows["reported"].mean()),
+        repaired=float(rows["repaired"].mean()),
+        lower=float((rows["repaired"] * settled).mean()),
+        upper=float(rows["upper"].mean()),
+        n_repairable=int((settled & (rows["repaired"] != rows["reported"])).sum()),
+        n_rerun=int((~settled).sum()),
+        absent_word_share=float(shares.mean()) if len(shares) else math.nan,
+    )
+
+
+def _items(frame: pd.DataFrame, rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Give every row of the table its scores; those of a row that was not audited are NaN."""
+    names = dict.fromkeys((*_TASK, *_SYSTEM, *settings.by, *DESIGN))
+    items = frame[[name for name in names if name in frame]].join(rows[list(_SCORES)])
+    items.insert(0, "row", np.arange(len(frame)))
+    rerun = (rows["rerun"] != "").reindex(frame.index, fill_value=False)
+    items.insert(len(items.columns) - 1, "lower", items["repaired"].mask(rerun, 0.0))
+    return items.assign(needs_rerun=rerun, answer_type=rows["type"])

@@ -1,0 +1,144 @@
+"""The faults that one task's repaired answers show."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from shotstats.analysis.audit import patterns
+from shotstats.analysis.audit.causes import cause_of_credit, cause_of_loss
+from shotstats.analysis.audit.repair import begins_gold
+from shotstats.analysis.audit.results import Example, Finding, Kind
+from shotstats.analysis.audit.stored import Stops, each
+from shotstats.analysis.results import Group
+from shotstats.metrics import gold_text, parse_gold
+from shotstats.metrics.matching import marked_answer
+
+_EXAMPLES = 3
+# A pattern that proves nothing is reported only when it is this common.
+_COMMON = 0.05
+
+#: A kind, whether it is proven, the rows that show it, and each row's cause if it has one.
+Evidence = tuple[Kind, bool, pd.DataFrame, Sequence[str]]
+
+
+def find_faults(rows: pd.DataFrame, systems: Sequence[Group], metric: str) -> tuple[Finding, ...]:
+    """List the findings of `repair`'s rows, whose ``system`` is a position in ``systems``."""
+    evidence = (*_of_normalisation(rows, metric), *_of_stops(rows), *_of_patterns(rows))
+    return tuple(
+        Finding(
+            kind=kind,
+            proven=proven,
+            count=len(shown),
+            details=dict(Counter(causes).most_common()),
+            examples=_examples(shown, causes, systems),
+        )
+        for kind, proven, shown, causes in evidence
+        if len(shown)
+    )
+
+
+def _of_normalisation(rows: pd.DataFrame, metric: str) -> Iterator[Evidence]:
+    reported, normalised, repaired = rows["reported"], rows["normalised"], rows["repaired"]
+    lost = rows[(repaired == 1) & (normalised > reported)]
+    yield "lost_to_normalisation", True, lost, _causes(lost, cause_of_loss, metric)
+    # F1 also moves a little when words part differently; that is no credit for a wrong answer.
+    wrong = (normalised < reported) & ((reported == 1) | (normalised == 0))
+    credited = rows[wrong & (repaired < reported)]
+    yield "credited_by_normalisation", True, credited, _causes(credited, cause_of_credit, metric)
+
+
+def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
+    exposed = rows[rows["harmful"].astype(bool)]
+    yield _with_stop(
+        "cut_by_stop", exposed, _by_row(_cutting_stop, exposed, "output raw gold harmful")
+    )
+    yield _with_stop("stop_inside_gold", exposed, _by_row(_blocking_stop, exposed, "gold harmful"))
+    ran_on = _by_row(_runs_on, rows, "output text").astype(bool)
+    moved = rows["repaired"] != rows["normalised"]
+    # Text past the answer does no harm under a scorer that ignores it.
+    if (ran_on & moved).any():
+        yield "run_on", True, rows[ran_on], ()
+    final = rows["place"] == "final"
+    missed = final & ~ran_on & (rows["repaired"] == 1) & (rows["normalised"] < 1)
+    yield "missed_final_answer", True, rows[missed & (rows["raw"] == rows["output"])], ()
+    out_of_room = (rows["rerun"] == "length") | (final & (rows["rerun"] == "stop"))
+    yield "unfinished", True, rows[out_of_room], ()
+
+
+def _of_patterns(rows: pd.DataFrame) -> Iterator[Evidence]:
+    empty = rows[[not output.strip() for output in rows["output"]]]
+    if len(empty) >= _COMMON * len(rows):
+        yield "empty", False, empty, ()
+    holds = patterns.holds_gold(rows)
+    buried = rows[holds & (rows["reported"] == 0) & (rows["repaired"] == 0)]
+    if len(buried) >= _COMMON * len(rows):
+        yield "buried", False, buried, ()
+    yield "falls_with_length", False, patterns.punished_for_length(rows[holds]), ()
+    hopeless = patterns.of_hopeless_types(rows)
+    yield "type_never_right", False, hopeless, hopeless["type"].tolist()
+
+
+def _cutting_stop(output: str, raw: str, gold: str, stops: Stops) -> str:
+    """Return the stop that fell inside a word or number, or partway through the gold answer."""
+    for stop in stops:
+        start = output.removesuffix(stop) + stop
+        after = raw[len(start) :] if raw.startswith(start) else ""
+        inside = start[-len(stop) - 1 : -len(stop)].isalnum() and after[:1].isalnum()
+        too_early = not output.strip() and bool(after.strip())
+        if (
+            (inside and not stop.isspace())
+            or too_early
+            or (output.strip() and begins_gold(start, gold))
+        ):
+            return stop
+    return ""
+
+
+def _blocking_stop(gold: str, stops: Stops) -> str:
+    """Return a stop that falls inside every gold answer."""
+    texts = [", ".join(answer).strip() for answer in parse_gold(gold)]
+    inner = [(marked_answer(text) or text).removesuffix(".0")[:-1] for text in texts]
+    return next((stop for stop in stops if all(stop in text for text in inner)), "")
+
+
+def _runs_on(output: str, text: str) -> bool:
+    return len(output.strip()) > len(text.strip())
+
+
+def _by_row(function: Callable[..., object], rows: pd.DataFrame, columns: str) -> pd.Series:
+    arguments = zip(*(rows[column].tolist() for column in columns.split()), strict=True)
+    return each(pd.Series(list(arguments), rows.index, dtype=object), lambda row: function(*row))
+
+
+def _causes(rows: pd.DataFrame, cause: Callable[[str, str, str], str], metric: str) -> list[str]:
+    return _by_row(lambda output, gold: cause(output, gold, metric), rows, "output gold").tolist()
+
+
+def _with_stop(kind: Kind, rows: pd.DataFrame, stops: pd.Series) -> Evidence:
+    found = stops != ""
+    return kind, True, rows[found], stops[found].tolist()
+
+
+def _examples(
+    rows: pd.DataFrame, causes: Iterable[str], systems: Sequence[Group]
+) -> tuple[Example, ...]:
+    """Pick the answers whose score moves most, of different causes and golds where possible."""
+    ranked = rows.assign(
+        cause=list(causes) or "", moved=-(rows["repaired"] - rows["reported"]).abs()
+    )
+    ranked = ranked.sort_values("moved", kind="stable").drop_duplicates(["cause", "gold"])
+    turn = ranked.groupby("cause").cumcount().sort_values(kind="stable")
+    return tuple(
+        Example(
+            row=int(position),
+            item=None if pd.isna(row["item"]) else str(row["item"]),
+            system=systems[row["system"]],
+            output=row["output"],
+            gold=gold_text(row["gold"]),
+            reported=float(row["reported"]),
+            repaired=float(row["repaired"]),
+        )
+        for position in turn.index[:_EXAMPLES]
+        for row in [rows.loc[position].to_dict()]
+    )

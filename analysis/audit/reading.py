@@ -1,0 +1,112 @@
+"""Where in the generated text a system's answer stands.
+
+One reading serves all of a system's answers. Choosing the best for each answer would credit
+lucky guesses, and no real run could reproduce the score.
+"""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from shotstats.analysis.audit.results import Place
+from shotstats.analysis.audit.scorer import Scores, mostly_bare, sample, scores
+from shotstats.analysis.audit.stored import Stops, each
+from shotstats.metrics import cut, gold_cell, parse_gold
+from shotstats.metrics.matching import marked_answer
+
+#: How a model starts to invent the next example.
+NEXT_QUESTION = ("\nQuestion:", "\nQ:", "\nProblem:", "\nPassage:")
+_END_TOKENS = ("<|endoftext|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "</s>")
+
+_CLEARLY_HIGHER = 1.1
+_CLEARLY_MORE = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A way to take the answer from raw text: cut at ``stops``, after any blank lines."""
+
+    place: Place
+    stops: Stops
+    skips_blank_lines: bool = False
+
+    def body(self, raw: str) -> str:
+        """Return the text in which to look for a stop."""
+        return raw.lstrip() if self.skips_blank_lines else raw
+
+    def text(self, raw: str) -> str:
+        """Return the text up to its stop."""
+        return cut(self.body(raw), self.stops)
+
+    def extracts(self, metric: str) -> bool:
+        """Say whether the final answer must be taken out first; numeric match finds it itself."""
+        return self.place == "final" and metric != "numeric_match"
+
+    def scores(self, answers: pd.DataFrame, metric: str) -> Scores:
+        """Score each answer as read."""
+        said, gold = each(answers["raw"], self.text), answers["gold"]
+        if self.extracts(metric):
+            said, gold = each(said, final_answer), each(gold, final_gold)
+        return scores(said, gold, metric)
+
+
+def final_answer(text: str) -> str:
+    """Return the answer marked as final, or else the text."""
+    return marked_answer(text) or text
+
+
+def final_gold(cell: str) -> str:
+    """Reduce a gold cell of worked solutions to their final answers."""
+    return gold_cell([list(map(final_answer, answer)) for answer in parse_gold(cell)])
+
+
+def choose_reading(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Reading:
+    """Return the usual reading for these gold answers, unless another is clearly the right one.
+
+    An ``own_run`` is read with stop strings alone, so that `score` can give the same text.
+    """
+    some = sample(answers)
+    everything = "\0".join(answers["raw"])
+    ends = tuple(token for token in _END_TOKENS if token in everything)
+    readings: dict[Place, Reading] = {
+        "line": Reading("line", ("\n", *ends)),
+        "whole": Reading("whole", (*NEXT_QUESTION, *ends), not own_run),
+        "final": Reading("final", (*NEXT_QUESTION, *ends), not own_run),
+    }
+    if not own_run:
+        readings["line"] = _past_blank_lines(readings["line"], answers, metric)
+    chosen = readings.pop(_usual_place(some, metric))
+    best = chosen.scores(some, metric)
+    for other in readings.values():
+        theirs = other.scores(some, metric)
+        shown = (theirs > best).sum() >= 2 * (theirs < best).sum() + _CLEARLY_MORE
+        if theirs.sum() > _CLEARLY_HIGHER * best.sum() and (shown or _fits(other, some["raw"])):
+            chosen, best = other, theirs
+    return chosen
+
+
+def _usual_place(answers: pd.DataFrame, metric: str) -> Place:
+    spans = [parse_gold(cell)[0][0].strip() for cell in answers["gold"]]
+    if metric == "numeric_match" or _most([marked_answer(span) is not None for span in spans]):
+        return "final"
+    return "whole" if any("\n" in span for span in spans) else "line"
+
+
+def _past_blank_lines(reading: Reading, answers: pd.DataFrame, metric: str) -> Reading:
+    """Skip blank lines at the start only if a right answer ever follows them."""
+    late = answers[[raw.lstrip(" \r").startswith("\n") for raw in answers["raw"]]]
+    skipping = replace(reading, skips_blank_lines=True)
+    return skipping if (skipping.scores(sample(late), metric) == 1).any() else reading
+
+
+def _fits(reading: Reading, raws: pd.Series) -> bool:
+    """Say whether most of the texts have the shape that this reading expects."""
+    if reading.place == "line":
+        return mostly_bare(raws)
+    if reading.place == "final":
+        return _most([marked_answer(reading.text(raw)) is not None for raw in raws])
+    return _most([raw.lstrip(" ").startswith("\n") for raw in raws])
+
+
+def _most(flags: list[bool]) -> bool:
+    return 2 * sum(flags) > len(flags)

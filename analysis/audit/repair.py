@@ -1,0 +1,130 @@
+"""Each answer's repaired score, and whether its stored text settles it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.audit.bounds import highest_score
+from shotstats.analysis.audit.reading import Reading, choose_reading, final_gold
+from shotstats.analysis.audit.results import Scorer
+from shotstats.analysis.audit.scorer import TOLERANCE, Scores, scores
+from shotstats.analysis.audit.stored import Stops, each
+from shotstats.metrics import METRICS, parse_gold, stop_position
+from shotstats.metrics.matching import bare_number, marked_answer
+
+_INSIDE_A_LINE = frozenset(" .,;:!?-'\"()")
+
+
+def with_reported(answers: pd.DataFrame, scorer: Scorer, own: Scores) -> pd.DataFrame:
+    """Add ``reported``, the score under audit, and ``modelled``: whether the metric gives it."""
+    logged = answers["logged"].to_numpy()
+    modelled = (scorer.basis == "given") | ~(np.abs(own - logged) > TOLERANCE)
+    return answers.assign(reported=np.where(modelled, own, logged), modelled=modelled)
+
+
+def repair(answers: pd.DataFrame, metric: str, *, own_run: bool) -> tuple[pd.DataFrame, Reading]:
+    """Repair the answers of one system, and return them with the reading that was used.
+
+    The new columns are ``place``; ``text``, up to the better stop; ``normalised``, the score
+    with the metric alone repaired; ``repaired``; ``harmful``, the stops that may have cut the
+    answer short; ``rerun``, which is ``"stop"``, ``"length"`` or empty; and ``upper``.
+    """
+    mended = METRICS[metric].repaired
+    reading = choose_reading(answers, mended, own_run=own_run)
+    used = all_stops(answers["stops"])
+    harmful = _harmful(used, answers["gold"], reading)
+    kept = [stop for stop in used if stop not in harmful and not stop.startswith(reading.stops)]
+    reading = replace(reading, stops=(*reading.stops, *kept))
+    rows = answers.assign(
+        place=reading.place,
+        text=each(answers["raw"], reading.text),
+        harmful=each(answers["stops"], lambda own: tuple(s for s in own if s in harmful)),
+    )
+    rows["normalised"] = (
+        rows["reported"] if mended == metric else scores(rows["output"], rows["gold"], mended)
+    )
+    rows["repaired"] = rows["normalised"]
+    again = (rows["text"] != rows["output"]) | reading.extracts(mended)
+    rows.loc[again, "repaired"] = reading.scores(rows[again], mended)
+    _defer_to_unknown_scorer(rows, reading)
+    rows["rerun"] = _rerun_reasons(rows, reading)
+    rows["upper"] = _upper(rows, reading, mended)
+    return rows, reading
+
+
+def all_stops(column: Iterable[Stops]) -> Stops:
+    """List the stop strings of a column, each once."""
+    return tuple(dict.fromkeys(stop for stops in dict.fromkeys(column) for stop in stops))
+
+
+def begins_gold(start: str, cell: str) -> bool:
+    """Say whether a gold answer starts with this text and goes on past it."""
+    begun = start.lstrip().casefold()
+    wanted = (", ".join(answer).strip().casefold() for answer in parse_gold(cell))
+    return any(len(text) > len(begun) and text.startswith(begun) for text in wanted)
+
+
+def _harmful(stops: Stops, golds: pd.Series, reading: Reading) -> set[str]:
+    """Find the stops that can fall inside an answer."""
+    if not stops:
+        return set()
+    cells = map(final_gold, golds.unique()) if reading.place == "final" else golds.unique()
+    wanted = "\0".join(span.strip() for c in cells for answer in parse_gold(c) for span in answer)
+    spans_lines = reading.place != "line" or reading.skips_blank_lines
+    return {
+        stop
+        for stop in stops
+        if set(stop) <= _INSIDE_A_LINE or stop in wanted or (spans_lines and stop.isspace())
+    }
+
+
+def _defer_to_unknown_scorer(rows: pd.DataFrame, reading: Reading) -> None:
+    """Keep a logged score that the metric does not give, unless the answer plainly refutes it."""
+    unknown = rows[~rows["modelled"]]
+    for column, text, right in (
+        ("normalised", "output", scores(unknown["output"], unknown["gold"], "normalised_match")),
+        ("repaired", "text", reading.scores(unknown, "normalised_match")),
+    ):
+        wrong = np.array(list(map(_other_number, unknown[text], unknown["gold"])), dtype=bool)
+        settled = np.select([right == 1, wrong], [1.0, 0.0], unknown["reported"])
+        rows.loc[unknown.index, column] = settled
+
+
+def _other_number(text: str, cell: str) -> bool:
+    """Say whether answer and gold are bare numbers, too far apart for a scorer's tolerance."""
+    said = bare_number(text)
+    wanted = [bare_number(", ".join(answer)) for answer in parse_gold(cell)]
+    return said is not None and all(
+        number is not None and abs(float(said) - float(number)) > 0.1 * abs(float(number))
+        for number in wanted
+    )
+
+
+def _rerun_reasons(rows: pd.DataFrame, reading: Reading) -> list[str]:
+    def reason(raw: str, gold: str, harmful: Stops, finish: str, complete: bool) -> str:
+        open_ended = (harmful and not complete) or finish == "length"
+        if not open_ended or stop_position(reading.body(raw), reading.stops) is not None:
+            return ""
+        marked = reading.place == "final" and marked_answer(raw) is not None
+        if finish == "length":
+            unfinished = not marked if reading.place == "final" else begins_gold(raw, gold)
+            return "length" if unfinished else ""
+        # A line break cannot have cut an answer that is already marked, or a first line begun.
+        begun = marked or (reading.place == "line" and bool(raw.strip()))
+        return "" if begun and all("\n" in stop for stop in harmful) else "stop"
+
+    columns = ("raw", "gold", "harmful", "finish", "complete")
+    return list(map(reason, *(rows[column].tolist() for column in columns)))
+
+
+def _upper(rows: pd.DataFrame, reading: Reading, metric: str) -> pd.Series:
+    upper = rows["repaired"].where(rows["rerun"] == "", 1.0)
+    if reading.place != "final":
+        # An unknown scorer may credit what no metric would, so its bound stays at 1.
+        open_rows = rows[(rows["rerun"] != "") & rows["modelled"]]
+        pairs = pd.Series(list(zip(open_rows["raw"], open_rows["gold"], strict=True)), dtype=object)
+        bounds = each(pairs, lambda pair: highest_score(pair[0], pair[1], metric))
+        upper.loc[open_rows.index] = bounds.to_numpy(dtype=float)
+    return upper

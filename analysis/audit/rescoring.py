@@ -1,0 +1,131 @@
+"""The same answers under other stop strings and normalisations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import permutations
+
+import pandas as pd
+
+from shotstats.analysis.audit.reading import NEXT_QUESTION
+from shotstats.analysis.audit.results import Rescoring, Reversal
+from shotstats.analysis.audit.scorer import scores
+from shotstats.analysis.audit.stored import Stops, each
+from shotstats.analysis.compare import compare
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Group
+from shotstats.metrics import METRICS, cut
+
+#: The published metric that each repaired one stands in for.
+PUBLISHED = {
+    "drop_repaired": "drop_official",
+    "drop_repaired_em": "drop_official_em",
+    "token_f1_repaired": "token_f1",
+}
+
+_SMALL_NUMBERS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_DIGITS = {word: str(number) for number, word in enumerate(_SMALL_NUMBERS.split())}
+_NUMBER_WORD = re.compile(rf"(\s*)({'|'.join(_DIGITS)})(?=\.?\s*$)", re.IGNORECASE | re.ASCII)
+_PAIRED_ON = ("set", "order", "item")
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Every answer's score under one other scoring, and whether its text ends too early."""
+
+    scoring: str
+    setting: str
+    scores: pd.Series
+    undecided: pd.Series
+
+
+def variants(rows: pd.DataFrame, metric: str, stops: Stops) -> Iterator[Variant]:
+    """Score again with every repair, and then with one change at a time."""
+    never = pd.Series(False, rows.index)
+    yield Variant("repaired", "", rows["repaired"], rows["rerun"] != "")
+    short = (rows["place"] == "line").any()
+    usual = ("\n", "\n\n") if short else NEXT_QUESTION
+    tried = [rows["output"]]
+    for stop in dict.fromkeys((*usual, *stops)):
+        found = pd.Series([stop in raw for raw in rows["raw"]], rows.index)
+        if not found.any():
+            continue
+        text = each(rows["raw"], partial(cut, stops=(stop,)))
+        if not any(map(text.equals, tried)):
+            tried.append(text)
+            undecided = ~found & ~rows["complete"] & each(rows["stops"], partial(_sooner, stop))
+            yield Variant("stop", stop, _rescored(rows, text, metric), undecided.astype(bool))
+    if metric == "exact_match":  # the others ignore outer white space
+        yield Variant("strip", "", _rescored(rows, each(rows["output"], str.strip), metric), never)
+    if METRICS[metric].repaired != metric:
+        yield Variant("metric", METRICS[metric].repaired, rows["normalised"], never)
+    if metric in PUBLISHED:
+        yield Variant("metric", PUBLISHED[metric], rows["official"], never)
+    spelt = _rescored(rows, each(rows["output"], _in_digits), metric)
+    yield Variant("number_words", "", spelt.clip(lower=rows["reported"]), never)
+
+
+def rescore(
+    rows: pd.DataFrame, systems: Sequence[Group], variant: Variant, *, alpha: float
+) -> list[Rescoring]:
+    """Set one scoring against the reported one, paired by answer, for each system."""
+    results = []
+    for system, (_, own) in zip(systems, rows.groupby("system"), strict=True):
+        score = variant.scores[own.index]
+        design = own[[name for name in _PAIRED_ON if name in own and own[name].notna().all()]]
+        if "item" not in design:
+            design = design.assign(item=own.index)
+        # Paraphrases and repeats are averaged: both scorings see the very same texts.
+        design = design.assign(repeat=design.groupby(list(design), observed=True).cumcount())
+        stacked = pd.concat(
+            [design.assign(side="reported", y=own["reported"]), design.assign(side="new", y=score)],
+            ignore_index=True,
+        )
+        question = Question(factor="side", outcome="y", baseline="reported", alpha=alpha)
+        (difference,) = compare(stacked, question).comparisons
+        results.append(
+            Rescoring(
+                system=system,
+                scoring=variant.scoring,
+                setting=variant.setting,
+                reported=float(own["reported"].mean()),
+                score=float(score.mean()),
+                estimate=difference.estimate,
+                low=difference.low,
+                high=difference.high,
+                n_changed=int((score != own["reported"]).sum()),
+                n_undecided=int(variant.undecided[own.index].sum()),
+            )
+        )
+    return results
+
+
+def reversals(results: Sequence[Rescoring]) -> list[Reversal]:
+    """List the pairs of systems that one scoring puts in the other order, or parts from a tie."""
+    return [
+        Reversal(scoring=a.scoring, setting=a.setting, rises=a.system, falls=b.system)
+        for a, b in permutations(results, 2)
+        if a.reported < b.reported + _TIE and a.score > b.score + _TIE
+    ]
+
+
+def _rescored(rows: pd.DataFrame, text: pd.Series, metric: str) -> pd.Series:
+    changed = (text != rows["output"]) & rows["modelled"]
+    result = rows["reported"].copy()
+    result[changed] = scores(text[changed], rows.loc[changed, "gold"], metric)
+    return result
+
+
+def _sooner(stop: str, used: Stops) -> bool:
+    """Say whether one of the stops that were used can have come before this one."""
+    return stop not in used and any(not other.startswith(stop) for other in used)
+
+
+def _in_digits(output: str) -> str:
+    match = _NUMBER_WORD.match(output)
+    return match[1] + _DIGITS[match[2].lower()] + output[match.end() :] if match else output

@@ -4,8 +4,10 @@ The format is told from the content. Cells are never reinterpreted: ``NA``, ``No
 ``007`` stay those strings, and white space around a cell is kept.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,11 +18,15 @@ from shotstats.cells.records import as_text, json_records, records_frame
 from shotstats.cells.text import read_text
 from shotstats.errors import ShotstatsError
 
+Flatten = Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
+
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_cells(path: Path, *, needed: Sequence[str]) -> pd.DataFrame:
+def read_cells(
+    path: Path, *, needed: Sequence[str], flatten: Flatten | None = None
+) -> pd.DataFrame:
     """Read a file as rows of text.
 
     Parameters
@@ -28,18 +34,24 @@ def read_cells(path: Path, *, needed: Sequence[str]) -> pd.DataFrame:
     needed
         Columns that must be there. They are matched whatever their case, and come back
         spelt as asked. The header is the first row that names them.
+    flatten
+        Turns an object of a JSON file into the rows that it stands for.
 
     Returns
     -------
     pandas.DataFrame
         Every cell is a string: empty where there is no value, JSON where it is nested.
     """
-    frame = read_columns(path, needed=needed)
+    frame = read_columns(path, needed=needed, flatten=flatten)
     return pd.DataFrame({name: text_column(frame[name]) for name in frame})
 
 
 def read_columns(
-    path: Path, *, needed: Sequence[str] = (), likely: Sequence[str] = ()
+    path: Path,
+    *,
+    needed: Sequence[str] = (),
+    likely: Sequence[str] = (),
+    flatten: Flatten | None = None,
 ) -> pd.DataFrame:
     """Like `read_cells`, but Parquet keeps its types. ``likely`` names help find the header."""
     if not path.is_file():
@@ -55,7 +67,8 @@ def read_columns(
 
         frame = read_workbook(path, wanted)
     elif is_json(text := read_text(path), path):
-        frame = records_frame(json_records(text, path))
+        records = json_records(text, path)
+        frame = records_frame(chain.from_iterable(map(flatten, records)) if flatten else records)
     else:
         frame = read_delimited(text, path, wanted)
     if frame.empty:

@@ -50,7 +50,9 @@ def tidy(part: Part, request: Request) -> Part:
     if absent and not request.wide and part.table.sources[0].kind != "run":
         raise _no_column(frame, absent[0], title)
     found = {ours: column for ours, column in mapped.items() if column is not None}
-    replaced = [c for c in frame if c in {s.name for s in found.values()} or our_name(c) in found]
+    replaced = [
+        c for c in frame.columns if c in {s.name for s in found.values()} or our_name(c) in found
+    ]
     frame = frame.drop(columns=replaced).assign(**found)
     for name in (*OURS, *asked_for(request)):
         column = _column(frame, name, title)
@@ -104,14 +106,16 @@ def _split(frame: pd.DataFrame, name: str, pattern: str, title: str) -> pd.DataF
             f"{title}, data row {misfit.argmax() + 1:,}: {cells[misfit].iloc[0][:60]!r} in column "
             f"{name!r} does not fit the pattern {pattern!r}. Mend the row or the pattern."
         )
-    return frame.drop(columns=column.name).assign(**dict(fields.set_axis(names, axis=1).items()))
+    return frame.drop(columns=column.name).assign(
+        **{new: fields[at] for at, new in enumerate(names)}
+    )
 
 
 def _lengthen(part: Part, request: Request) -> Part:
     """Turn a column for each level into a row for each."""
     frame = part.frame
     factor, outcome = request.factor or "wording", (*request.outcomes, "score")[0]
-    candidates = [name for name in frame if name not in OURS and name not in request.groups]
+    candidates = [name for name in frame.columns if name not in (*OURS, *request.groups)]
     objects = {name: f for name in candidates if (f := _fields(frame[name])) is not None}
     levels = objects or {
         name: pd.DataFrame({outcome: as_numbers(frame[name], part.title)})
@@ -126,9 +130,17 @@ def _lengthen(part: Part, request: Request) -> Part:
     shared = frame.drop(columns=list(levels))
     unit = "Rows keep their design columns"
     if not any(name in shared for name in DESIGN):
-        shared, unit = shared.assign(item=range(len(shared))), "Each row is one item"
+        key = next(
+            (name for name in candidates if name in shared and _identifies(shared[name])), ""
+        )
+        unique = bool(key) and shared[key].is_unique
+        shared = shared.drop(columns=[key] * unique).assign(item=range(len(shared)))
+        unit = "Each row is one item (if it is an example set, use --column set=NAME)"
     long = pd.concat(
-        [shared.assign(**{factor: name}, **dict(own.items())) for name, own in levels.items()],
+        [
+            shared.assign(**{factor: name}, **{field: own[field] for field in own.columns})
+            for name, own in levels.items()
+        ],
         ignore_index=True,
     )
     left = _left_out(candidates, list(levels))

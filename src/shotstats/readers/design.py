@@ -124,7 +124,7 @@ def _one_spelling(table: Table, factor: str, keys: Sequence[str]) -> Table:
             continue
         usual = {fold(level): level for level in frame[name].value_counts().index[::-1]}
         spelling = {level: usual[fold(level)] for level in names}
-        merged = frame.assign(**{name: as_levels(frame[name], spelling.get)})
+        merged = frame.assign(**{name: as_levels(frame[name], spelling.__getitem__)})
         if n_cells(merged, keys) == n_cells(frame, keys):
             slips = listing(level for level in names if spelling[level] != level)
             note = f"In the column {name!r}, letter case is ignored ({slips})."

@@ -40,7 +40,7 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
         origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(f) for f in frames])
         if all(keyed):
             frame = _renumbered(frame, origin)
-        shared = [name for name in frame if name != FILE and all(name in f for f in frames)]
+        shared = [name for name in frame.columns if name != FILE and all(name in f for f in frames)]
         content = [n for n in shared if not all(keyed) or n in ("prompt_key", *outcomes)]
         again = _seen_before(frame, origin, factor, content, runs=parts if all(keyed) else ())
         if again.any():
@@ -131,7 +131,7 @@ def _renumbered(frame: pd.DataFrame, origin: np.ndarray) -> pd.DataFrame:
             continue
         scope = [column for column in scope if column in frame]
         known = frame[[*scope, name, f"{name}_key"]].assign(origin=origin)
-        codes, _ = pd.factorize(cell_codes(known, list(known)))
+        codes, _ = pd.factorize(cell_codes(known, list(known.columns)))
         firsts = known[~pd.Series(codes).duplicated()].astype(object)
         numbers = _numbers(firsts.where(firsts.notna(), None).to_numpy().tolist())
         column = as_design(pd.Series(numbers, dtype=object)).array.take(codes)

@@ -117,7 +117,7 @@ def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> ND
     thousands = digits.str.fullmatch(_THOUSANDS) | digits.str.replace(".", ",").str.fullmatch(
         _THOUSANDS
     )
-    if commas.any() and (doubt := thousands & (points.any() | thousands[commas].all())).any():
+    if commas.any() and (doubt := thousands & bool(points.any() or thousands[commas].all())).any():
         raise refuse(
             int(np.argmax(doubt)),
             "could hold a decimal mark or a thousands separator. Write every number with a "
@@ -125,7 +125,7 @@ def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> ND
         )
     percent = numeric & words.str.endswith("%")
     plain = digits.where(numeric).str.replace(",", ".").astype("float64[pyarrow]")
-    numbers = plain.to_numpy(dtype=float, na_value=np.nan)
+    numbers: NDArray[np.float64] = plain.to_numpy(dtype=float, na_value=np.nan)
     if percent.any() and (bare := ~percent & (np.abs(numbers) > 1)).any():
         raise refuse(int(np.argmax(bare)), "lacks the % sign that other rows have. Add it.")
     numbers = np.where(percent, numbers / 100, numbers)

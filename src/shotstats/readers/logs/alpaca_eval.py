@@ -20,7 +20,7 @@ def from_annotations(frame: pd.DataFrame, path: Path) -> Part | None:
 
     A preference runs from 1, the opponent's win, to 2, the model's; 0 is an old way to say 1.5.
     """
-    if not {"instruction", "preference"} <= set(map(fold, frame)):
+    if not {"instruction", "preference"} <= set(map(fold, frame.columns)):
         return None
     frame = frame.rename(columns=fold)
     its_own = not {"generator_1", "generator_2", "output_1"}.isdisjoint(frame)

@@ -32,7 +32,7 @@ def read_inspect(path: Path, request: Request) -> Part:
     evidence, rows, values = Evidence(), [], []
     for sample in samples(path, header):
         row = {"item": as_text(sample["id"]), "repeat": sample.get("epoch", 1)}
-        content = [_text(sample.get("input")), sorted(sample.get("choices") or [])]
+        content: list[Any] = [_text(sample.get("input")), sorted(sample.get("choices") or [])]
         # Shuffling the choices changes the letter of the target, but not the item.
         content += [] if sample.get("choices") else [sample.get("target")]
         evidence.see(row["item"], content, prompt=_prompt(sample))

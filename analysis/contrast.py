@@ -12,7 +12,7 @@ from shotstats.analysis.estimate import (
     measure_phrases,
     total_variance,
 )
-from shotstats.analysis.levels import Level, Split
+from shotstats.analysis.levels import Level, Split, all_orders
 from shotstats.analysis.observations import Observations
 from shotstats.analysis.pairing import pair
 from shotstats.analysis.results import Components, NewSet
@@ -53,12 +53,11 @@ def contrast(level: Level, baseline: Level, table: Split, *, these_items: bool) 
         return None
     differences = pairs.differences
     shared = measure_phrases(differences, span=table.span, these_items=these_items)
-    ordered = [side for side in (level, baseline) if "order" in side.observations.codes]
     estimate = estimate_mean(
         differences.mean_over("phrase"),
         span=table.span,
         phrases=phrases + shared,
-        all_orders=bool(ordered) and all(side.all_orders for side in ordered),
+        all_orders=all_orders(level, baseline),
         these_items=these_items,
     )
     return Contrast(

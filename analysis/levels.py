@@ -59,15 +59,11 @@ class Split:
 
     groups: tuple[tuple[Group, Mapping[str, Level]], ...]
     set_names: Sequence[str]
+    is_rate: bool
     limits: tuple[float, float]
     span: float
     shared_phrases: bool
     notes: tuple[str, ...]
-
-    @property
-    def is_rate(self) -> bool:
-        """Whether the outcome lies between 0 and 1."""
-        return self.limits == (0, 1)
 
     def by_set_name(self, observations: Observations) -> dict[str, float]:
         """Each set's mean under its name; empty when there are no sets."""
@@ -79,7 +75,9 @@ class Split:
 
 
 @dataclass(frozen=True)
-class _Column:
+class Column:
+    """A column's code at each row, and each code's value."""
+
     codes: Codes
     names: Sequence[object]
 
@@ -90,10 +88,9 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     Rows with no outcome are counted and left out. Rows that nothing tells apart are refused.
     """
     values = _outcomes(frame, question)
-    apart = [name for name in (*APART, "wording") if name in frame] + list(question.by)
-    keys = [name for name in dict.fromkeys(apart) if name != question.factor] + [question.factor]
+    keys = [*group_columns(frame, question), question.factor]
     design = [name for name in DESIGN if name in frame and name not in keys]
-    columns = {name: _encode(frame[name]) for name in (*keys, *design)}
+    columns = {name: encode(frame[name]) for name in (*keys, *design)}
     if not columns[question.factor].codes.all():
         raise ShotstatsError(f"Some rows have no {question.factor!r}; fill or remove them.")
     notes = []
@@ -127,11 +124,24 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     return Split(
         groups=tuple((dict(group), levels) for group, levels in groups.items()),
         set_names=[str(name) for name in columns["set"].names] if "set" in columns else [],
+        is_rate=is_rate,
         limits=(0.0, 1.0) if is_rate else (-math.inf, math.inf),
         span=high - low or max(abs(high), 1.0),
         shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
         notes=tuple(notes),
     )
+
+
+def group_columns(frame: pd.DataFrame, question: Question) -> list[str]:
+    """The columns whose groups are analysed apart."""
+    apart = [name for name in (*APART, "wording") if name in frame] + list(question.by)
+    return [name for name in dict.fromkeys(apart) if name != question.factor]
+
+
+def all_orders(*levels: Level) -> bool:
+    """Whether every one of ``levels`` that has orders has them all."""
+    ordered = [level for level in levels if "order" in level.observations.codes]
+    return bool(ordered) and all(level.all_orders for level in ordered)
 
 
 def describe(place: Group) -> str:
@@ -145,7 +155,7 @@ def describe(place: Group) -> str:
     return ", ".join(f"{name} {value!r}" for name, value in place.items())
 
 
-def _has_no_sets(columns: Mapping[str, _Column]) -> bool:
+def _has_no_sets(columns: Mapping[str, Column]) -> bool:
     has_sets = "set" in columns and columns["set"].codes.any()
     return not has_sets and int(columns["order"].codes.max()) > 1
 
@@ -165,7 +175,7 @@ def _outcomes(frame: pd.DataFrame, question: Question) -> Floats:
     return values
 
 
-def _encode(column: "pd.Series[str]") -> _Column:
+def encode(column: "pd.Series[str]") -> Column:
     """Code a column in natural order, with `_BLANK` for an empty cell."""
     codes, uniques = pd.factorize(column)
     names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in uniques.tolist()]
@@ -173,7 +183,7 @@ def _encode(column: "pd.Series[str]") -> _Column:
     ranked = sorted(known, key=lambda at: _natural(names[at]))
     recode = np.full(len(names) + 1, _BLANK, dtype=np.int32)  # the last is for pandas' -1
     recode[ranked] = np.arange(1, len(ranked) + 1)
-    return _Column(recode[codes], [None, *(names[at] for at in ranked)])
+    return Column(recode[codes], [None, *(names[at] for at in ranked)])
 
 
 def _natural(name: object) -> tuple[str, str]:
@@ -185,7 +195,7 @@ def _natural(name: object) -> tuple[str, str]:
 
 
 def _level(
-    rows: Codes, values: Floats, design: Mapping[str, _Column], place: Group, question: Question
+    rows: Codes, values: Floats, design: Mapping[str, Column], place: Group, question: Question
 ) -> Level | None:
     scored = rows[~np.isnan(values[rows])]
     if not len(scored):
@@ -220,7 +230,7 @@ def _level(
 
 
 def _duplicates(
-    rows: Observations, counts: Codes, design: Mapping[str, _Column], place: Group
+    rows: Observations, counts: Codes, design: Mapping[str, Column], place: Group
 ) -> ShotstatsError:
     first = int(np.argmax(counts > 1))
     row = int(np.argmax(rows.index(*rows.codes) == first))

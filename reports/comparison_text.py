@@ -21,7 +21,7 @@ from shotstats.reports.design_text import (
 from shotstats.reports.numbers import Units, chance, confidence, count, p_equals, pvalue
 from shotstats.reports.terminal import text_table, visible
 
-_MOST_PARAGRAPHS = 8
+MOST_PARAGRAPHS = 8
 
 
 def units_of(each: Comparison, result: Comparisons) -> Units:
@@ -187,7 +187,9 @@ def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = No
     return list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align)
 
 
-def comparison_text(result: Comparisons, caveats: Sequence[str] = ()) -> str:
+def comparison_text(
+    result: Comparisons, caveats: Sequence[str] = (), across: str | None = None
+) -> str:
     """What `shotstats compare` prints: for each group a table, then prose."""
     blocks = []
     for group, members in groupby(result.comparisons, key=lambda each: each.group):
@@ -199,10 +201,16 @@ def comparison_text(result: Comparisons, caveats: Sequence[str] = ()) -> str:
         details = [group_name(group), design_size(max(rows, key=lambda each: each.n_pairs).scope)]
         blocks.append(visible(f"{title} ({'; '.join(filter(None, details))})"))
         blocks.append(text_table(header, cells, align=align))
-        if len(result.comparisons) <= _MOST_PARAGRAPHS:
+        if len(result.comparisons) <= MOST_PARAGRAPHS:
             blocks += [paragraph(_sentences(each, result)) for each in rows]
         blocks.append(paragraph(_design(rows)))
-    blocks.append(paragraph([adjustment_sentence(result), *caveats]))
+    apart = varying(each.group for each in result.comparisons)
+    hints = [
+        f"To test whether an effect changes with the {name}, add --across {name}."
+        for name in apart
+        if name in ("model", "shots") and name != across
+    ]
+    blocks.append(paragraph([adjustment_sentence(result), *caveats, *hints]))
     return "\n\n".join(filter(None, blocks))
 
 

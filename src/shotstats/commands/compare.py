@@ -1,17 +1,27 @@
 """``shotstats.compare``."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 import pandas as pd
 
 from shotstats.analysis.compare import compare_levels
-from shotstats.analysis.levels import split
+from shotstats.analysis.interaction import compare_across
+from shotstats.analysis.joint import LEVEL, Joint, Joints, fit_joint
+from shotstats.analysis.levels import Split, split
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
 from shotstats.commands.rows import question_fields, with_group
+from shotstats.errors import ShotstatsError
+from shotstats.readers.columns import our_name
 from shotstats.reports.comparison_text import comparison_text
+from shotstats.reports.interaction_text import interaction_text
+from shotstats.reports.joint_text import joint_text, odds_ratios, source_name
+from shotstats.reports.lme4_script import lme4_script, lme4_table
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
 
@@ -20,32 +30,111 @@ def compare(
     *tables: TableLike,
     these_items: bool = False,
     all_pairs: bool = False,
+    joint: bool = False,
+    across: str | None = None,
+    r_script: str | PathLike[str] | None = None,
     **options: Unpack[TableOptions],
 ) -> Output[Comparisons]:
-    """Does each level's effect survive the variance between example sets?"""
-    return compare_of(prepare(tables, **options), these_items=these_items, all_pairs=all_pairs)
+    """Does each level's effect survive the variance between example sets?
+
+    Sets, orders and items are taken as random draws, and the verdict speaks of new ones.
+
+    Parameters
+    ----------
+    tables
+        Data frames, files or run folders.
+    these_items
+        Speak of these items only, not of new ones.
+    all_pairs
+        Compare every two levels, not each with the baseline.
+    joint
+        Also fit one model over all levels: an omnibus test, odds ratios and a variance budget.
+        They are in the text and under ``to_dict()["joint"]``.
+    across
+        Also test whether each effect differs between the values of this column, such as
+        ``"model"`` or ``"shots"``. The rows are under ``to_dict()["across"]``.
+    r_script
+        Write an R script that refits the models in lme4, with its data beside it.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"wording": ["plain"] * 10 + ["terse"] * 10, "set": [*range(10)] * 2})
+    >>> plain = [0.61, 0.55, 0.72, 0.58, 0.66, 0.52, 0.69, 0.63, 0.57, 0.60]
+    >>> terse = [0.68, 0.60, 0.75, 0.67, 0.70, 0.59, 0.71, 0.70, 0.63, 0.68]
+    >>> frame["correct"] = plain + terse
+    >>> compare(frame, baseline="plain").to_frame()[["level", "estimate", "wins", "verdict"]]
+       level  estimate  wins verdict
+    0  terse     0.058    10  better
+    """
+    return compare_of(
+        prepare(tables, **options),
+        these_items=these_items,
+        all_pairs=all_pairs,
+        joint=joint,
+        across=across and our_name(across),
+        r_script=None if r_script is None else _script_path(r_script),
+    )
 
 
 def compare_of(
-    inputs: Inputs, *, these_items: bool = False, all_pairs: bool = False
+    inputs: Inputs,
+    *,
+    these_items: bool = False,
+    all_pairs: bool = False,
+    joint: bool = False,
+    across: str | None = None,
+    r_script: Path | None = None,
 ) -> Output[Comparisons]:
     """Do as `compare` does, for a table that is already read."""
     table, question = inputs.table, inputs.question
     levels = split(table.frame, question)
     result = compare_levels(levels, question, these_items=these_items, all_pairs=all_pairs)
+    texts, notes = [comparison_text(result, table.caveats, across)], [*table.notes, *result.notes]
+    extra = {**question_fields(question), "margin": question.margin, "caveats": table.caveats}
+    extra["details"] = [with_group(each.group, _details(each)) for each in result.comparisons]
+    if across:
+        changes = compare_across(
+            levels, question, across, these_items=these_items, all_pairs=all_pairs
+        )
+        texts.append(interaction_text(changes, across))
+        extra["across"] = comparison_rows(changes)
+        notes += changes.notes
+    joints = fit_joint(levels, result) if joint else Joints((), ())
+    if joint:
+        texts += [joint_text(each, result) for each in joints.joints]
+        extra["joint"] = [joint_fields(each, result) for each in joints.joints]
+    if r_script:
+        notes.append(_write_script(r_script, levels, result, joints.joints))
     return Output(
         result=result,
-        text=comparison_text(result, table.caveats),
+        text="\n\n".join(texts),
         key="comparisons",
-        rows=pd.DataFrame([with_group(each.group, _row(each)) for each in result.comparisons]),
-        extra={
-            **question_fields(question),
-            "margin": question.margin,
-            "details": [with_group(each.group, _details(each)) for each in result.comparisons],
-            "caveats": table.caveats,
-        },
-        notes=(*table.notes, *result.notes),
+        rows=comparison_rows(result),
+        extra=extra,
+        notes=(*notes, *joints.notes),
     )
+
+
+def comparison_rows(result: Comparisons) -> pd.DataFrame:
+    """One row a contrast."""
+    return pd.DataFrame([with_group(each.group, _row(each)) for each in result.comparisons])
+
+
+def joint_fields(joint: Joint, result: Comparisons) -> dict[str, Any]:
+    """One group's joint models, for JSON."""
+    fields = asdict(joint)
+    del fields["group"]
+    for share in fields["budget"]:
+        share["source"] = source_name(share["source"], result)
+        share["merged"] = [source_name(name, result) for name in share["merged"]]
+    for model in filter(None, (fields["linear"], fields["logistic"])):
+        variances = model["variances"].items()
+        model["variances"] = {k.replace(LEVEL, result.question.factor): v for k, v in variances}
+    if joint.logistic:
+        names = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+        for row, effect in zip(fields["logistic"]["effects"], joint.logistic.effects, strict=True):
+            row.update(zip(names, odds_ratios(effect), strict=True))
+    return with_group(joint.group, fields)
 
 
 def _row(each: Comparison) -> dict[str, Any]:
@@ -76,3 +165,26 @@ def _details(each: Comparison) -> dict[str, Any]:
         "scope": asdict(each.scope),
         "per_item": each.per_item and asdict(each.per_item),
     }
+
+
+def _script_path(typed: str | PathLike[str]) -> Path:
+    """Refuse a path at which the script, or its data, would replace a file of the user's."""
+    path = Path(typed).expanduser()
+    if path.suffix.casefold() != ".r":
+        raise ShotstatsError(f"--r-script takes a file name that ends in .R, not {path.name!r}.")
+    for each in (path, _data_path(path)):
+        if each.exists():
+            raise ShotstatsError(f"{each} exists. Remove it, or give --r-script another name.")
+    return path
+
+
+def _data_path(script: Path) -> Path:
+    return script.with_name(f"{script.name}.csv")
+
+
+def _write_script(path: Path, table: Split, result: Comparisons, joints: Sequence[Joint]) -> str:
+    data = _data_path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(lme4_script(table, result, joints, table_name=data.name), encoding="utf-8")
+    lme4_table(table).to_csv(data, index=False)
+    return f"Wrote {path}, to be run with Rscript, and its data, {data.name}."

@@ -1,0 +1,74 @@
+"""Does an effect differ between models, shot counts or other groups?"""
+
+from dataclasses import replace
+from itertools import combinations
+
+from shotstats.analysis.compare import compare_levels
+from shotstats.analysis.levels import Level, Split, all_orders, describe
+from shotstats.analysis.pairing import pair
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparisons, Group
+from shotstats.errors import ShotstatsError, listing
+
+
+def compare_across(
+    table: Split,
+    question: Question,
+    across: str,
+    *,
+    these_items: bool = False,
+    all_pairs: bool = False,
+) -> Comparisons:
+    """Test each effect's change between every two values of the column ``across``.
+
+    The difference of differences, paired on the shared sets and items, goes through the test of
+    `compare`. In a result's group, ``across`` holds one value and `reference` of it the value
+    that is subtracted. Holm's adjustment runs across these results alone.
+    """
+    groups = []
+    for (group, before), (other, after) in combinations(table.groups, 2):
+        if across in group and across in other and {**group, across: other[across]} == other:
+            changes = (_change(after[name], before[name]) for name in before if name in after)
+            levels = {level.name: level for level in changes if level}
+            groups.append(({**other, reference(across): group[across]}, levels))
+    if not groups:
+        known = [name for name in table.groups[0][0] if name in _varying(table)]
+        hint = f"It can be {listing(known)}." if known else "This table has one group."
+        raise ShotstatsError(
+            f"--across takes a column whose groups are analysed apart, such as model or shots, "
+            f"and no two groups differ in {across!r} alone. {hint}"
+        )
+    paired: list[tuple[Group, dict[str, Level]]] = [each for each in groups if len(each[1]) > 1]
+    if not paired:
+        raise ShotstatsError(
+            f"The groups of {across!r} share no sets and items, so their effects cannot be paired."
+        )
+    reach = table.limits[1] - table.limits[0]
+    notes = [
+        f"Left out {describe(group)}: nothing is paired."
+        for group, found in groups
+        if len(found) < 2
+    ]
+    changed = replace(table, groups=tuple(paired), limits=(-reach, reach), notes=tuple(notes))
+    return compare_levels(
+        changed, replace(question, better="unknown"), these_items=these_items, all_pairs=all_pairs
+    )
+
+
+def reference(across: str) -> str:
+    """The name under which a group holds the value of ``across`` that is subtracted."""
+    return f"minus_{across}"
+
+
+def _varying(table: Split) -> set[str]:
+    first = table.groups[0][0]
+    return {name for group, _ in table.groups for name in group if group[name] != first.get(name)}
+
+
+def _change(after: Level, before: Level) -> Level | None:
+    pairs = (
+        None if "row" in after.observations.codes else pair(after.observations, before.observations)
+    )
+    if pairs is None:
+        return None
+    return replace(after, observations=pairs.differences, all_orders=all_orders(after, before))

@@ -1,0 +1,232 @@
+"""One mixed model over all levels: an omnibus test, a variance budget and odds ratios.
+
+The joint model pools the variances of all contrasts, so it never sets a verdict.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from shotstats.analysis.arrays import Floats
+from shotstats.analysis.budget import Omnibus, Share, factor_share, omnibus, random_shares
+from shotstats.analysis.compare import within
+from shotstats.analysis.levels import Level, Split
+from shotstats.analysis.mixed.design import Design
+from shotstats.analysis.mixed.fit import Fit
+from shotstats.analysis.mixed.reml import fit_reml
+from shotstats.analysis.mixed.terms import crossed_with
+from shotstats.analysis.observations import Observations, stack
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.errors import ShotstatsError
+
+if TYPE_CHECKING:
+    from shotstats.analysis.mixed.logistic import LogisticFit
+
+#: In the names of terms, the factor that is compared.
+LEVEL = "level"
+
+#: Why a joint model and the verdict differ on whether there is an effect: the verdict is
+#: adjusted for other contrasts; is widened for skew and few sets; has one set; has a variance of
+#: its own; uses only paired rows; or is on the outcome's own scale.
+Reason = Literal["adjustment", "widening", "one_set", "pooling", "unpaired", "scale"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """A level minus its baseline, unadjusted; in log-odds for the logistic model.
+
+    ``disagreement`` is ``None`` when it agrees with the verdict on whether there is an effect.
+    """
+
+    level: str
+    baseline: str
+    estimate: float
+    se: float
+    df: float
+    low: float
+    high: float
+    pvalue: float
+    disagreement: Reason | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A joint fit, with each level's mean. A linear model's ``loglik`` is the restricted one."""
+
+    means: Mapping[str, float]
+    standard_errors: Mapping[str, float]
+    effects: tuple[Effect, ...]
+    variances: Mapping[str, float]
+    loglik: float
+    converged: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint:
+    """One group's joint models. The first share of the budget is the factor's own."""
+
+    group: Group
+    linear: Model
+    omnibus: Omnibus
+    budget: tuple[Share, ...]
+    logistic: Model | None
+
+
+@dataclass(frozen=True)
+class Joints:
+    """Every group's joint models, and why any are missing."""
+
+    joints: tuple[Joint, ...]
+    notes: tuple[str, ...]
+
+
+def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> Joints:
+    """Fit the joint model in each group of ``table`` that ``verdicts`` has contrasts for.
+
+    The model is ``y ~ level + (1 | set) + (1 | set:order) + (1 | item) + (1 | level:set) +
+    (1 | level:set:order) + (1 | level:item)``, with ``(1 | level:phrase)`` for paraphrases.
+    The logistic one is fitted where ``logistic`` is true and the outcomes are 0s and 1s.
+    """
+    joints, notes = [], []
+    for group, levels in table.groups:
+        contrasts = [each for each in verdicts.comparisons if each.group == group]
+        if not contrasts:
+            continue
+        try:
+            design = _design(list(levels.values()), table.shared_phrases)
+            joint = _linear(design, group, list(levels), contrasts, verdicts.question.alpha)
+            joints.append(joint)
+        except ShotstatsError as error:
+            notes.append(f"No joint model{within(group)}. {error}")
+            continue
+        if logistic and np.isin(design.cells.values, (0, 1)).all():
+            try:
+                model = _logistic(design, joint.linear, contrasts, verdicts.question.alpha)
+                joints[-1] = replace(joint, logistic=model)
+            except ShotstatsError as error:
+                notes.append(f"No logistic model{within(group)}. {error}")
+    return Joints(tuple(joints), tuple(notes))
+
+
+def _design(levels: Sequence[Level], shared_phrases: bool) -> Design:
+    parts = [level.observations for level in levels]
+    if any("phrase" in part.codes for part in parts):
+        parts = [
+            Observations({"phrase": np.zeros(len(part), dtype=np.int32), **part.codes}, part.values)
+            for part in parts
+        ]
+    if len({frozenset(part.codes) for part in parts}) > 1:
+        raise ShotstatsError("Some levels have sets, orders or items, and others have none.")
+    if all(len(part) == 1 for part in parts):
+        raise ShotstatsError("Each level has one observation.")
+    phrases = ("phrase", f"{LEVEL}:phrase") if shared_phrases else (f"{LEVEL}:phrase",)
+    return Design(stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases), LEVEL)
+
+
+def _linear(
+    design: Design, group: Group, names: list[str], contrasts: list[Comparison], alpha: float
+) -> Joint:
+    fit = fit_reml(design)
+    if not any(
+        v > 0 for t, v in zip(design.terms, fit.variances[0], strict=True) if LEVEL in t.factors
+    ):
+        raise ShotstatsError(
+            "The differences between levels never vary, so there is nothing to fit."
+        )
+    test = omnibus(fit)
+    effects = []
+    for each in contrasts:
+        weights = _weights(names, each)
+        variance = fit.variance_of(weights)
+        se, df = float(np.sqrt(variance.value[0])), float(variance.df[0])
+        effect = _effect(each, float(weights @ fit.means[0]), se, df, alpha)
+        effects.append(replace(effect, disagreement=_disagreement(effect, each, alpha)))
+    return Joint(
+        group=group,
+        linear=_linear_model(fit, names, effects),
+        omnibus=test,
+        budget=(factor_share(fit, test, alpha), *random_shares(fit, design, alpha)),
+        logistic=None,
+    )
+
+
+def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:
+    errors = np.sqrt(fit.variances[0] @ np.diagonal(fit.loadings, axis1=1, axis2=2))
+    return Model(
+        means=dict(zip(names, fit.means[0].tolist(), strict=True)),
+        standard_errors=dict(zip(names, errors.tolist(), strict=True)),
+        effects=tuple(effects),
+        variances=fit.components().variances,
+        loglik=-float(fit.criterion[0]) / 2,
+        converged=bool(fit.converged[0]),
+    )
+
+
+def _logistic(design: Design, linear: Model, contrasts: list[Comparison], alpha: float) -> Model:
+    """Intervals borrow the linear model's degrees of freedom: Wald's z is too bold at few sets."""
+    fit, names = _fit_logistic(design), list(linear.means)
+    effects = []
+    for each, plain in zip(contrasts, linear.effects, strict=True):
+        weights = _weights(names, each)
+        se = float(np.sqrt(weights @ fit.covariance @ weights))
+        effect = _effect(each, float(weights @ fit.means), se, plain.df, alpha)
+        reason = _disagreement(effect, each, alpha)
+        effects.append(replace(effect, disagreement=reason and (plain.disagreement or "scale")))
+    return Model(
+        means=dict(zip(names, fit.means.tolist(), strict=True)),
+        standard_errors=dict(zip(names, np.sqrt(np.diag(fit.covariance)).tolist(), strict=True)),
+        effects=tuple(effects),
+        variances=fit.variances,
+        loglik=fit.loglik,
+        converged=fit.converged,
+    )
+
+
+def _fit_logistic(design: Design) -> "LogisticFit":
+    from shotstats.analysis.mixed.logistic import fit_logistic  # loads scipy.linalg
+
+    if np.isin(design.cells.mean_by(LEVEL).values, (0, 1)).any():
+        raise ShotstatsError("A level's outcomes are all equal, so its odds are not finite.")
+    if len(design.terms) == 1:
+        raise ShotstatsError("The design has no random term.")
+    fit = fit_logistic(design)
+    if not fit.converged:
+        raise ShotstatsError(
+            "Its fit did not converge, as happens when most items are always right or always wrong."
+        )
+    return fit
+
+
+def _weights(names: list[str], each: Comparison) -> Floats:
+    return np.array([(name == each.level) - (name == each.baseline) for name in names], dtype=float)
+
+
+def _effect(each: Comparison, estimate: float, se: float, df: float, alpha: float) -> Effect:
+    half = -se * float(stdtrit(df, alpha / 2))
+    return Effect(
+        level=each.level,
+        baseline=each.baseline,
+        estimate=estimate,
+        se=se,
+        df=df,
+        low=estimate - half,
+        high=estimate + half,
+        pvalue=2 * float(stdtr(df, -abs(estimate) / se)),
+    )
+
+
+def _disagreement(effect: Effect, each: Comparison, alpha: float) -> Reason | None:
+    found, judged = effect.pvalue < alpha, each.pvalue_adjusted < alpha
+    if found == judged and not (found and effect.estimate * each.estimate < 0):
+        return None
+    if each.too_few:
+        return "one_set"
+    if not judged and each.pvalue < alpha:
+        return "adjustment"
+    if not judged and abs(each.estimate) > -each.se * stdtrit(each.df, alpha / 2):
+        return "widening"
+    moved = abs(effect.estimate - each.estimate) > abs(effect.se - each.se)
+    return "unpaired" if each.n_unpaired and moved else "pooling"

@@ -23,6 +23,13 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """A line in small type, such as the scope of a study."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Caveat:
     """Something that could change the reader's decision, set off from the text."""
 
@@ -108,4 +115,4 @@ class Section:
                 yield from block.walk()
 
 
-Block = Paragraph | Caveat | Bullets | Verbatim | Tabular | Plot | Section
+Block = Paragraph | Aside | Caveat | Bullets | Verbatim | Tabular | Plot | Section

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from shotstats.reports.document import (
+    Aside,
     Block,
     Bullets,
     Caveat,
@@ -27,7 +28,7 @@ _OPENER = re.compile(r"^(\w+(?=[.)](?:\s|$))|[Tt]able(?=:)|(?=[-+:=%(]))")
 _LOST_SPACE = re.compile(r"^ | $|(?<= ) ")
 # Without an isolate, right-to-left text pulls the numbers that follow it to its other side.
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}](?:[^A-Za-z‘’“”'\"]*[{_RIGHT_TO_LEFT}])?")
+_RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}](?:[^A-Za-z'\"]*[{_RIGHT_TO_LEFT}])?")
 
 
 def escape(text: str) -> str:
@@ -80,8 +81,8 @@ def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iter
                 yield from body
         case Paragraph(text, lead):
             yield (f"**{escape(lead)}** " if lead else "") + escape(text)
-        case Caveat(text):
-            yield f"::: caveat\n{escape(text)}\n:::"
+        case Aside(text) | Caveat(text):
+            yield f"::: {'scope' if isinstance(block, Aside) else 'caveat'}\n{escape(text)}\n:::"
         case Bullets(items) if items:
             yield "\n".join(f"- {escape(item)}" for item in items)
         case Verbatim(text, title):

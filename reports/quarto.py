@@ -19,7 +19,7 @@ from shotstats.errors import ShotstatsError
 
 _LOG = logging.getLogger(__name__)
 
-_OLDEST = (1, 7)
+_OLDEST = (1, 8)
 _INSTALLED = "1.9"
 _CHANNEL = "conda-forge"
 _REMEDY = (

@@ -40,7 +40,7 @@ def _save(plot: Plot) -> dict[str, bytes]:
     files = {}
     for extension, metadata in _METADATA.items():
         buffer = io.BytesIO()
-        figure.savefig(buffer, format=extension, metadata=metadata)
+        figure.savefig(buffer, format=extension, metadata=metadata, dpi=300)
         figure.set_layout_engine("none")
         files[extension] = buffer.getvalue()
     return files

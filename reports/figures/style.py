@@ -10,6 +10,8 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from rich.cells import cell_len
 
+from shotstats.analysis.question import Question
+from shotstats.reports.design_text import outcome_name
 from shotstats.reports.terminal import visible
 
 #: The estimate that a figure is about, and nothing else.
@@ -116,11 +118,18 @@ def label(text: object, *, cells: int = _LABEL_CELLS) -> str:
     return "\n".join(lines)
 
 
-def label_rows(ax: Axes, names: Sequence[object]) -> None:
+def outcome_axis(question: Question, *, is_rate: bool) -> str:
+    """The title of an axis of means."""
+    name = outcome_name(question)
+    name = name if name == question.outcome else name.removeprefix("the ").capitalize()
+    return name + (" (%)" if is_rate else "")
+
+
+def label_rows(ax: Axes, names: Sequence[object], *, cells: int = _LABEL_CELLS) -> None:
     """Name the rows at heights 0, 1, 2 and so on, the first at the top."""
     ax.set_yticks(
         range(len(names)),
-        [label(name) for name in names],
+        [label(name, cells=cells) for name in names],
         parse_math=False,
         fontfamily=_settings()["font.family"],
         linespacing=1.0,

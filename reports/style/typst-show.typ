@@ -1,20 +1,20 @@
 // The look of the PDF. Quarto puts this file in place of its own title block.
 
-#let accent = rgb("#1f5fa8")
 #let rule = 0.7pt + luma(30)
 
-#let breakable(word) = word.clusters().chunks(6).map(array.join).join(h(0pt, weak: true) + sym.zws)
+#let breakable(word) = word.clusters().chunks(6).map(array.join).join(sym.zws)
 #let report-caveat(body) = block(
   width: 100%, inset: (left: 9pt, y: 3pt), stroke: (left: 2pt + luma(140)), body,
 )
+#let report-scope(body) = block(below: 1.2em, text(size: 9.5pt, fill: luma(80), body))
 #let report-label(body) = block(sticky: true, below: 0.5em, text(size: 9.5pt, strong(body)))
 #let report-verbatim(body) = block(width: 100%, inset: 7pt, fill: luma(245), {
   set text(font: "DejaVu Sans Mono", size: 7.5pt, hyphenate: false)
   set par(justify: false)
   body
 })
-#let report-table(body) = block(stroke: (y: rule), {
-  set text(size: 9pt, number-width: "tabular", hyphenate: false)
+#let report-table(scale, body) = block(stroke: (y: rule), {
+  set text(size: 9pt * scale, number-width: "tabular", hyphenate: false)
   set par(justify: false, leading: 0.45em)
   body
 })
@@ -22,7 +22,7 @@
 #set document(date: none)
 #set text(font: "Libertinus Serif", size: 11pt, lang: "en", hyphenate: false)
 #set par(leading: 0.62em, spacing: 1em)
-#set table(inset: (x: 4.5pt, y: 3.5pt), stroke: none)
+#set table(inset: (x: 0.5em, y: 3.5pt), stroke: none)
 #set table.hline(stroke: 0.4pt + luma(30))
 #show table.cell.where(y: 0): set text(weight: "semibold")
 

@@ -1,5 +1,4 @@
 import asyncio
-import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -105,5 +104,6 @@ def test_without_quarto_the_results_are_saved_and_old_pages_go(tmp_path, downloa
     monkeypatch.setattr(quarto, "_download", offline)
     with pytest.raises(QuartoError, match=r"(?s)no network.*quarto\.org.*are saved in"):
         write_report(REPORT, tmp_path / "out", extra={"results.json": "{}"})
-    assert {"report.qmd", "results.json"} <= set(os.listdir(tmp_path / "out"))
+    assert (tmp_path / "out/report.qmd").exists()
+    assert (tmp_path / "out/results.json").exists()
     assert not (tmp_path / "out/report.html").exists()

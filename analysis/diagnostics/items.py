@@ -1,0 +1,53 @@
+"""The items on which a level and its baseline differ most."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.levels import Split, encode
+from shotstats.analysis.pairing import pair
+from shotstats.analysis.results import Comparison
+
+
+@dataclass(frozen=True)
+class MovedItem:
+    """One item's mean outcome under the level and under the baseline, over paired prompts."""
+
+    item: object
+    level_mean: float
+    baseline_mean: float
+    n_prompts: int
+
+
+def moved_items(
+    frame: pd.DataFrame, table: Split, contrast: Comparison, *, n: int = 5
+) -> tuple[MovedItem, ...]:
+    """Return up to ``n`` items that fell most and ``n`` that rose most, from the lowest.
+
+    ``table`` is ``frame``, split. Extremes are partly luck, so these are for reading, not testing.
+    Items that were given one prompt each cannot be ranked, and none are returned.
+    """
+    levels = next(levels for group, levels in table.groups if group == contrast.group)
+    pairs = pair(levels[contrast.level].observations, levels[contrast.baseline].observations)
+    if pairs is None or "item" not in frame or "item" not in pairs.first.codes:
+        return ()
+    first, second = pairs.first.mean_by("item"), pairs.second.mean_by("item")
+    change, counts = (
+        (first.values - second.values).round(12),
+        np.bincount(pairs.first.index("item")),
+    )
+    ranked = [at for at in np.argsort(change, kind="stable") if counts[at] > 1]
+    moved = [at for at in ranked[:n] if change[at] < 0] + [
+        at for at in ranked[-n:] if change[at] > 0
+    ]
+    names = encode(frame["item"]).names
+    return tuple(
+        MovedItem(
+            names[first.codes["item"][at]],
+            float(first.values[at]),
+            float(second.values[at]),
+            int(counts[at]),
+        )
+        for at in moved
+    )

@@ -1,0 +1,134 @@
+"""Did a level change how the model ranks the items, or only where it draws the line?"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.arrays import Codes, Flags, Floats
+from shotstats.analysis.compare import compare
+from shotstats.analysis.diagnostics.predictions import Predictions, read_predictions
+from shotstats.analysis.levels import group_columns
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparisons
+from shotstats.errors import ShotstatsError
+from shotstats.table import DESIGN, LOG_PROBABILITY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """Each level against the baseline, on what a threshold cannot change and on what it does.
+
+    Attributes
+    ----------
+    auc
+        The outcome is a prompt's area under the ROC curve.
+    lean
+        With two classes, the outcome is the log-odds of the second over the first.
+    """
+
+    classes: tuple[str, ...]
+    auc: Comparisons
+    lean: Comparisons | None
+
+
+def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
+    """Compare the levels' AUC, which no shift in a label's log-probability can change.
+
+    With more than two classes it is the mean AUC of every pair of classes (Hand and Till 2001),
+    each pair ranked by the difference of its two log-probabilities.
+
+    Each row gets a pseudo-value from its placement among the other classes' rows of the same
+    prompt (DeLong et al. 1988). Their mean is the prompt's AUC and their variance is its
+    sampling variance, so `compare` gives an interval that speaks of new sets and new items.
+
+    Needs the ``logprob_`` columns or, for two classes, ``log_odds``.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"item": range(20), "label": ["x", "y"] * 10, "prediction": "x"})
+    >>> frame["correct"], frame["logprob_x"], frame["logprob_y"] = 1, 0.0, np.arange(20.0)
+    >>> shifted = frame.assign(logprob_x=3.0)
+    >>> both = pd.concat([frame.assign(wording="a"), shifted.assign(wording="b")])
+    >>> result = ranking(both, Question(baseline="a"))
+    >>> result.auc.comparisons[0].estimate, result.lean.comparisons[0].estimate
+    (0.0, -3.0)
+    """
+    levels = list(read_predictions(frame, question))
+    scores = _scores(frame, levels) if levels and "item" in frame else None
+    if scores is None:
+        return None
+    classes, auc = levels[0].classes, np.full(len(frame), np.nan)
+    for level in levels:
+        known = np.isfinite(scores[level.rows]).all(axis=1)
+        rows = level.rows[known]
+        auc[rows] = auc_pseudo_values(scores[rows], level.label[known], level.prompt[known])
+    columns = {*group_columns(frame, question), question.factor, *DESIGN}
+    design = frame[[name for name in frame if name in columns]]
+    asked = replace(question, outcome="value", better="higher", margin=None)
+    try:
+        areas = compare(design.assign(value=auc), asked)
+    except ShotstatsError:  # No prompt has items of two classes.
+        return None
+    lean = None
+    if len(classes) == 2:
+        odds = np.where(np.isnan(auc), np.nan, scores[:, 1] - scores[:, 0])
+        lean = compare(design.assign(value=odds), replace(asked, better="unknown"))
+    return Ranking(classes=classes, auc=areas, lean=lean)
+
+
+def auc_pseudo_values(scores: Floats, labels: Codes, prompts: Codes) -> Floats:
+    """Return a value a row whose mean in each prompt is its AUC; NaN if it has one class.
+
+    ``scores`` has shape (rows, classes).
+
+    Examples
+    --------
+    >>> scores = np.array([[0, 0.1], [0, 0.4], [0, 0.35], [0, 0.8]])
+    >>> auc_pseudo_values(scores, np.array([0, 0, 1, 1]), np.zeros(4, int))
+    array([1.25, 0.25, 0.25, 1.25])
+    """
+    n_rows = np.bincount(prompts)
+    n_prompts = len(n_rows)
+    total, n_pairs, influence = np.zeros(n_prompts), np.zeros(n_prompts), np.zeros(len(labels))
+    members = {int(k): np.flatnonzero(labels == k) for k in np.unique(labels)}
+    for j, k in combinations(members, 2):
+        rows = np.concatenate([members[j], members[k]])
+        prompt, is_k = prompts[rows], labels[rows] == k
+        placed, n_own = _placements(scores[rows, k] - scores[rows, j], is_k, prompt)
+        area = np.bincount(prompt, placed / n_own / 2, minlength=n_prompts)
+        has_both = (np.bincount(prompt, minlength=n_prompts) > 0) & ~np.isnan(area)
+        total += np.where(has_both, area, 0)
+        n_pairs += has_both
+        influence[rows] += np.nan_to_num((placed - area[prompt]) * n_rows[prompt] / n_own)
+    values: Floats = (total[prompts] + influence) / np.where(n_pairs, n_pairs, np.nan)[prompts]
+    return values
+
+
+def _placements(score: Floats, is_upper: Flags, prompt: Codes) -> tuple[Floats, Floats]:
+    """Each row's share of the other class that it is rightly ranked against; its class's size."""
+    side = 2 * prompt + is_upper
+    series = pd.Series(score)
+    others_below = (series.groupby(prompt).rank() - series.groupby(side).rank()).to_numpy()
+    sizes = np.bincount(side, minlength=2 * int(prompt.max()) + 2).astype(float)
+    below = others_below / np.where(sizes, sizes, np.nan)[side ^ 1]
+    return np.where(is_upper, below, 1 - below), sizes[side]
+
+
+def _scores(frame: pd.DataFrame, levels: list[Predictions]) -> Floats | None:
+    """Each class's log-probability in each row, give or take a constant a row."""
+
+    def numbers(name: str) -> Floats:
+        return pd.to_numeric(frame[name], errors="coerce").to_numpy(float, na_value=np.nan)
+
+    names = [LOG_PROBABILITY + name for name in levels[0].classes]
+    if set(names) <= set(frame):
+        return np.column_stack([numbers(name) for name in names])
+    # With a third answer on offer, the log-odds are not those of one class over the other.
+    if len(names) > 2 or "log_odds" not in frame or any(2 in level.prediction for level in levels):
+        return None
+    scores, odds = np.zeros((len(frame), 2)), numbers("log_odds")
+    for level in levels:
+        scores[level.rows, level.label] = odds[level.rows]
+    return scores

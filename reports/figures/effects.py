@@ -1,0 +1,51 @@
+"""Each level's difference from the baseline."""
+
+from collections.abc import Iterator, Sequence
+
+from matplotlib.axes import Axes
+
+from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.reports.design_text import outcome_name, quoted
+from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
+from shotstats.reports.figures.style import INK, PALE, axes, label, label_rows, styled
+from shotstats.reports.numbers import Units
+
+
+@styled
+def plot_effects(
+    result: Comparisons, *, rows: Sequence[Comparison] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each effect with its interval, over each example set's own difference.
+
+    A filled dot has a verdict, and an open one is unresolved. The thin line below is the interval
+    over items alone, and the band is the margin.
+
+    Parameters
+    ----------
+    rows
+        The contrasts to draw, by default all. The scale is always that of the whole result.
+    """
+    ax, rows = axes(ax), result.comparisons if rows is None else rows
+    scale, margin = Units(result.is_rate).scale, result.question.margin or 0.0
+    if margin:
+        ax.axvspan(-scale * margin, scale * margin, color=PALE, lw=0, zorder=0)
+    ax.axvline(0, color=INK, lw=0.6, zorder=1)
+    for row, each in enumerate(rows):
+        draw_dots(ax, row, [scale * value for value in each.set_differences.values()])
+        ends = () if each.too_few else (scale * each.low, scale * each.high)
+        draw_estimate(ax, row, scale * each.estimate, ends, filled=each.verdict != "inconclusive")
+        if naive := each.per_item:
+            ends = scale * naive.low, scale * naive.high
+            ax.plot(ends, [row + 0.28] * 2, color=INK, lw=0.8, marker="|", ms=3.5, mew=0.8)
+    cover(ax, (scale * value for value in (-margin, margin, *_marks(result))))
+    label_rows(ax, row_names([(each.group, each.level) for each in rows]))
+    title = f"Change in {outcome_name(result.question)} from {quoted(rows[0].baseline)}"
+    ax.set_xlabel(label(title + (" (points)" if result.is_rate else ""), cells=60))
+    return ax
+
+
+def _marks(result: Comparisons) -> Iterator[float]:
+    for each in result.comparisons:
+        yield from (each.estimate, *each.set_differences.values())
+        yield from () if each.too_few else (each.low, each.high)
+        yield from (each.per_item.low, each.per_item.high) if each.per_item else ()

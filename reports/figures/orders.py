@@ -1,0 +1,26 @@
+"""The outcome under each order of each example set."""
+
+from statistics import fmean
+
+from matplotlib.axes import Axes
+
+from shotstats.analysis.diagnostics.orders import OrderSpread
+from shotstats.analysis.results import Summary
+from shotstats.reports.figures.rows import draw_dots, draw_estimate
+from shotstats.reports.figures.style import axes, label, label_rows, outcome_axis, styled
+from shotstats.reports.numbers import Units
+
+
+@styled
+def plot_orders(
+    spread: OrderSpread, result: Summary, *, n_sets: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a dot for each order of the first ``n_sets`` sets, by default all, and each set's mean."""
+    ax, scale = axes(ax), Units(result.is_rate).scale
+    sets = sorted(list(spread.means.items())[:n_sets], key=lambda entry: -fmean(entry[1]))
+    for row, (_, means) in enumerate(sets):
+        draw_dots(ax, row, [scale * mean for mean in means], spread=0.25)
+        draw_estimate(ax, row, scale * fmean(means))
+    label_rows(ax, [f"set {name}" for name, _ in sets])
+    ax.set_xlabel(label(outcome_axis(result.question, is_rate=result.is_rate), cells=60))
+    return ax

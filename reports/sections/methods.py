@@ -1,0 +1,167 @@
+"""A methods paragraph to paste into a paper, its references, and the prompts."""
+
+import json
+from collections.abc import Iterator
+from importlib import metadata
+
+from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
+from shotstats.analysis.results import Comparisons
+from shotstats.reports.design_text import design_size, join, outcome_name, quoted, varying
+from shotstats.reports.document import Block, Paragraph, Section, Verbatim
+from shotstats.reports.numbers import Units, confidence, count
+from shotstats.reports.references import bibtex
+from shotstats.reports.results import Results
+from shotstats.reports.sections.parts import plural, prose
+from shotstats.study.file import model_name
+from shotstats.study.schema import Study, Wording
+
+_MOST_PHRASES = 10
+_TERMS = {
+    "set": "example set",
+    "set:order": "order within set",
+    "item": "item",
+    "set:item": "set by item",
+}
+_MEAN_METHODS = {
+    "wilson": "Wilson's (Wilson 1927)",
+    "t": "Student's t",
+    "model": "from a mixed model with the sampled factors as random effects",
+    "bootstrap": "from the bootstrap",
+}
+
+
+def methods_paragraph(results: Results, *, means: bool = True) -> str:
+    """Say what was done, as far as this table shows it. ``means`` adds their intervals' method."""
+    sentences = [*_design(results)]
+    if results.comparisons:
+        sentences += _tests(results.comparisons)
+    if means:
+        methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
+        sentences.append(f"Intervals of single means are {' or '.join(methods)}.")
+    if results.diagnosis.calibration:
+        sentences.append("Calibrated results use contextual calibration (Zhao et al. 2021).")
+    if ranking := results.diagnosis.ranking:
+        pairs = ", averaged over pairs of classes (Hand and Till 2001)," * (
+            len(ranking.classes) > 2
+        )
+        sentences.append(
+            f"Each prompt's AUC{pairs} was compared in the same way, through its items' placement "
+            "values (DeLong et al. 1988)."
+        )
+    return " ".join([*sentences, f"The analysis used shotstats {metadata.version('shotstats')}."])
+
+
+def methods_section(results: Results, paragraph: str) -> Section:
+    """Return the section, around the `methods_paragraph`."""
+    studies = [manifest.study for manifest in results.manifests]
+    prompts = [block for study in studies for block in _prompts(study)]
+    if results.prompt:
+        prompts.append(Verbatim(results.prompt, "One whole prompt"))
+    return Section(
+        "Methods",
+        [
+            Paragraph(paragraph),
+            Section("The prompts", list(dict.fromkeys(prompts))),
+            Section("References", [Verbatim(bibtex(paragraph), "BibTeX, also in references.bib")]),
+        ],
+    )
+
+
+def _design(results: Results) -> Iterator[str]:
+    means, question = results.summary.means, results.question
+    n_levels = len({mean.level for mean in means})
+    largest = max(means, key=lambda mean: mean.n_rows)
+    alike = len({(m.scope.n_sets, m.scope.n_orders, m.scope.n_items) for m in means}) == 1
+    size = ("" if alike else "up to ") + design_size(largest.scope)
+    subject = f" under {n_levels:,} {plural(question.factor)}, each" if n_levels > 1 else ""
+    yield f"We measured {outcome_name(question)}{subject} with {size}."
+    yield from dict.fromkeys(s for manifest in results.manifests for s in _scoring(manifest.study))
+    if apart := varying(mean.group for mean in means):
+        yield f"Results were analysed apart by {join(apart)}."
+
+
+def _scoring(study: Study) -> Iterator[str]:
+    models = join([model_name(model) for model in study.models])
+    if decoding := study.decoding:
+        yield (
+            f"Answers of up to {count(decoding.max_tokens, 'token')} were generated greedily by "
+            f"{models}, cut at the first stop string and scored by {decoding.metric}."
+        )
+    else:
+        yield f"The prediction was the label to which {models} gave the highest probability."
+    if shots := [str(n) for n in study.shots if n]:
+        drawn = "were drawn at random" + ("" if study.decoding else ", balanced by class")
+        how = "were chosen in advance" if isinstance(study.design.sets, dict) else drawn
+        yield f"Sets of {join(shots)} examples {how}, and every wording had the same sets, orders and items."
+    if study.design.items_per_set and shots:
+        yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
+
+
+def _tests(result: Comparisons) -> Iterator[str]:
+    question, rows = result.question, result.comparisons
+    random = [
+        name for term, name in _TERMS.items() if any(term in c.components.variances for c in rows)
+    ]
+    n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
+    against = f"Each {question.factor} was compared with {quoted(question.baseline)}"
+    if not any(each.n_pairs for each in rows):
+        yield f"{against} as independent samples (Satterthwaite 1946)."
+    elif n_sets and len(random) > 1:
+        yield (
+            f"{against} by a linear mixed model of the paired differences, with random effects for "
+            f"{join(random)} (Baayen et al. 2008), fitted by REML, with approximate degrees of "
+            "freedom (Satterthwaite 1946)."
+        )
+    else:
+        yield f"{against} by a t test of the differences, paired over {'example sets' if n_sets else 'items'}."
+    if any("phrase" in each.scope.sampled for each in rows):
+        yield "The variance between paraphrases was added to that of each effect."
+    if n_sets:
+        few = f", and for having fewer than {FEW_SETS} sets" if min(n_sets) < FEW_SETS else ""
+        yield f"The {confidence(question.alpha)} intervals were widened for the skew of the sets' effects (Johnson 1978){few}."
+    if len(rows) > 1:
+        yield f"P-values were adjusted across the {len(rows):,} comparisons (Holm 1979); intervals were not."
+    if question.margin:
+        margin = Units(result.is_rate).size(question.margin)
+        enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets" if n_sets else ""
+        yield f"An effect counted as equivalent if its interval lay within ±{margin}{enough}."
+    if any(each.sign_unit for each in rows):
+        yield "Sign tests were exact and two-sided, with ties left out."
+
+
+def _prompts(study: Study) -> list[Block]:
+    """Show the baseline's format once, and for each wording what is its own."""
+    base = study.variants[study.baseline]
+    blocks: list[Block] = [
+        *prose(
+            "A prompt is the instruction, the examples and the item, joined by the separator.",
+            "The item stops where its label or answer would begin.",
+        ),
+        Verbatim("\n".join(_format(base).values()), "Format"),
+    ]
+    for name, wording in study.variants.items():
+        lines = [phrase or "(no instruction)" for phrase in wording.instruction]
+        if len(lines) > 1:
+            lines = [f"{number}. {line}" for number, line in enumerate(lines)]
+        if len(lines) > _MOST_PHRASES:
+            lines[_MOST_PHRASES:] = [f"({len(lines) - _MOST_PHRASES:,} more are in results.json)"]
+        lines += [line for key, line in _format(wording).items() if line != _format(base).get(key)]
+        blocks.append(Verbatim("\n".join(lines), name + " (baseline)" * (name == study.baseline)))
+    return blocks
+
+
+def _format(wording: Wording) -> dict[str, str]:
+    """Each setting as a line of the study file, in which line breaks are spelt out."""
+
+    def spelt(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    labels = ", ".join(f"{name} = {spelt(word)}" for name, word in (wording.labels or {}).items())
+    settings = {
+        "template": spelt(wording.template),
+        "separator": spelt(wording.separator),
+        "labels": labels and f"{{ {labels} }}",
+        "example_labels": "" if wording.example_labels == "true" else spelt(wording.example_labels),
+        "chat": "true" if wording.chat else "",
+    }
+    return {key: f"{key} = {value}" for key, value in settings.items() if value}

@@ -1,6 +1,6 @@
 """Does a level's effect survive the variance between sets, orders and items?"""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -69,12 +69,17 @@ def compare_levels(
             f"Nothing can be compared. {' '.join(skipped[:3])} Score the levels on the same sets "
             "and items, or use `shotstats summary` for each level's mean."
         )
-    adjusted = holm(np.array([each.pvalue for each in found])).tolist()
-    comparisons = [_judged(*each, question) for each in zip(found, adjusted, strict=True)]
+    comparisons = adjust(found, question)
     notes = [*table.notes, *skipped, *_warnings(comparisons)]
     return Comparisons(
         question=question, comparisons=tuple(comparisons), is_rate=table.is_rate, notes=tuple(notes)
     )
+
+
+def adjust(family: Sequence[Comparison], question: Question) -> list[Comparison]:
+    """Adjust the p-values across ``family`` by Holm's method, and give the verdicts."""
+    adjusted = holm(np.array([each.pvalue for each in family])).tolist()
+    return [_judged(*each, question) for each in zip(family, adjusted, strict=True)]
 
 
 def plan_contrasts(

@@ -202,8 +202,8 @@ def comparison_text(
         blocks.append(visible(f"{title} ({'; '.join(filter(None, details))})"))
         blocks.append(text_table(header, cells, align=align))
         if len(result.comparisons) <= MOST_PARAGRAPHS:
-            blocks += [paragraph(_sentences(each, result)) for each in rows]
-        blocks.append(paragraph(_design(rows)))
+            blocks += [paragraph(comparison_sentences(each, result)) for each in rows]
+        blocks.append(paragraph(shared_design_sentences(rows)))
     apart = varying(each.group for each in result.comparisons)
     hints = [
         f"To test whether an effect changes with the {name}, add --across {name}."
@@ -218,7 +218,8 @@ def _interval(each: Comparison, units: Units) -> str:
     return "too few to estimate" if each.too_few else units.interval(each.low, each.high)
 
 
-def _sentences(each: Comparison, result: Comparisons) -> list[str]:
+def comparison_sentences(each: Comparison, result: Comparisons) -> list[str]:
+    """All that there is to say of one contrast; some sentences may be empty."""
     return [
         effect_sentence(each, result),
         *verdict_caveats(each, result),
@@ -227,7 +228,7 @@ def _sentences(each: Comparison, result: Comparisons) -> list[str]:
     ]
 
 
-def _design(rows: Sequence[Comparison]) -> list[str]:
+def shared_design_sentences(rows: Sequence[Comparison]) -> list[str]:
     """The design's sentences, once each, naming the levels if they hold for only some."""
     holders: dict[str, list[str]] = {}
     for each in rows:

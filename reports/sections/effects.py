@@ -7,11 +7,11 @@ from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.reports.comparison_text import (
     MOST_PARAGRAPHS,
     adjustment_sentence,
+    comparison_sentences,
     comparison_table,
+    shared_design_sentences,
     verdict_word,
 )
-from shotstats.reports.comparison_text import _design as shared_design_sentences
-from shotstats.reports.comparison_text import _sentences as comparison_sentences
 from shotstats.reports.design_text import design_size, join, outcome_name, quoted
 from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.effects import plot_effects

@@ -15,6 +15,7 @@ from shotstats.analysis.levels import Split, split
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
+from shotstats.commands.rates import against_even
 from shotstats.commands.rows import question_fields, with_group
 from shotstats.errors import ShotstatsError
 from shotstats.readers.columns import our_name
@@ -22,6 +23,7 @@ from shotstats.reports.comparison_text import comparison_text
 from shotstats.reports.interaction_text import interaction_text
 from shotstats.reports.joint_text import joint_text, odds_ratios, source_name
 from shotstats.reports.lme4_script import lme4_script, lme4_table
+from shotstats.reports.rates_text import Rates
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
 
@@ -34,10 +36,11 @@ def compare(
     across: str | None = None,
     r_script: str | PathLike[str] | None = None,
     **options: Unpack[TableOptions],
-) -> Output[Comparisons]:
+) -> Output[Comparisons] | Output[Rates]:
     """Does each level's effect survive the variance between example sets?
 
     Sets, orders and items are taken as random draws, and the verdict speaks of new ones.
+    Judgments of wins, with no baseline, are compared with 50%.
 
     Parameters
     ----------
@@ -66,8 +69,11 @@ def compare(
        level  estimate  wins verdict
     0  terse     0.058    10  better
     """
+    inputs = prepare(tables, **options)
+    if not (all_pairs or joint or across or r_script) and (wins := against_even(inputs)):
+        return wins
     return compare_of(
-        prepare(tables, **options),
+        inputs,
         these_items=these_items,
         all_pairs=all_pairs,
         joint=joint,

@@ -17,8 +17,6 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
-from shotstats.scoring.tree import Indices, Tree
-
 NAME = "shotstats_packed"
 
 #: (layer, query (1, H, T, D), key (1, G, T, D), value, scale) to output (1, T, H, D)
@@ -87,59 +85,3 @@ def attend_masked(
         query, keys, values, mask, scale=scale, enable_gqa=grouped
     )
     return output.transpose(1, 2)
-
-
-@dataclass(frozen=True)
-class _Block:
-    """Neighbouring nodes. Afterwards the slots ``kept`` move down to start at ``settled``."""
-
-    tokens: slice
-    depth: int
-    mask: Tensor
-    settled: int
-    kept: Tensor
-
-
-class TreeWalk:
-    """Attention for a tree's nodes, visited in order a block at a time.
-
-    Outside its block, a node can see only the path from the root to the block's first node.
-    So memory is a stack that holds that path, and a token is never compared with more than
-    its own sequence and one block.
-    """
-
-    def __init__(self, tree: Tree, block_size: int, device: torch.device) -> None:
-        self._tree, self._block_size, self._device = tree, block_size, device
-        self._stack = Memory(int(tree.depths.max()) + block_size)
-        self._path: Indices = np.arange(0)
-
-    def advance(self, nodes: Indices) -> Attend:
-        """Return the attention for the next run of nodes."""
-        starts = range(0, len(nodes), self._block_size)
-        blocks = [self._block(nodes, slice(at, at + self._block_size)) for at in starts]
-
-        def attend(
-            layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None
-        ) -> Tensor:
-            outputs = []
-            for block in blocks:
-                own = (slice(None), slice(None), block.tokens)
-                keys, values = self._stack.write(layer, block.depth, key[own], value[own])
-                outputs.append(attend_masked(query[own], keys, values, block.mask, scale))
-                if len(block.kept):
-                    kept = keys.index_select(2, block.kept), values.index_select(2, block.kept)
-                    self._stack.write(layer, block.settled, *kept)
-            return torch.cat(outputs, dim=1)
-
-        return attend
-
-    def _block(self, nodes: Indices, tokens: slice) -> _Block:
-        nodes, depth = nodes[tokens], len(self._path)
-        slots = np.concatenate([self._path, nodes])
-        kept = np.flatnonzero(self._tree.ends[slots] > nodes[-1] + 1)
-        settled = int((kept == np.arange(len(kept))).sum())
-        self._path = slots[kept]
-        mask = additive(self._tree.visible(nodes, slots), self._device)
-        return _Block(
-            tokens, depth, mask, settled, torch.from_numpy(kept[settled:]).to(self._device)
-        )

@@ -8,16 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shotstats.scoring import attention
-from shotstats.scoring.attention import Attend, Memory, Step, TreeWalk, current_step
-from shotstats.scoring.linear import swap_linear_layers
+from shotstats.scoring import attention, pages
+from shotstats.scoring.attention import Attend, Memory, Step, current_step
+from shotstats.scoring.linear import swap_layers
 from shotstats.scoring.plain import Finished
 from shotstats.scoring.tokens import Choice, Ids, shared_length
 from shotstats.scoring.tree import Indices, Tree, grow_tree
-
-#: Tokens in one call of the model, and in one call of attention. A processor wants them to
-#: stay in its cache; a GPU wants few calls.
-_SIZES = {"cpu": (512, 64), "cuda": (8192, 1024)}
+from shotstats.scoring.walk import walk
 
 _DECODING_BYTES = 2**28  # of keys and values, for the prompts that are decoded together
 _MOST_DECODED = 64
@@ -31,10 +28,10 @@ class FastPath:
         model.set_attn_implementation(attention.NAME)
         if model.config.get_text_config()._attn_implementation != attention.NAME:
             raise NotImplementedError("its attention cannot be replaced")
-        swap_linear_layers(model, dtype)
+        swap_layers(model, dtype)
+        pages.keep_freed_pages()
         self._model, self._pause, self._device = model, pause, model.device
         self._config = model.config.get_text_config()
-        self._chunk, self._block = _SIZES[self._device.type]
 
     def log_probabilities(self, choices: Sequence[Choice]) -> list[list[float]]:
         """Return the log-probability of each label of each choice."""
@@ -107,11 +104,9 @@ class FastPath:
         self, tree: Tree, wanted: Indices, memory: Memory | None = None
     ) -> Iterator[tuple[Indices, Tensor]]:
         """Run the tree; yield sorted ``wanted`` nodes with their logits, (nodes, vocabulary)."""
-        walk = TreeWalk(tree, self._block, self._device)
-        for start in range(0, len(tree.tokens), self._chunk):
-            nodes = np.arange(start, min(start + self._chunk, len(tree.tokens)))
+        for nodes, attend in walk(tree, self._device):
+            start = int(nodes[0])
             here = wanted[(start <= wanted) & (wanted <= nodes[-1])]
-            attend = walk.advance(nodes)
             if memory:
                 attend = _recording(attend, memory, start)
             logits = self._step(tree.tokens[nodes], tree.depths[nodes], attend, here - start)

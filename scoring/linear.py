@@ -1,14 +1,7 @@
-"""Faster linear layers: the only module that touches torch's private oneDNN operators.
+"""Faster linear layers and activations, swapped into a loaded model."""
 
-torch's default float32 product goes through MKL, which on AMD processors runs at under half
-the rate of oneDNN with weights packed once. Without those operators, plain products are used.
-"""
-
-import ctypes
-import mmap
-import sys
+import math
 from collections import Counter
-from functools import cache
 from typing import Any
 
 import torch
@@ -16,32 +9,23 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
+from shotstats.scoring import kernels, pages
 from shotstats.scoring.attention import current_step
 
-_TYPICAL_ROWS = 512
+_C = 2 * math.sqrt(2 / math.pi)
+_CACHED_ROWS = 32  # few enough that each pass finds them in the processor's cache
 
 
-@cache
-def can_pack(dtype: torch.dtype) -> bool:
-    """Say whether this build and processor multiply by packed weights of ``dtype``."""
-    try:
-        eye = torch.eye(16, dtype=dtype)
-        return bool(packed_product(eye, pack(eye), None).equal(eye))
-    except (AttributeError, RuntimeError):
-        return False
+class FastGelu(nn.Module):
+    """GPT-2's GELU, x (1 + tanh u) / 2, as x sigmoid(2u), in place: a third of the time."""
 
-
-def pack(weight: Tensor) -> Tensor:
-    """Lay out a weight of shape (out, in) for `packed_product`."""
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _TYPICAL_ROWS)
-    return packed
-
-
-def packed_product(x: Tensor, weight: Tensor, bias: Tensor | None, *, gelu: bool = False) -> Tensor:
-    """Apply a linear layer, and GELU's tanh form in the same pass if asked."""
-    after = ("gelu", [], "tanh") if gelu else ("none", [], "")
-    product: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, *after)
-    return product
+    def forward(self, x: Tensor) -> Tensor:
+        if x.device.type != "cpu":
+            return nn.functional.gelu(x, approximate="tanh")
+        c = x.new_tensor(_C)
+        for rows in x.split(_CACHED_ROWS, dim=-2):
+            rows.mul_(torch.addcmul(c, rows, rows, value=0.044715 * _C).mul_(rows).sigmoid_())
+        return x
 
 
 class FastLinear(nn.Module):
@@ -50,11 +34,10 @@ class FastLinear(nn.Module):
     def __init__(self, layer: nn.Linear | Conv1D, dtype: torch.dtype, *, head: bool) -> None:
         super().__init__()
         weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach().to(dtype)
-        self.packed = weight.device.type == "cpu" and can_pack(dtype)
-        self.weight = pack(weight) if self.packed else weight
+        self.packed = weight.device.type == "cpu" and kernels.available(dtype)
+        self.weight = kernels.pack(weight) if self.packed else weight
         self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
         self.head = head
-        self.gelu = False
 
     def forward(self, x: Tensor) -> Tensor:
         step = current_step.get()
@@ -65,16 +48,13 @@ class FastLinear(nn.Module):
         return few.new_zeros(*x.shape[:-1], few.shape[-1]).index_copy_(-2, step.wanted, few)
 
     def _apply_to(self, x: Tensor) -> Tensor:
-        x = x.to(self.weight.dtype)
-        if self.packed and x.numel():
-            return packed_product(x, self.weight, self.bias, gelu=self.gelu).float()
-        if self.packed:
-            return x.new_empty(*x.shape[:-1], self.weight.shape[0], dtype=torch.float32)
-        y = nn.functional.linear(x, self.weight, self.bias)
-        return (nn.functional.gelu(y, approximate="tanh") if self.gelu else y).float()
+        if not x.numel():
+            return x.new_empty(*x.shape[:-1], self.weight.shape[0])
+        product = kernels.product if self.packed else nn.functional.linear
+        return product(x.to(self.weight.dtype), self.weight, self.bias).float()
 
 
-def swap_linear_layers(model: Any, dtype: torch.dtype) -> None:
+def swap_layers(model: Any, dtype: torch.dtype) -> None:
     """Replace a model's linear layers one by one, so that its weights are held only once.
 
     The output layer stays in float32: bfloat16 would round GPT-2's logits to halves.
@@ -84,23 +64,11 @@ def swap_linear_layers(model: Any, dtype: torch.dtype) -> None:
     for parent in [module for module in model.modules() if type(module) not in (nn.Linear, Conv1D)]:
         for name in list(parent._modules):
             layer = getattr(parent, name)
+            if isinstance(layer, NewGELUActivation):
+                setattr(parent, name, FastGelu())
             if type(layer) not in (nn.Linear, Conv1D):
                 continue
             fast = FastLinear(layer, torch.float32 if layer is head else dtype, head=layer is head)
             setattr(parent, name, fast)
             if fast.packed and uses[layer.weight.data_ptr()] == 1:
-                _release(layer.weight)
-        if isinstance(getattr(parent, "act", None), NewGELUActivation) and hasattr(parent, "c_fc"):
-            parent.c_fc.gelu, parent.act = True, nn.Identity()
-
-
-def _release(weight: Tensor) -> None:
-    """Hand back the pages of a weight that is finished with.
-
-    Weights are mapped from their file, and stay resident while any other is in use.
-    """
-    if sys.platform == "linux" and weight.is_contiguous():
-        start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
-        stop = (weight.data_ptr() + weight.nbytes) // mmap.PAGESIZE * mmap.PAGESIZE
-        size = ctypes.c_size_t(max(stop - start, 0))
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, mmap.MADV_DONTNEED)
+                pages.release(layer.weight)

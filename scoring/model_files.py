@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from shotstats.errors import ShotstatsError
 from shotstats.study.data import file_hash
@@ -65,10 +66,21 @@ def _matching(folder: Path, patterns: list[str]) -> list[Path]:
 
 def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        """Appears only if there is something to wait for."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"delay": 2})  # type: ignore[no-untyped-call]
 
     try:
         folder = snapshot_download(
-            name, revision=revision, allow_patterns=patterns, ignore_patterns=["*/*"]
+            name,
+            revision=revision,
+            allow_patterns=patterns,
+            ignore_patterns=["*/*"],
+            tqdm_class=Bar,
         )
     except (OSError, ValueError) as error:
         raise ShotstatsError(

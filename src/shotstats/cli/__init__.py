@@ -4,6 +4,7 @@ Modules here import the commands only when they run, so that ``--help`` stays qu
 """
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -52,6 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
     except CycloptsError:
         return _USER_ERROR
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ShotstatsError, OSError) as error:
         complain(f"Error: {error}")
         return _USER_ERROR

@@ -19,7 +19,7 @@ def show(output: "Output[Any]", *, json: bool) -> None:
     """Print a command's answer, after its notes."""
     for note in output.notes:
         complain(f"Note: {note}")
-    print(output.to_json() if json else visible_lines(output.text))
+    print(output.to_json() if json else visible_lines(output.text), flush=True)
 
 
 class NoteHandler(logging.Handler):

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,14 @@ def _prompt_columns(plan: Plan) -> pd.DataFrame:
     study, prompts = plan.study, plan.prompts
     content = {number: digest(sorted(row.items())) for number, row in plan.examples.items()}
     examples = [[content[number] for number in prompt.examples] for prompt in prompts]
-    instructions = [study.variants[p.wording].instruction[p.phrase] for p in prompts]
+    phrases = {
+        (name, phrase): digest(
+            asdict(wording)
+            | {"instruction": text, "labels": sorted((wording.labels or {}).items())}
+        )[:16]
+        for name, wording in study.variants.items()
+        for phrase, text in enumerate(wording.instruction)
+    }
     sets = [prompt.set for prompt in prompts]
     named = isinstance(study.design.sets, dict)
     columns = {
@@ -85,7 +93,7 @@ def _prompt_columns(plan: Plan) -> pd.DataFrame:
         "set": _categorical(sets) if named else pd.array(sets, dtype="Int32"),  # type: ignore[arg-type]
         "order": pd.array([prompt.order for prompt in prompts], dtype="Int32"),
         "pattern": _categorical([shlex.join(prompt.shown) or None for prompt in prompts]),
-        "phrase_key": _categorical([digest(text)[:16] for text in instructions]),
+        "phrase_key": _categorical([phrases[prompt.wording, prompt.phrase] for prompt in prompts]),
         "set_key": _categorical([digest(sorted(e))[:16] if e else None for e in examples]),
         "order_key": _categorical([digest(e)[:16] if e else None for e in examples]),
     }

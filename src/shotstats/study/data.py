@@ -6,9 +6,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shotstats.cells import read_cells
 from shotstats.errors import ShotstatsError, listing
+from shotstats.metrics import drop_rows, is_drop_layout
 from shotstats.study.draws import ranked
 from shotstats.study.file import HUB
 from shotstats.study.schema import Study
@@ -102,7 +104,7 @@ def _read_rows(study: Study, path: Path, *, examples: bool) -> dict[int, Row]:
     shown = dict.fromkeys(
         column for each in templates for column in (each.columns if examples else each.item_columns)
     )
-    frame = read_cells(path, needed=[*shown, study.target])
+    frame = read_cells(path, needed=[*shown, study.target], flatten=_flatten)
     columns = [*shown, study.target] if examples else list(frame.columns)
     cells = zip(*(frame[column].str.strip().tolist() for column in columns), strict=True)
     rows = {number: dict(zip(columns, row, strict=True)) for number, row in enumerate(cells)}
@@ -115,6 +117,10 @@ def _read_rows(study: Study, path: Path, *, examples: bool) -> dict[int, Row]:
     if study.classes:
         _name_classes(study, rows, path)
     return rows
+
+
+def _flatten(record: Any) -> list[Any]:
+    return drop_rows(record) if is_drop_layout(record) else [record]
 
 
 def _name_classes(study: Study, rows: dict[int, Row], path: Path) -> None:

@@ -1,0 +1,45 @@
+"""The only module that touches torch's private CPU operators.
+
+torch's default float32 product goes through MKL, which on AMD processors runs at under half
+the rate of oneDNN. Where `available` says no, callers use torch's public functions.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+_TYPICAL_ROWS = 512
+
+
+@cache
+def available(dtype: torch.dtype) -> bool:
+    """Say whether this build and processor have the operators, for weights of ``dtype``."""
+    try:
+        eye, one = torch.eye(16, dtype=dtype), torch.ones(1, 1, 1, 1)
+        attention_with_weight(one, one, one, one[0, 0], None)
+        return bool(product(eye, pack(eye)).equal(eye))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def pack(weight: Tensor) -> Tensor:
+    """Lay out a weight of shape (out, in) once, so that `product` need not each time."""
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _TYPICAL_ROWS)
+    return packed
+
+
+def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return ``x @ weight.T + bias``."""
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return result
+
+
+def attention_with_weight(
+    query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float | None
+) -> tuple[Tensor, Tensor]:
+    """Return attention (1, H, T, D), and the log-sum-exp of its scores (1, H, T)."""
+    output, weight = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
+        query, keys, values, attn_mask=mask, scale=scale
+    )
+    return output, weight

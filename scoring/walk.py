@@ -1,0 +1,118 @@
+"""Attention for a tree of tokens. Shapes are named as in `attention`; P is the trunk's length."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shotstats.scoring import kernels
+from shotstats.scoring.attention import Attend, Memory, additive, attend_masked
+from shotstats.scoring.tree import Indices, Tree
+
+#: Tokens in one call of the model, and in one call of attention. A processor wants them to
+#: stay in its cache; a GPU wants few calls.
+_SIZES = {"cpu": (1024, 48), "cuda": (8192, 1024)}
+
+#: From this length it pays to attend to the trunk apart, with oneDNN's products.
+_LONG_TRUNK = 96
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Neighbouring nodes. Afterwards the slots ``kept`` move down to start at ``settled``."""
+
+    tokens: slice
+    depth: int
+    mask: Tensor
+    settled: int
+    kept: Tensor
+
+
+def walk(tree: Tree, device: torch.device) -> Iterator[tuple[Indices, Attend]]:
+    """Yield runs of nodes, each with the attention for one call of the model.
+
+    Outside its block, a node can see only the path from the root to the block's first node.
+    So memory is a stack that holds that path, and a token is never compared with more than
+    its own sequence and one block.
+    """
+    chunk, size = _SIZES[device.type]
+    n_nodes = len(tree.tokens)
+    stack = Memory(int(tree.depths.max()) + size)
+    trunk = int((tree.ends == n_nodes).cumprod().sum())  # the nodes that all sequences share
+    if trunk < _LONG_TRUNK or device.type != "cpu" or not kernels.available(torch.float32):
+        trunk = 0
+    path: Indices = np.arange(0)
+    for first, stop in (0, trunk), (trunk, n_nodes):
+        for nodes in np.array_split(np.arange(first, stop), range(chunk, stop - first, chunk)):
+            blocks = []
+            for start in range(0, len(nodes), size):
+                block, path = _block(tree, path, nodes, slice(start, start + size), device)
+                blocks.append(block)
+            if blocks:
+                yield nodes, partial(_attend, stack, blocks, first)
+
+
+def _block(
+    tree: Tree, path: Indices, nodes: Indices, tokens: slice, device: torch.device
+) -> tuple[_Block, Indices]:
+    """Return the block of ``nodes[tokens]``, and the path that the stack holds after it."""
+    slots = np.concatenate([path, nodes[tokens]])
+    kept = np.flatnonzero(tree.ends[slots] > slots[-1] + 1)
+    settled = int((kept == np.arange(len(kept))).sum())
+    mask = additive(tree.visible(nodes[tokens], slots), device)
+    moved = torch.from_numpy(kept[settled:]).to(device)
+    return _Block(tokens, len(path), mask, settled, moved), slots[kept]
+
+
+def _attend(
+    stack: Memory,
+    blocks: list[_Block],
+    trunk: int,
+    layer: int,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    scale: float | None,
+) -> Tensor:
+    outputs, weights = [], []
+    for block in blocks:
+        own = (slice(None), slice(None), block.tokens)
+        keys, values = stack.write(layer, block.depth, key[own], value[own])
+        if trunk:
+            past = keys[:, :, trunk:], values[:, :, trunk:], block.mask[:, trunk:]
+            output, weight = kernels.attention_with_weight(query[own], *past, scale)
+            outputs.append(output.transpose(1, 2))
+            weights.append(weight)
+        else:
+            outputs.append(attend_masked(query[own], keys, values, block.mask, scale))
+        if len(block.kept):
+            kept = keys.index_select(2, block.kept), values.index_select(2, block.kept)
+            stack.write(layer, block.settled, *kept)
+    output = torch.cat(outputs, dim=1)
+    if trunk:
+        shared = keys[0, :, : trunk + 1], values[0, :, : trunk + 1]
+        _add_trunk(output[0], torch.cat(weights, dim=2)[0], query[0], *shared, scale)
+    return output
+
+
+def _add_trunk(
+    output: Tensor, weight: Tensor, query: Tensor, keys: Tensor, values: Tensor, scale: float | None
+) -> None:
+    """Turn attention to what follows the trunk, (T, H, D), into attention to everything.
+
+    ``keys`` and ``values`` are (G, P + 1, D). The spare slot stands for all that follows the
+    trunk, with its log-sum-exp ``weight`` as its score, so one softmax weighs both parts.
+    """
+    keys = keys * (query.shape[-1] ** -0.5 if scale is None else scale)
+    values = values.transpose(1, 2).contiguous()
+    values[:, :, -1] = 0
+    heads_per_key = len(query) // len(keys)
+    for head, rows in enumerate(query):
+        scores = kernels.product(rows, keys[head // heads_per_key])  # (T, P + 1)
+        scores[:, -1] = weight[head]
+        shares = scores.softmax(dim=-1)
+        from_trunk = kernels.product(shares, values[head // heads_per_key])
+        torch.addcmul(from_trunk, output[:, head], shares[:, -1:], out=output[:, head])

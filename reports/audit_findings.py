@@ -29,7 +29,11 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "Final answers missed by the scorer",
         "What they mark as their answer is right, but gets no credit",
     ),
-    "unfinished": ("Unfinished answers", "The token limit or a stop string ended them too soon"),
+    "out_of_tokens": ("Answers cut by the token limit", "They end before the answer is complete"),
+    "no_final_answer": (
+        "wrong solutions that mark no final answer",
+        "The stop string may have ended them too soon",
+    ),
     "empty": (
         "empty answers",
         "This happens when a model opens with a line break and that is the stop string",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit import patterns
@@ -62,14 +63,17 @@ def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
     final = rows["place"] == "final"
     missed = final & ~ran_on & (rows["repaired"] == 1) & (rows["normalised"] < 1)
     yield "missed_final_answer", True, rows[missed & (rows["raw"] == rows["output"])], ()
-    out_of_room = (rows["rerun"] == "length") | (final & (rows["rerun"] == "stop"))
-    yield "unfinished", True, rows[out_of_room], ()
+    yield "out_of_tokens", True, rows[rows["rerun"] == "length"], ()
 
 
 def _of_patterns(rows: pd.DataFrame) -> Iterator[Evidence]:
     empty = rows[[not output.strip() for output in rows["output"]]]
     if len(empty) >= _COMMON * len(rows):
         yield "empty", False, empty, ()
+    stopped = rows[(rows["place"] == "final") & (rows["rerun"] == "stop") & (rows["repaired"] < 1)]
+    unmarked = stopped[np.array([marked_answer(raw) is None for raw in stopped["raw"]], dtype=bool)]
+    if len(unmarked) >= _COMMON * len(rows):
+        yield "no_final_answer", False, unmarked, ()
     holds = patterns.holds_gold(rows)
     buried = rows[holds & (rows["reported"] == 0) & (rows["repaired"] == 0)]
     if len(buried) >= _COMMON * len(rows):

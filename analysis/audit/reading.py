@@ -75,21 +75,27 @@ def choose_reading(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Read
     }
     if not own_run:
         readings["line"] = _past_blank_lines(readings["line"], answers, metric)
-    chosen = readings.pop(_usual_place(some, metric))
-    best = chosen.scores(some, metric)
-    for other in readings.values():
-        theirs = other.scores(some, metric)
-        shown = (theirs > best).sum() >= 2 * (theirs < best).sum() + _CLEARLY_MORE
-        if theirs.sum() > _CLEARLY_HIGHER * best.sum() and (shown or _fits(other, some["raw"])):
-            chosen, best = other, theirs
-    return chosen
+    tried = {place: reading.scores(some, metric) for place, reading in readings.items()}
+    chosen = _usual_place(some, metric, line_suffices=tried["line"].sum() >= tried["final"].sum())
+    for place, theirs in tried.items():
+        best = tried[chosen]
+        if theirs.sum() > _CLEARLY_HIGHER * best.sum():
+            shown = (theirs > best).sum() >= 2 * (theirs < best).sum() + _CLEARLY_MORE
+            chosen = place if shown or _fits(readings[place], some["raw"]) else chosen
+    return readings[chosen]
 
 
-def _usual_place(answers: pd.DataFrame, metric: str) -> Place:
+def _usual_place(answers: pd.DataFrame, metric: str, *, line_suffices: bool) -> Place:
     spans = [parse_gold(cell)[0][0].strip() for cell in answers["gold"]]
-    if metric == "numeric_match" or _most([marked_answer(span) is not None for span in spans]):
-        return "final"
-    return "whole" if any("\n" in span for span in spans) else "line"
+    outputs = [output.strip() for output in answers["output"]]
+    worked = _most([marked_answer(span) is not None for span in spans])
+    if worked or metric == "numeric_match":
+        one_line = not worked and not any("\n" in output for output in outputs)
+        if not (line_suffices and (one_line or mostly_bare(outputs))):
+            return "final"
+    # If most outputs are empty, the model opens with a line break and was stopped there.
+    silent = _most([not output for output in outputs])
+    return "whole" if silent or (not worked and any("\n" in span for span in spans)) else "line"
 
 
 def _past_blank_lines(reading: Reading, answers: pd.DataFrame, metric: str) -> Reading:

@@ -7,20 +7,22 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit.bounds import highest_score
-from shotstats.analysis.audit.reading import Reading, choose_reading, final_gold
+from shotstats.analysis.audit.reading import NEXT_QUESTION, Reading, choose_reading, final_gold
 from shotstats.analysis.audit.results import Scorer
 from shotstats.analysis.audit.scorer import TOLERANCE, Scores, scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.metrics import METRICS, parse_gold, stop_position
 from shotstats.metrics.matching import bare_number, marked_answer
 
+_PLAINEST = "normalised_match"
 _INSIDE_A_LINE = frozenset(" .,;:!?-'\"()")
 
 
 def with_reported(answers: pd.DataFrame, scorer: Scorer, own: Scores) -> pd.DataFrame:
     """Add ``reported``, the score under audit, and ``modelled``: whether the metric gives it."""
     logged = answers["logged"].to_numpy()
-    modelled = (scorer.basis == "given") | ~(np.abs(own - logged) > TOLERANCE)
+    agrees = (np.abs(own - logged) <= TOLERANCE) & (scorer.basis != "logged")
+    modelled = agrees | np.isnan(logged) | (scorer.basis == "given")
     return answers.assign(reported=np.where(modelled, own, logged), modelled=modelled)
 
 
@@ -70,7 +72,7 @@ def _harmful(stops: Stops, golds: pd.Series, reading: Reading) -> set[str]:
     """Find the stops that can fall inside an answer."""
     if not stops:
         return set()
-    cells = map(final_gold, golds.unique()) if reading.place == "final" else golds.unique()
+    cells = golds.unique() if reading.place == "whole" else map(final_gold, golds.unique())
     wanted = "\0".join(span.strip() for c in cells for answer in parse_gold(c) for span in answer)
     spans_lines = reading.place != "line" or reading.skips_blank_lines
     return {
@@ -83,11 +85,15 @@ def _harmful(stops: Stops, golds: pd.Series, reading: Reading) -> set[str]:
 def _defer_to_unknown_scorer(rows: pd.DataFrame, reading: Reading) -> None:
     """Keep a logged score that the metric does not give, unless the answer plainly refutes it."""
     unknown = rows[~rows["modelled"]]
+    # A judge may have read a second line that takes the first back, so that is no place to cut.
+    cautious = replace(reading, stops=(*NEXT_QUESTION, *(s for s in reading.stops if s != "\n")))
+    said = each(unknown["raw"], cautious.text)
+    rows.loc[unknown.index, "text"] = said
     for column, text, right in (
-        ("normalised", "output", scores(unknown["output"], unknown["gold"], "normalised_match")),
-        ("repaired", "text", reading.scores(unknown, "normalised_match")),
+        ("normalised", unknown["output"], scores(unknown["output"], unknown["gold"], _PLAINEST)),
+        ("repaired", said, cautious.scores(unknown, _PLAINEST)),
     ):
-        wrong = np.array(list(map(_other_number, unknown[text], unknown["gold"])), dtype=bool)
+        wrong = np.array(list(map(_other_number, text, unknown["gold"])), dtype=bool)
         settled = np.select([right == 1, wrong], [1.0, 0.0], unknown["reported"])
         rows.loc[unknown.index, column] = settled
 

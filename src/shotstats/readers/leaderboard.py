@@ -23,11 +23,11 @@ def leaderboard(frame: pd.DataFrame, *, model: str, outcome: str | None) -> pd.D
     benchmark, or one for each model. ``model`` is the column that tells its models apart, if
     any does. Averages, ranks and sizes are not benchmarks.
     """
-    key = next((name for name in frame if fold(name) in _BENCHMARK), None)
+    key = next((name for name in frame.columns if fold(name) in _BENCHMARK), None)
     if key and frame[model].nunique() > 1:
         return _from_long(frame, model, key, outcome)
     numbers = _number_columns(frame.drop(columns=model))
-    names = [name for name in frame if name not in numbers and frame[name].nunique() > 1]
+    names = [name for name in frame.columns if name not in numbers and frame[name].nunique() > 1]
     label = key or (model if model in names else next(iter(names), None))
     if label is None:
         return pd.DataFrame()
@@ -36,7 +36,7 @@ def leaderboard(frame: pd.DataFrame, *, model: str, outcome: str | None) -> pd.D
     if table.index.has_duplicates:
         return pd.DataFrame() if labels.nunique() < len(labels) / 2 else _twice(labels, label)
     table = table.T if key else table
-    return table[[name for name in table if not _NOT_A_BENCHMARK.search(fold(str(name)))]]
+    return table[[name for name in table.columns if not _NOT_A_BENCHMARK.search(fold(str(name)))]]
 
 
 def _from_long(frame: pd.DataFrame, model: str, key: str, outcome: str | None) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def _from_long(frame: pd.DataFrame, model: str, key: str, outcome: str | None) -
 def _number_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:
     """Parse the columns that are mostly numbers, so that a slip in one is refused, not skipped."""
     found = {}
-    for name in frame:
+    for name in frame.columns:
         cells = text_column(frame[name].head(200)).str.strip()
         numeric = cells.str.fullmatch(r"[-+−]?[0-9.,]*[0-9](?:e[-+]?[0-9]+)? ?%?")
         if 2 * numeric.sum() > cells.str.contains(r"\w").sum():

@@ -77,8 +77,10 @@ def read_columns(
 
 
 def is_json(start: str, path: Path) -> bool:
-    """Tell from how a file's text starts whether it is JSON."""
+    """Tell from a file's name and first characters whether it is JSON."""
     opening = start[:4096].lstrip()[:1]
+    if path.suffix.lower() in (".json", ".jsonl"):
+        return bool(opening)
     return opening in ("{", "[") and path.suffix.lower() not in (".csv", ".tsv")
 
 

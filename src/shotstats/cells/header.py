@@ -1,9 +1,9 @@
 """Which row is the header, and what its columns are called."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 
@@ -18,9 +18,14 @@ def fold(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-@dataclass(frozen=True, order=True)
+def column_key(name: str) -> str:
+    """Like `fold`, for a column's name, in which a space may stand for an underscore."""
+    return fold(name).replace(" ", "_")
+
+
+@dataclass(frozen=True)
 class Header:
-    """A candidate for the header. The greatest is the best.
+    """A candidate for the header.
 
     Attributes
     ----------
@@ -45,23 +50,25 @@ class Wanted:
 
     def header(self, rows: Sequence[Sequence[str]]) -> Header:
         """Find the header among a table's first rows, passing over any title."""
-        wanted = {fold(name) for name in self.needed + self.likely}
-        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-        usual = Counter(filter(None, filled)).most_common(1)
-        # A title has far fewer cells than the data; a header may leave the first one blank.
-        least = min(2, usual[0][0]) if usual else 1
-        full = next((at for at, count in enumerate(filled) if count >= least), 0)
-        wide = [at for at, count in enumerate(filled) if usual and count >= usual[0][0] - 1]
-        row = next((at for at in wide if at >= full and filled[at] >= least), full)
-        named = [len(wanted.intersection(map(fold, cells))) for cells in rows]
-        if max(named, default=0) > 0 and (self.needed or named.index(max(named)) <= row + 1):
-            row = named.index(max(named))
         if not rows:
             return Header(0, 0.0, 0, 0)
+        wanted = {column_key(name) for name in self.needed + self.likely}
+        named = [len(wanted.intersection(map(column_key, cells))) for cells in rows]
+        row, best = _first_full_row(rows), named.index(max(named))
+        # One likely name alone, well into the rows, is more probably a value.
+        if named[best] > (0 if self.needed or best <= row + 1 else 1):
+            row = best
         width = len(rows[row])
         below = [len(cells) == width for cells in rows[row:] if any(cells)]
         fitting = sum(below) / len(below) if width > 1 and below else 0.0
         return Header(named[row], fitting, width, row)
+
+
+def _first_full_row(rows: Sequence[Sequence[str]]) -> int:
+    """A title has far fewer cells than the data, while a header may leave the first one blank."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = mode(filter(None, filled)) if any(filled) else 0
+    return next(at for at, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
 
 
 def with_header(names: Sequence[str], body: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +95,9 @@ def find_column(columns: Iterable[str], name: str, source: object) -> str | None
     """Return the column called ``name``, whatever its case, unless there is none."""
     columns = list(columns)
     twins = [column for column in columns if column.startswith(f"{name} (column ")]
-    matches = [name] if name in columns else [c for c in columns if fold(c) == fold(name)]
+    matches = (
+        [name] if name in columns else [c for c in columns if column_key(c) == column_key(name)]
+    )
     twins += [c for c in columns for m in matches if m != name and c.startswith(f"{m} (column ")]
     if len(matches + twins) > 1:
         raise ShotstatsError(

@@ -25,10 +25,12 @@ def check_size(size: int, path: Path) -> None:
 
 def read_text(path: Path) -> str:
     """Read a whole text file, in Unicode or a Windows encoding."""
-    import chardet
-
     check_size(path.stat().st_size, path)
     data = path.read_bytes()
+    if data.isascii() and b"\0" not in data:
+        return data.decode()  # loading the detector takes longer than reading most tables
+    import chardet
+
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _WINDOWS, compat_names=False
     )

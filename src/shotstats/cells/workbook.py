@@ -36,7 +36,10 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 check_size(sum(member.file_size for member in archive.infolist()), path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with (
+            path.open("rb") as file,
+            CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+        ):
             sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ShotstatsError(

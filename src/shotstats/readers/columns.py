@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from shotstats.cells import text_column
-from shotstats.cells.header import find_column, fold
+from shotstats.cells.header import column_key, find_column
 from shotstats.cells.records import records_frame
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.parts import Part, Request
@@ -31,7 +31,7 @@ ITEM_NAMES = (
 
 def our_name(name: str) -> str:
     """Return ``name`` in our spelling if it is one of our columns."""
-    return fold(name) if fold(name) in OURS else name.strip()
+    return column_key(name) if column_key(name) in OURS else name.strip()
 
 
 def asked_for(request: Request) -> tuple[str, ...]:
@@ -127,15 +127,13 @@ def _lengthen(part: Part, request: Request) -> Part:
             f"{part.title} is not a wide table, with one column of outcomes for each {factor}: "
             f"its columns are {listing(frame.columns)}. Leave out --wide."
         )
-    shared = frame.drop(columns=list(levels))
-    unit = "Rows keep their design columns"
-    if not any(name in shared for name in DESIGN):
-        key = next(
-            (name for name in candidates if name in shared and _identifies(shared[name])), ""
-        )
-        unique = bool(key) and shared[key].is_unique
-        shared = shared.drop(columns=[key] * unique).assign(item=range(len(shared)))
-        unit = "Each row is one item (if it is an example set, use --column set=NAME)"
+    shared, unit = frame.drop(columns=list(levels)), ""
+    # Rows that are seeds are left for the check of the design to ask about.
+    if not any(name in DESIGN or _last_word(name) in ("seed", "run") for name in shared.columns):
+        ids = [name for name in candidates if name in shared and _identifies(shared[name])]
+        shared = shared.drop(columns=[name for name in ids if shared[name].is_unique])
+        shared = shared.assign(item=range(len(shared)))
+        unit = " Each row is one item; if it is an example set, use --column set=NAME."
     long = pd.concat(
         [
             shared.assign(**{factor: name}, **{field: own[field] for field in own.columns})
@@ -144,7 +142,7 @@ def _lengthen(part: Part, request: Request) -> Part:
         ignore_index=True,
     )
     left = _left_out(candidates, list(levels))
-    note = f"The levels of {part.title} are its columns {listing(levels)}{left}. {unit}."
+    note = f"The levels of {part.title} are its columns {listing(levels)}{left}.{unit}"
     inner = {ours: theirs for ours, theirs in request.column.items() if ours not in long}
     return tidy(part.having(long, note), Request(outcomes=request.outcomes, column=inner))
 
@@ -154,15 +152,26 @@ def _left_out(candidates: Sequence[str], levels: Sequence[str]) -> str:
     return f", and not {listing(others)}" if others else ""
 
 
+def _last_word(name: str) -> str:
+    return column_key(name).rpartition("_")[2]
+
+
 def _identifies(column: pd.Series) -> bool:
     """Tell whether a column of a wide table numbers the rows."""
-    last_word = re.split(r"[\s_]", fold(str(column.name)))[-1]
     cells = text_column(column).str.strip()
     counting = any(
         len(cells) > 3 and cells.tolist() == [str(n + first) for n in range(len(cells))]
         for first in (0, 1)
     )
-    return counting or last_word in ("id", "idx", "index", "seed", "run", "qid", "#")
+    return counting or _last_word(str(column.name)) in (
+        "id",
+        "idx",
+        "index",
+        "seed",
+        "run",
+        "qid",
+        "#",
+    )
 
 
 def _holds_outcomes(column: pd.Series) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from shotstats.cells.header import fold
+from shotstats.cells.header import column_key, fold
 from shotstats.errors import ShotstatsError, listing
 from shotstats.readers.columns import ITEM_NAMES, OURS
 from shotstats.readers.parts import FILE, count
@@ -16,9 +16,19 @@ from shotstats.table import APART, DESIGN, KEYS, WIN, Table
 
 _DESIGN_LIKE = re.compile(
     r"(?:.*[ _.-])?(?:seed|run|trial|epoch|fold|rep|replicate|repetition|permutation|perm|"
-    r"ordering|paraphrase|template|set|order|repeat)(?:[ _.-]?(?:id|idx|index|no|number))?"
+    r"ordering|paraphrase|template|set|order|repeat|metric|temperature)"
+    r"(?:[ _.-]?(?:id|idx|index|no|number))?"
 )
-_JUDGE_NAMES = ("annotator", "rater", "judge_id", "annotator_id", "rater_id", "worker_id", "grader")
+_JUDGE_NAMES = (
+    "annotator",
+    "rater",
+    "judge_id",
+    "annotator_id",
+    "rater_id",
+    "worker_id",
+    "grader",
+    "annotator_index",
+)
 _FEW_ROWS = 5  # a cell with fewer could hold distinct values of any column by chance
 
 
@@ -26,7 +36,10 @@ def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequenc
     """Return the table with its item named, or refuse rows that the design cannot tell apart."""
     judged = tuple(outcomes) == (WIN,)
     named = dict.fromkeys((factor, "wording", *APART, *by, *DESIGN))
-    others = [str(name) for name in table.frame if name not in {*named, *outcomes, *OURS, *KEYS}]
+    taken = {*named, *outcomes, *KEYS, *(set(OURS) - {"metric"})}
+    others = [name for name in table.frame.columns if name not in taken]
+    # Where the user has said which column is the item, a second row for it is a mistake.
+    may_recur = judged or "item" not in table.frame
     table = _adopt(table, "judge", [name for name in others if fold(name) in _JUDGE_NAMES])
     table = _judges(
         table, [name for name in (factor, "wording", *APART, *by) if name in table.frame]
@@ -46,9 +59,10 @@ def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequenc
     cells = n_cells(frame, keys)
     if cells < len(frame):
         _refuse_pooling(frame, keys, cells, suspects, [] if judged else others)
-        if judged and "item" in frame:
+        if may_recur and "item" in frame:
             turn = frame.groupby(cell_codes(frame, [k for k in keys if k != "repeat"])).cumcount()
-            return replace(table, frame=frame.assign(repeat=turn))
+            note = "Rows of one item are averaged, and count as one."
+            return replace(table, frame=frame.assign(repeat=turn), notes=(*table.notes, note))
         if "item" in frame:
             raise _repeated(frame, keys)
     design = [name for name in keys if name != "item"]
@@ -102,13 +116,13 @@ def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -
     cells = n_cells(frame, [*keys, *suspects])
     ranked = []
     for name in plain:
-        values, known = n_cells(frame, [name]), fold(name).replace(" ", "_") in ITEM_NAMES
+        values, known = n_cells(frame, [name]), column_key(name) in ITEM_NAMES
         if values in (1, len(frame)) or as_levels(frame[name]).isna().any():
             continue
         unique = n_cells(frame, [*keys, *suspects, name]) == len(frame) > cells
         recurs = 2 * values <= len(frame) and len(frame) >= _FEW_ROWS * cells
         if (known and (unique or values >= _FEW_ROWS)) or (unique and recurs):
-            place = ITEM_NAMES.index(fold(name).replace(" ", "_")) if known else len(ITEM_NAMES)
+            place = ITEM_NAMES.index(column_key(name)) if known else len(ITEM_NAMES)
             ranked.append((place, name))
     return [name for _, name in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -117,7 +131,7 @@ def _one_spelling(table: Table, factor: str, keys: Sequence[str]) -> Table:
     """Merge names that differ only in case, unless each has its own row for the same cell."""
     for name in dict.fromkeys((factor, *keys)):
         frame = table.frame
-        if not isinstance(frame[name].dtype, pd.CategoricalDtype) or "item" not in frame:
+        if not isinstance(frame[name].dtype, pd.CategoricalDtype):
             continue
         names = frame[name].cat.categories
         if names.str.casefold().is_unique:

@@ -76,7 +76,8 @@ def _sources(source: Path | pd.DataFrame, notes: list[str]) -> Iterator[Path | p
 def _read(source: Path | pd.DataFrame, request: Request, title: str) -> Part:
     if isinstance(source, pd.DataFrame):
         frame = _own_columns(source)
-        return Part(Table(frame, (Source("data frame", None, len(frame)),)), title)
+        plain = Part(Table(frame, (Source("data frame", None, len(frame)),)), title)
+        return from_annotations(plain) or plain
     if source.is_dir():
         from shotstats.runs.folder import RunFolder
 
@@ -95,7 +96,7 @@ def _read(source: Path | pd.DataFrame, request: Request, title: str) -> Part:
     plain = Part(Table(frame, (Source("table", source, len(frame)),)), str(source))
     if request.wide:
         return plain
-    return from_annotations(frame, source) or from_export(frame, source, request) or plain
+    return from_annotations(plain) or from_export(frame, source, request) or plain
 
 
 def _own_columns(frame: pd.DataFrame) -> pd.DataFrame:

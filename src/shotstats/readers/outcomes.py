@@ -1,7 +1,7 @@
 """Which column is measured, and deriving it where a table has only answers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,16 @@ from shotstats.cells.header import fold
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.answers import scored_answers
 from shotstats.readers.parts import NOT, Part, Request, count
-from shotstats.readers.values import PREFERENCES, as_levels, as_numbers, distinct
+from shotstats.readers.values import MISSING, PREFERENCES, as_levels, as_numbers, distinct
 from shotstats.table import WIN, Table
 
 #: Taken as the outcome when a table has no ``correct`` and just one of these.
 OUTCOME_NAMES = (
     *("accuracy", "acc", "is_correct", "exact_match", "em", "score", "success", "pass", "passed"),
-    *("outcome", "result", "verdict", "winner", "preference", "judgment", "judgement", WIN),
+    *("outcome", "result", "verdict", "winner", "preference", "judgment", "judgement"),
 )
+_COUNTS = ("wins", "losses", "ties", "draws")
+_MOST_JUDGMENTS = 10_000_000
 _OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "label_mass")
 
 
@@ -91,12 +93,31 @@ def _numeric(part: Part, outcomes: Sequence[str]) -> Part:
     return part.having(part.frame.assign(**numbers))
 
 
-def _judged(frame: pd.DataFrame, name: str) -> bool:
-    """Tell whether a column is written as wins, losses and ties."""
-    column = frame[name]
-    return column.dtype.kind not in "biuf" and bool(
-        distinct(column)[1].str.lower().isin(PREFERENCES).any()
+def _judged(frame: pd.DataFrame, name: str, enough: Callable[[list[bool]], bool] = any) -> bool:
+    """Tell whether any, or all, of a column's values are written as wins, losses and ties."""
+    if frame[name].dtype.kind in "biuf":
+        return False
+    words = distinct(frame[name])[1].str.lower()
+    return enough(words[~words.isin(MISSING)].isin(PREFERENCES).tolist() or [False])
+
+
+def _from_counts(part: Part) -> Part:
+    """Turn counts of wins, losses and ties, if that is what a table has, into judgments."""
+    frame = part.frame
+    counted = {name: PREFERENCES[fold(name)] for name in frame.columns if fold(name) in _COUNTS}
+    if not {0, 1} <= set(counted.values()):
+        return part
+    counts = np.column_stack([as_numbers(frame[name], part.title).fillna(0) for name in counted])
+    if (counts < 0).any() or (counts % 1).any() or not 0 < counts.sum() <= _MOST_JUDGMENTS:
+        raise ShotstatsError(
+            f"In {part.title}, {listing(counted)} must each be a whole number of judgments, "
+            f"with 1 to {_MOST_JUDGMENTS:,} in all."
+        )
+    row, kind = np.divmod(
+        np.repeat(np.arange(counts.size), counts.ravel().astype(int)), len(counted)
     )
+    rows = frame.drop(columns=list(counted)).iloc[row].reset_index(drop=True)
+    return part.having(rows.assign(**{WIN: np.array(list(counted.values()))[kind]}))
 
 
 def _default(parts: list[Part]) -> tuple[list[Part], str]:
@@ -131,7 +152,10 @@ def _named(outcome: str, parts: Sequence[Part]) -> str:
 def _own_outcome(part: Part) -> str:
     if (own := part.table.outcome or "correct") in part.frame:
         return own
+    if WIN in part.frame:
+        return WIN
     known = [str(name) for name in part.frame if fold(str(name)) in OUTCOME_NAMES]
+    known = known or [name for name in part.frame.columns if _judged(part.frame, name, all)]
     if len(known) != 1:
         raise ShotstatsError(
             f"{part.title} has no column 'correct', nor 'label' and 'prediction' to derive it "
@@ -146,6 +170,8 @@ def _derive(part: Part, request: Request) -> Part:
     wanted = not request.outcomes or "correct" in request.outcomes
     if part.table.outcome or part.table.sources[0].kind == "run":
         return part
+    if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
+        part = _from_counts(part)
     if wanted and "correct" not in part.frame:
         if "label" in part.frame and "prediction" in part.frame:
             part = _agreement(part, "prediction", "correct")

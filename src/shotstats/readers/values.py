@@ -15,7 +15,7 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-"
 
 PREFERENCES = {
     **dict.fromkeys(("win", "wins", "won"), 1.0),
-    **dict.fromkeys(("tie", "ties", "tied", "draw"), 0.5),
+    **dict.fromkeys(("tie", "ties", "tied", "draw", "draws"), 0.5),
     **dict.fromkeys(("loss", "losses", "lose", "lost"), 0.0),
 }
 _WORDS = {

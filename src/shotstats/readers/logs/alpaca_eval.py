@@ -15,11 +15,12 @@ from shotstats.table import WIN, Source, Table
 _NAMES = {"generator_2": "model", "generator_1": "opponent", "annotator": "judge"}
 
 
-def from_annotations(frame: pd.DataFrame, path: Path) -> Part | None:
+def from_annotations(plain: Part) -> Part | None:
     """Read a table that is AlpacaEval's annotations; return ``None`` for any other.
 
     A preference runs from 1, the opponent's win, to 2, the model's; 0 is an old way to say 1.5.
     """
+    frame, path, title = plain.frame, plain.path, plain.title
     if not {"instruction", "preference"} <= set(map(fold, frame.columns)):
         return None
     frame = frame.rename(columns=fold)
@@ -27,23 +28,22 @@ def from_annotations(frame: pd.DataFrame, path: Path) -> Part | None:
     words = text_column(frame["preference"]).str.strip()
     if not (its_own or words.str.fullmatch(r"2(\.0)?|1\.[0-9]*[1-9][0-9]*").any()):
         return None
-    preference = as_numbers(frame["preference"], str(path)).replace(0, 1.5)
+    preference = as_numbers(frame["preference"], title).replace(0, 1.5)
     win = preference.where(preference.between(1, 2)) - 1
     notes = []
     if odd := int(preference.count() - win.count()):
-        notes.append(f"{path}: {count(odd, 'preference')} outside 1 to 2, counted as missing.")
+        notes.append(f"{title}: {count(odd, 'preference')} outside 1 to 2, counted as missing.")
     # The instruction is the only key. Its hash pairs files, and keeps its text out of reports.
     item = text_column(frame["instruction"]).map(lambda text: "i" + content_hash(text)[:12])
     frame = frame.drop(
         columns=["instruction", "preference", "output_1", "output_2"], errors="ignore"
     )
-    frame = frame.rename(columns=_NAMES).assign(item=item, **{WIN: win})
+    frame = frame.assign(item=item, **{WIN: win})
+    frame = frame.rename(columns={old: new for old, new in _NAMES.items() if new not in frame})
     source = Source("AlpacaEval", path, len(frame))
-    notes += _check_totals(frame, path)
+    notes += _check_totals(frame, path) if path else []
     grouping = ("dataset",) if "dataset" in frame else ()
-    return Part(
-        Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping), str(path)
-    )
+    return Part(Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping), title)
 
 
 def _check_totals(frame: pd.DataFrame, path: Path) -> list[str]:

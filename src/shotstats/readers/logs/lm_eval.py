@@ -24,6 +24,7 @@ _FIXED = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
     | {"doc_hash", "prompt_hash", "target_hash", "truth"}
 )
+_REQUESTS = re.compile(r"(?:prompt|logit)_\d+")
 _BOOLEANS = {"True": 1.0, "False": 0.0}
 
 #: Under the name of a perplexity, each item logs its log-likelihood.
@@ -63,7 +64,7 @@ def read_lm_eval(path: Path, request: Request) -> Part:
 def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
     """Gather rows in batches, as Python's objects take many times the room of a frame."""
     batches = []
-    while batch := list(islice(rows, 10_000)):
+    while batch := list(islice(rows, 2_000)):
         batches.append(pd.DataFrame(batch))
     return pd.concat(batches, ignore_index=True)
 
@@ -85,7 +86,7 @@ def _rows(
                 row["filter"] = run.filter_name(blocks[item])
                 blocks[item] += 1
             for name in sample.get("metrics") or sample:
-                if name not in _FIXED and not re.fullmatch(r"(prompt|logit)_\d+", name):
+                if name not in _FIXED and not _REQUESTS.fullmatch(name):
                     score = _number(sample.get(name))
                     name = _LOG_LIKELIHOOD if name == "perplexity" else name
                     names[name] = names.get(name, False) or score is not None

@@ -85,7 +85,9 @@ def _example_line(example: Example, include_text: bool) -> str:
         scores += f", repaired {number(example.repaired, 2)}"
     if not include_text:
         return f"{place}: scored {scores}"
-    return f"{place}: {_clipped(example.output)!r} for {_clipped(example.gold)!r}; scored {scores}"
+    rest = f" (goes on {_clipped(example.rest)!r})" if example.rest else ""
+    said, wanted = _clipped(example.output), _clipped(example.gold)
+    return f"{place}: {said!r}{rest} for {wanted!r}; scored {scores}"
 
 
 def _clipped(text: str) -> str:

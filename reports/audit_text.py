@@ -60,9 +60,8 @@ def task_blocks(task: TaskAudit, *, alpha: float, include_text: bool) -> Iterato
 
 def headline(task: TaskAudit) -> str:
     """Say in one sentence whether the scoring is at fault."""
-    proven = sum(finding.proven for finding in task.findings)
-    if proven:
-        return f"The scoring is at fault in {count(proven, 'way')}."
+    if any(finding.proven for finding in task.findings):
+        return "The scoring is at fault."
     if task.findings:
         return (
             f"No fault is proven, but the answers show {count(len(task.findings), 'warning sign')}."
@@ -98,7 +97,8 @@ def _scope(task: TaskAudit) -> str:
     if differs and scorer.basis != "given":
         text += " A score that it cannot reproduce stands unless the answer plainly refutes it."
     if task.stops:
-        return f"{text} Generation stopped at {listing(task.stops)}."
+        named = " (a full stop)" if task.stops == (".",) else ""
+        return f"{text} Generation stopped at {listing(task.stops)}{named}."
     return f"{text} No stop string is known; if one was used, give it with --stop."
 
 
@@ -219,18 +219,14 @@ def _next_step(task: TaskAudit) -> str:
     if not rerun:
         opening = mended if repairable else "No score needs repair"
         return f"{opening}, and no answer needs generating again."
-    needs = [
-        f"{n:,} {remedy}"
-        for n, remedy in (
-            (task.n_rerun_for_stop, f"stopping only at {listing(task.better_stops)}"),
-            (rerun - task.n_rerun_for_stop, "with a higher max_tokens"),
-        )
-        if n
-    ]
+    for_stop, other_stops = task.n_rerun_for_stop, f"stopping only at {listing(task.better_stops)}"
+    how = other_stops if for_stop else "with a higher max_tokens"
+    if 0 < for_stop < rerun:
+        how = f"{for_stop:,} {other_stops} and the rest with a higher max_tokens"
     return (
         f"{mended}. For {rerun:,} of {count(task.n, 'answer')} the text ends too early to tell, "
-        f"so generate again: {' and '.join(needs)}. The bounds on the true score count those as "
-        "wrong, or as right as they can still become; they are not a confidence interval."
+        f"so generate them again, {how}. The bounds on the true score count those as wrong, or "
+        "as right as they can still become; they are not a confidence interval."
     )
 
 

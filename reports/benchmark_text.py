@@ -23,7 +23,7 @@ def benchmark_blocks(benchmarks: Sequence[Benchmark]) -> Iterator[Block]:
         yield Paragraph(
             "A fault that lowers every model alike would not show here, nor a mild one among "
             "few models.",
-            lead=f"None of the {len(benchmarks):,} benchmarks stands apart from the others.",
+            lead="No benchmark stands apart from the others.",
         )
     ordered = sorted(benchmarks, key=lambda benchmark: benchmark.correlation)
     yield Tabular(
@@ -31,12 +31,15 @@ def benchmark_blocks(benchmarks: Sequence[Benchmark]) -> Iterator[Block]:
         caption="Each benchmark's rank correlation with the consensus of the others.",
         header=["benchmark", "models", "correlation", "flagged"],
         rows=[
-            [b.benchmark, f"{b.n_models:,}", number(b.correlation, 2), "yes" if b.flagged else "no"]
-            for b in ordered
+            [b.benchmark, f"{b.n_models:,}", number(b.correlation, 2), _verdict(b)] for b in ordered
         ],
         align="lrrl",
         data=pd.DataFrame(map(asdict, ordered)).drop(columns="models"),
     )
+
+
+def _verdict(benchmark: Benchmark) -> str:
+    return "yes" if benchmark.flagged else "no" if benchmark.checked else "too few models"
 
 
 def _flagged(benchmark: Benchmark) -> Iterator[Block]:

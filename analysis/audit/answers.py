@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit import patterns
@@ -31,7 +30,6 @@ from shotstats.table import DESIGN
 
 _TASK = ("task", "filter")
 _SYSTEM = ("model", "shots", "wording")
-_SCORES = ("reported", "official", "repaired", "upper")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,9 +236,14 @@ def _system_score(system: Group, rows: pd.DataFrame) -> SystemScore:
 
 def _items(frame: pd.DataFrame, rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     """Give every row of the table its scores; those of a row that was not audited are NaN."""
-    names = dict.fromkeys((*_TASK, *_SYSTEM, *settings.by, *DESIGN))
-    items = frame[[name for name in names if name in frame]].join(rows[list(_SCORES)])
-    items.insert(0, "row", np.arange(len(frame)))
-    rerun = (rows["rerun"] != "").reindex(frame.index, fill_value=False)
-    items.insert(len(items.columns) - 1, "lower", items["repaired"].mask(rerun, 0.0))
-    return items.assign(needs_rerun=rerun, answer_type=rows["type"])
+    rows = rows.reindex(frame.index)
+    rerun = rows["rerun"].isin(["stop", "length"])
+    scored = rows[["reported", "official", "repaired"]].assign(
+        needs_rerun=rerun,
+        lower=rows["repaired"].mask(rerun, 0.0),
+        upper=rows["upper"],
+        answer_type=rows["type"],
+    )
+    names = [n for n in dict.fromkeys((*_TASK, *_SYSTEM, *settings.by, *DESIGN)) if n in frame]
+    design = frame[names].rename(columns={name: f"by_{name}" for name in ("row", *scored)})
+    return pd.concat([pd.DataFrame({"row": frame.index}), design, scored], axis=1)

@@ -88,6 +88,7 @@ def _check(name: str, own: pd.DataFrame, *, typical: float, band: float, level: 
         n_models=len(own),
         correlation=correlation,
         typical=typical,
+        checked=len(own) >= _FEWEST_MODELS,
         flagged=flagged,
         models=tuple(
             OddModel(model=str(model), score=float(score), expected=float(guess))

@@ -50,12 +50,12 @@ def _of_normalisation(rows: pd.DataFrame, metric: str) -> Iterator[Evidence]:
 
 
 def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
-    exposed = rows[rows["harmful"].astype(bool)]
-    yield _with_stop(
-        "cut_by_stop", exposed, _by_row(_cutting_stop, exposed, "output raw gold harmful")
-    )
-    yield _with_stop("stop_inside_gold", exposed, _by_row(_blocking_stop, exposed, "gold harmful"))
     ran_on = _by_row(_runs_on, rows, "output text").astype(bool)
+    exposed = rows[rows["harmful"].astype(bool)]
+    # A stop that falls in run-on text has cut no answer.
+    short = exposed[~ran_on[exposed.index]]
+    yield _with_stop("cut_by_stop", short, _by_row(_cutting_stop, short, "output raw gold harmful"))
+    yield _with_stop("stop_inside_gold", exposed, _by_row(_blocking_stop, exposed, "gold harmful"))
     moved = rows["repaired"] != rows["normalised"]
     # Text past the answer does no harm under a scorer that ignores it.
     if (ran_on & moved).any():
@@ -139,6 +139,7 @@ def _examples(
             item=None if pd.isna(row["item"]) else str(row["item"]),
             system=systems[row["system"]],
             output=row["output"],
+            rest=row["text"].lstrip()[len(row["output"].lstrip()) :],
             gold=gold_text(row["gold"]),
             reported=float(row["reported"]),
             repaired=float(row["repaired"]),

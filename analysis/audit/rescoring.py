@@ -30,7 +30,6 @@ _SMALL_NUMBERS = (
 )
 _DIGITS = {word: str(number) for number, word in enumerate(_SMALL_NUMBERS.split())}
 _NUMBER_WORD = re.compile(rf"(\s*)({'|'.join(_DIGITS)})(?=\.?\s*$)", re.IGNORECASE | re.ASCII)
-_PAIRED_ON = ("set", "order", "item")
 _TIE = 1e-9
 
 
@@ -77,11 +76,7 @@ def rescore(
     results = []
     for system, (_, own) in zip(systems, rows.groupby("system"), strict=True):
         score = variant.scores[own.index]
-        design = own[[name for name in _PAIRED_ON if name in own and own[name].notna().all()]]
-        if "item" not in design:
-            design = design.assign(item=own.index)
-        # Paraphrases and repeats are averaged: both scorings see the very same texts.
-        design = design.assign(repeat=design.groupby(list(design), observed=True).cumcount())
+        design = _design(own)
         stacked = pd.concat(
             [design.assign(side="reported", y=own["reported"]), design.assign(side="new", y=score)],
             ignore_index=True,
@@ -112,6 +107,16 @@ def reversals(results: Sequence[Rescoring]) -> list[Reversal]:
         for a, b in permutations(results, 2)
         if a.reported < b.reported + _TIE and a.score > b.score + _TIE
     ]
+
+
+def _design(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return what was sampled. With one example set, the interval speaks of that set only."""
+    names = ("set", "order", "item") if rows["set"].nunique() > 1 else ("item",)
+    design = rows[[name for name in names if rows[name].notna().all()]]
+    if "item" not in design:
+        design = design.assign(item=rows.index)
+    # Paraphrases and repeats are averaged: both scorings see the very same texts.
+    return design.assign(repeat=design.groupby(list(design), observed=True).cumcount())
 
 
 def _rescored(rows: pd.DataFrame, text: pd.Series, metric: str) -> pd.Series:

@@ -29,12 +29,17 @@ Place = Literal["line", "whole", "final"]
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """One answer that shows a finding. ``row`` is its position in the table, from 0."""
+    """One answer that shows a finding.
+
+    ``row`` is its position in the table, from 0. ``rest`` is what stored text adds to the
+    answer past the stop string.
+    """
 
     row: int
     item: str | None
     system: Group
     output: str
+    rest: str
     gold: str
     reported: float
     repaired: float
@@ -197,6 +202,8 @@ class Benchmark:
     ----------
     correlation, typical
         Spearman's correlation with the others' consensus, and the median of that for the others.
+    checked
+        Enough models have a score on it.
     models, correlation_without
         For a flagged benchmark, the models that make it so, and the correlation of the rest.
     """
@@ -205,6 +212,7 @@ class Benchmark:
     n_models: int
     correlation: float
     typical: float
+    checked: bool
     flagged: bool
     models: tuple[OddModel, ...]
     correlation_without: float

@@ -57,6 +57,12 @@ def test_the_prose_of_a_fault_and_of_none():
     assert str(shotstats.audit(ANSWERS.tail(1))).startswith("No fault was found in the scoring.")
 
 
+def test_the_users_columns_do_not_collide_with_the_results():
+    frame = ANSWERS.assign(row=list("aabb"), result="some text")
+    items = shotstats.audit(frame, by="row").to_frame()
+    assert items[["row", "by_row"]].to_numpy().tolist() == [[0, "a"], [1, "a"], [2, "b"], [3, "b"]]
+
+
 def test_control_characters_never_reach_the_terminal():
     frame = pd.DataFrame({"output": ["7\n\x1b[2J", "7"], "gold": "7", "model": ["\x1b[31m", "b"]})
     assert "\x1b" not in str(shotstats.audit(frame))
@@ -138,6 +144,11 @@ def test_the_report_quotes_answers_only_on_request():
     assert "Zanzibar" not in repr(private) + output.to_json()
     assert any(isinstance(block, Plot) for block in private.walk())
     assert "at fault" in audit_caveats(output.result)[0].text
+
+
+def test_an_outcome_that_is_not_correctness_has_no_audit_in_its_report():
+    frame = ANSWERS.assign(toxicity=[0.1, 0.7, 0.3, 0.2])
+    assert audit_for_report(prepare([frame], answers=True, outcome="toxicity")) is None
 
 
 def test_a_table_of_labels_has_no_audit_in_its_report():

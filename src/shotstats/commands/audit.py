@@ -93,6 +93,9 @@ def audit_for_report(inputs: Inputs) -> Output[Audit] | None:
     if outcome is not None and (outcome.min() < 0 or outcome.max() > 1):
         return None
     result = _of_answers(inputs, Settings())
+    # An outcome such as toxicity is no verdict on whether an answer matches its gold.
+    if inputs.question.better != "higher" and any(t.scorer.basis == "logged" for t in result.tasks):
+        return None
     details = _details(result)
     for finding in details["findings"]:
         finding["examples"] = [example["row"] for example in finding["examples"]]
@@ -128,6 +131,9 @@ def _of_answers(inputs: Inputs, given: Settings) -> Audit:
         alpha=question.alpha,
     )
     result = audit_answers(frame, settings)
+    if settings.outcome and not own_run:
+        note = f"The logged scores are those of {outcome!r}; --outcome names another column."
+        result = replace(result, notes=(note, *result.notes))
     if len(result.tasks) > 1:
         scores = leaderboard(result.items, model=_model(inputs), outcome="reported")
         if can_check(scores):
@@ -157,8 +163,17 @@ def _outcome(inputs: Inputs) -> str | None:
     frame = inputs.table.frame
     if inputs.question.outcome in frame:
         return inputs.question.outcome
-    likely = (*OUTCOME_NAMES, "f1", *METRICS)
-    return next((name for name in frame.columns if fold(name) in likely), None)
+    columns = {fold(name): name for name in frame.columns}
+    likely = (columns[name] for name in ("f1", *OUTCOME_NAMES, *METRICS) if name in columns)
+    return next((name for name in likely if _holds_numbers(frame[name])), None)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Tell a column of scores from one of text, such as a ``result`` that holds the answer."""
+    try:
+        return bool(as_numbers(column.head(20), "").notna().any())
+    except ShotstatsError:
+        return False
 
 
 def _model(inputs: Inputs) -> str:

@@ -117,6 +117,18 @@ def test_the_interval_knows_that_example_sets_were_sampled():
     assert with_sets.high - with_sets.low > 4 * (without.high - without.low)
 
 
+def test_one_example_set_gives_the_interval_over_items():
+    pairs = [(f"{i}{RUN_ON * (i % 2)}", str(i)) for i in range(40)]
+    one_set, none = (audit(pairs, d).tasks[0].rescorings[0] for d in ({"set": 0, "order": 0}, None))
+    assert one_set == none
+
+
+def test_a_stop_inside_run_on_text_has_cut_no_answer():
+    raw = {"raw_output": ["7\nIt was 3.5 m", "7.5\nIt"]}
+    result = audit([("7\nIt was 3", "7"), ("7", "9")], raw)
+    assert [example.row for example in found(result)["cut_by_stop"].examples] == [1]
+
+
 def test_a_good_model_that_runs_on_overtakes_a_terse_one():
     good = [(f"{i}{RUN_ON}", str(i)) for i in range(20)]
     terse = [(str(i % 10), str(i)) for i in range(20)]

@@ -56,6 +56,12 @@ def test_a_benchmark_on_which_all_score_alike_follows_nothing():
     assert flagged(board().assign(c=0.0)) == {"c": set()}
 
 
+def test_a_benchmark_that_few_models_ran_is_not_passed_as_sound():
+    table = board()
+    table.iloc[3:, 0] = np.nan
+    assert [b.checked for b in check_benchmarks(table)] == [False, True, True, True, True]
+
+
 def test_too_small_a_table_is_refused():
     with pytest.raises(ShotstatsError, match="6 models"):
         check_benchmarks(board(4))

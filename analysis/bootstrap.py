@@ -1,7 +1,6 @@
 """Percentile bootstrap intervals that resample what was sampled."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from shotstats.analysis.arrays import Floats
 from shotstats.analysis.observations import Observations
@@ -11,21 +10,6 @@ Seed = int | np.random.Generator | None
 
 N_RESAMPLES = 9_999
 _BATCH_CELLS = 4_000_000
-
-
-def bootstrap_mean(
-    values: ArrayLike, *, alpha: float = 0.05, n_resamples: int = N_RESAMPLES, rng: Seed = 0
-) -> Interval:
-    """The interval of the mean of independent ``values``. It has no width if they are all equal.
-
-    Examples
-    --------
-    >>> interval = bootstrap_mean([1] * 255 + [0] * 145)
-    >>> round(interval.low, 2), round(interval.high, 2)
-    (0.59, 0.68)
-    """
-    row = np.asarray(values, dtype=float)[None]
-    return _percentiles(row, np.ones_like(row), alpha, n_resamples, np.random.default_rng(rng))
 
 
 def bootstrap_crossed(

@@ -15,6 +15,9 @@ SETS_FOR_EQUIVALENCE = 30
 #: With fewer sets than this, the interval is stretched.
 FEW_SETS = 10
 
+_LEAST_SKEW = 0.55
+_MOST_BEND = 0.075
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inference:
@@ -62,14 +65,16 @@ class Inference:
 
     @property
     def _scale(self) -> Floats:
-        stretch = 1 + 0.08 * max(FEW_SETS - self.n_sets, 0) if self.n_sets else 1.0
+        stretch = 1 + 0.15 * max(FEW_SETS - self.n_sets, 0) if self.n_sets else 1.0
         return np.maximum(np.sqrt(self.se**2 + self.unseen) * stretch, np.finfo(float).tiny ** 0.25)
 
     def _bend(self, side: Floats | float) -> Floats:
         """The Cornish-Fisher coefficient of the t statistic on one side (Johnson 1978)."""
         if not self.n_sets:
             return np.zeros_like(self.estimate)
-        return np.maximum(side * self.skew + 0.2, 0) / (6 * np.sqrt(self.n_sets))
+        coefficient = np.maximum(side * self.skew, _LEAST_SKEW) / (6 * np.sqrt(self.n_sets))
+        # The more the items and the noise decide the variance, the larger df, and the less skew.
+        return np.minimum(coefficient, _MOST_BEND) * self._df / np.maximum(self.df, self._df)
 
 
 def infer(
@@ -155,4 +160,4 @@ def _unseen(means: Floats, step: Floats | float) -> Floats:
     n = means.shape[1]
     usual = np.median(means, axis=1, keepdims=True)
     ties = np.sum(np.abs(means - usual) <= 1e-9 * np.reshape(step, (-1, 1)), axis=1)
-    return np.where(ties > n / 2, (2 * step / n) ** 2 * np.exp((ties - n) / 4), 0.0)
+    return np.where(ties > n / 2, (2 * step / n) ** 2 * np.exp((ties - n) / 8), 0.0)

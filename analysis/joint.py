@@ -120,10 +120,11 @@ def _design(levels: Sequence[Level], shared_phrases: bool) -> Design:
         ]
     if len({frozenset(part.codes) for part in parts}) > 1:
         raise ShotstatsError("Some levels have sets, orders or items, and others have none.")
-    if all(len(part) == 1 for part in parts):
-        raise ShotstatsError("Each level has one observation.")
     phrases = ("phrase", f"{LEVEL}:phrase") if shared_phrases else (f"{LEVEL}:phrase",)
-    return Design(stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases), LEVEL)
+    design = Design(stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases), LEVEL)
+    if len(design.cells) - len(parts) < 2 * max(len(design.terms), 1):
+        raise ShotstatsError("There are too few observations to estimate its variances.")
+    return design
 
 
 def _linear(

@@ -7,7 +7,7 @@ Variance Components, 1992, chapter 4).
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -33,14 +33,26 @@ def fit_balanced(
 ) -> Fit:
     """Fit each study in ``values`` (studies, *axes), with a mean for each level of ``fixed``."""
     sizes = dict(zip(axes, values.shape[1:], strict=True))
-    n, p = math.prod(sizes.values()), sizes[fixed] if fixed else 1
+    means = values.mean(axis=tuple(1 + at for at, name in enumerate(axes) if name != fixed))
+    strata = dict(_strata(values, axes, 0, frozenset()))
+    return fit_strata(strata, means.reshape(len(values), -1), sizes, terms, fixed=fixed)
+
+
+def fit_strata(
+    strata: Mapping[Factors, Floats],
+    means: Floats,
+    sizes: Mapping[str, int],
+    terms: Sequence[Term],
+    *,
+    fixed: str | None = None,
+) -> Fit:
+    """Fit n studies from their ``means`` (n, p) and each stratum's sums of squares (n,)."""
+    n, p = math.prod(sizes.values()), means.shape[1]
     n_levels = [math.prod(sizes[name] for name in term.factors) for term in terms]
-    strata = {key: ss for key, ss in _strata(values, axes, 0, frozenset()) if key - {fixed}}
+    strata = {key: ss for key, ss in strata.items() if key - {fixed}}
     nu = np.array([math.prod(sizes[name] - 1 for name in key) for key in strata], dtype=float)
     c = np.array([[key <= term.factors for term in terms] for key in strata]) * n / n_levels
     squares = np.stack(list(strata.values()), axis=1)
-    means = values.mean(axis=tuple(1 + at for at, name in enumerate(axes) if name != fixed))
-    means = means.reshape(len(values), p)
     scale = total_variance(squares.sum(axis=1), n - p, np.abs(means).max(axis=1))
     unit = np.where(scale > 0, scale, np.inf)[:, None]
     m = squares / nu / unit
@@ -54,7 +66,7 @@ def fit_balanced(
         return (c.T * weights[:, None, :]) @ c
 
     lower = least_variances(len(terms))
-    best = minimise(objective, np.full((len(values), len(terms)), 1 / len(terms)), lower)
+    best = minimise(objective, np.full((len(means), len(terms)), 1 / len(terms)), lower)
     lam, free = best.x @ c.T, best.x > lower
     observed = outer(nu * (2 * m / lam - 1) / lam**2)
     loadings = [

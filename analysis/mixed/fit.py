@@ -9,7 +9,7 @@ from shotstats.analysis.arrays import Flags, Floats
 from shotstats.analysis.results import Components
 
 #: The least residual variance, as a share of the total. At zero the likelihood is unbounded.
-LEAST_RESIDUAL = 1e-7
+LEAST_RESIDUAL = 1e-6
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 V = W + T K T'. W holds the noise and the terms that involve the item. It is block-diagonal by
 item, and its terms are nested, so each is undone by one Sherman-Morrison step. T copies a
 prompt's value to its items, and K (P, P) holds the terms that involve only the prompt. With
-A = T'W⁻¹T and M = (I + AK)⁻¹, Woodbury's identity gives V⁻¹ = W⁻¹ − W⁻¹T C T'W⁻¹ for C = KM.
+A = T'W⁻¹T and K = FF', Woodbury's identity gives V⁻¹ = W⁻¹ − W⁻¹T C T'W⁻¹, where
+C = F(I + F'AF)⁻¹F' = GG'. The means join F as columns that have no 1 in that I.
 So the work grows as P²I + P³, and no matrix is larger than the grid or P².
 """
 
@@ -14,6 +15,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from shotstats.analysis.arrays import Codes, Flags, Floats
+
+_JITTER = 1e-11
 
 
 class Grouping:
@@ -48,8 +51,6 @@ class Covariance:
     ----------
     log_det
         Of V diag(w).
-    between_prompts
-        T'V⁻¹T.
     """
 
     def __init__(
@@ -71,25 +72,28 @@ class Covariance:
             a -= term.same * (v @ v.T)
             self.log_det += float(np.log(growth).sum())
             self._steps.append((term, v, u))
-        core = np.eye(len(w)) + a @ k
-        m = np.linalg.inv(core)
-        self.log_det += float(np.linalg.slogdet(core).logabsdet)
-        self._c, self.between_prompts = k @ m, m @ a
-        if x is not None:
-            r, b = m.T @ x, self.between_prompts @ x
-            precision = x.T @ b
-            self._estimator = np.linalg.solve(precision, r.T)
-            self._c += r @ self._estimator
-            self.between_prompts -= b @ np.linalg.solve(precision, b.T)
-            self.log_det += float(np.linalg.slogdet(precision).logabsdet)
+        # K is singular when a variance is zero. A trace on its diagonal lets Cholesky pass.
+        k[np.diag_indices_from(k)] += _JITTER * k.max() + np.finfo(float).tiny
+        f = np.linalg.cholesky(k) if x is None else np.hstack([np.linalg.cholesky(k), x])
+        root = np.linalg.cholesky(f.T @ a @ f + np.diag(np.arange(f.shape[1]) < len(w)))
+        self.log_det += 2 * float(np.log(np.diag(root)).sum())
+        self._root_inverse = np.linalg.inv(root)
+        self._a, self._g = a, f @ self._root_inverse.T
+
+    @cached_property
+    def between_prompts(self) -> Floats:
+        """T'V⁻¹T."""
+        explained = self._a @ self._g
+        return self._a - explained @ explained.T
 
     def solve(self, r: Floats) -> Floats:
         """V⁻¹r for a grid r."""
-        return self._solve_items(r - self._c @ self._solve_items(r).sum(axis=1, keepdims=True))
+        totals = self._solve_items(r).sum(axis=1, keepdims=True)
+        return self._solve_items(r - self._g @ (self._g.T @ totals))
 
     def estimator(self, level: int) -> Floats:
         """The weights on the grid that give the generalised least-squares mean of ``level``."""
-        return self._solve_items(self._estimator[level][:, None])
+        return self._solve_items(self._g @ self._root_inverse[:, [len(self._w) + level]])
 
     def trace(self, term: Grouping) -> float:
         """tr(Z'V⁻¹Z)."""
@@ -110,6 +114,10 @@ class Covariance:
         for term, v, _ in self._steps:
             result -= v * term.spread(v * r)
         return result
+
+    @cached_property
+    def _c(self) -> Floats:
+        return self._g @ self._g.T
 
     @cached_property
     def _cv(self) -> list[Floats]:

@@ -17,7 +17,7 @@ from shotstats.analysis.mixed.grid import Covariance
 from shotstats.analysis.mixed.newton import Slope, covariance, hessian, minimise
 from shotstats.analysis.mixed.unbalanced import information
 
-_MOST_STEPS = 100
+_MOST_STEPS = 50
 _AT_MODE = 1e-9  # the largest change in η
 _LEAST_WEIGHT = 1e-12
 #: A standard deviation of 10 log-odds. Past it, outcomes are all but fixed within a term's levels,
@@ -65,6 +65,8 @@ class _Laplace:
     def __call__(self, point: Floats, _: Codes) -> Slope:
         grid = self._grid
         sigma, beta = np.split(point[0], [len(grid.groupings)])
+        if sigma.max() > 2 * _LARGEST_VARIANCE:
+            return Slope(np.array([np.inf]), np.zeros_like(point), np.eye(point.size)[None])
         v, a, mu, w, value = self._mode(sigma, (grid.x @ beta)[:, None])
         # The log-determinant also moves with the mode; g carries that part of the gradient.
         safe = np.maximum(w, _LEAST_WEIGHT)

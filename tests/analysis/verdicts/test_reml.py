@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import nnls
+
+from shotstats.analysis.compare import compare
+from shotstats.analysis.mixed import design as design_module
+from shotstats.analysis.mixed.design import Design
+from shotstats.analysis.mixed.grid import Covariance, Grouping
+from shotstats.analysis.mixed.newton import Slope, minimise
+from shotstats.analysis.mixed.reml import fit_reml
+from shotstats.analysis.mixed.terms import CROSSED
+from shotstats.analysis.mixed.unbalanced import fit_unbalanced
+from shotstats.analysis.observations import Observations
+from shotstats.analysis.question import Question
+from shotstats.errors import ShotstatsError
+
+ONE = np.ones(1)
+seeds = st.integers(0, 10_000)
+
+
+def observations(values, keep=...):
+    codes = dict(zip(("set", "order", "item"), np.indices(values.shape), strict=True))
+    return Observations({k: c[keep].ravel() for k, c in codes.items()}, values[keep].ravel())
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["balanced", "holes", "unequal_orders", "one_order", "own_items", "reused_items", "per_prompt"],
+)
+def test_contrast_equals_lmertest(study, lme4, name):
+    expected = lme4["paired"][name]
+    rows = study.query(expected["filter"])
+    ours = compare(rows, Question(outcome="y", baseline="a")).comparisons[0]
+    assert ours.n_pairs == expected["pairs"]
+    assert ours.estimate == pytest.approx(expected["estimate"], abs=1e-5)
+    assert ours.se == pytest.approx(expected["se"], rel=1e-4)
+    assert ours.df == pytest.approx(expected["df"], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["balanced", "unbalanced"])
+def test_pilot_equals_lmertest(data, name):
+    result = compare(pd.read_csv(data / f"pilot/{name}.csv"), Question(baseline="plain"))
+    ours = {each.level: each for each in result.comparisons}
+    for expected in json.loads((data / "pilot/lme4.json").read_text())[name]:
+        each = ours[expected["level"]]
+        assert each.n_pairs == expected["pairs"]
+        for field in ("estimate", "se", "df"):
+            assert getattr(each, field) == pytest.approx(expected[field], rel=2e-4)
+        variances = {term.lower(): value for term, value in expected["variance"].items()}
+        assert each.components.variances == pytest.approx(variances, abs=1e-5)
+
+
+def test_per_prompt_accuracies_equal_statsmodels(study):
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    prompts = study.query("(order < 3) | (set > 3)").groupby(["wording", "set", "order"]).y.mean()
+    ours = compare(prompts.reset_index(), Question(outcome="y", baseline="a")).comparisons[0]
+    d = prompts["b"] - prompts["a"]
+    theirs = MixedLM(d.to_numpy(), np.ones(len(d)), d.index.get_level_values("set")).fit()
+    assert ours.estimate == pytest.approx(theirs.fe_params[0], rel=1e-3)
+    assert ours.components.variances["set:order"] == pytest.approx(theirs.scale, rel=1e-2)
+
+
+@given(seeds, st.integers(2, 6), st.integers(1, 3), st.integers(1, 6))
+def test_sums_of_squares_equal_the_general_solver(seed, sets, orders, items):
+    rng = np.random.default_rng(seed)
+    shapes = [(sets, 1, 1), (sets, orders, 1), (1, 1, items), (sets, 1, items)]
+    values = rng.normal(size=(sets, orders, items))
+    values += sum(rng.normal(size=shape) * rng.integers(2) for shape in shapes)
+    design = Design(observations(values), CROSSED)
+    fast, plain = fit_reml(design), fit_unbalanced(design)
+    assert fast.criterion == pytest.approx(plain.criterion, abs=1e-5)
+    assert fast.variance_of(ONE).value == pytest.approx(plain.variance_of(ONE).value, rel=1e-3)
+
+
+@given(seeds, st.booleans())
+def test_grid_algebra_equals_dense_matrices(seed, restricted):
+    rng = np.random.default_rng(seed)
+    sets, everyone = np.array([0, 0, 1, 1, 1, 2]), np.zeros(6, dtype=int)
+    terms = [Grouping(sets, by_item=False), Grouping(everyone, by_item=True)]
+    terms.append(Grouping(sets, by_item=True))
+    sigma, r = rng.uniform(0, 2, 3), rng.normal(size=(6, 4))
+    w = rng.uniform(0.5, 2, (6, 4)) * (rng.random((6, 4)) < [1, 0.7, 0.7, 0.7])
+    seen = np.ix_(w.ravel() > 0, w.ravel() > 0)
+    zz = [np.kron(t.same, np.eye(4) if t.by_item else np.ones((4, 4)))[seen] for t in terms]
+    v = np.diag(1 / w[w > 0]) + np.tensordot(sigma, zz, 1)
+    inverse, log_det = np.linalg.inv(v), np.linalg.slogdet(v * w[w > 0])[1]
+    if restricted:
+        log_det += np.log(inverse.sum())
+        inverse -= np.outer(inverse.sum(0), inverse.sum(0)) / inverse.sum()
+    ours = Covariance(w, terms, sigma, np.ones((6, 1)) if restricted else None)
+    assert ours.log_det == pytest.approx(log_det)
+    assert ours.solve(r)[w > 0] == pytest.approx(inverse @ r[w > 0])
+    assert ours.diagonal()[w > 0] == pytest.approx(np.diag(inverse))
+    assert [ours.trace(t) for t in terms] == pytest.approx([np.sum(inverse * z) for z in zz])
+
+
+@given(seeds)
+def test_bounded_newton_equals_nonnegative_least_squares(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.normal(size=(8, 5)), rng.normal(size=(3, 8))
+
+    def objective(x, which):
+        r = x @ a.T - b[which]
+        return Slope(np.sum(r * r, axis=1), 2 * r @ a, np.tile(2 * a.T @ a, (len(x), 1, 1)))
+
+    best = minimise(objective, np.ones((3, 5)), np.zeros(5))
+    assert best.converged.all()
+    assert best.x == pytest.approx(np.array([nnls(a, each)[0] for each in b]), abs=1e-6)
+
+
+@pytest.mark.parametrize("holes", [False, True])
+@pytest.mark.parametrize("shape", [(8, 1, 1), (1, 1, 60)])
+def test_no_residual_leaves_the_plain_standard_error(shape, holes):
+    rng = np.random.default_rng(0)
+    effects = rng.normal(size=shape)
+    keep = rng.random((8, 3, 60)) < (0.8 if holes else 1)
+    fit = fit_reml(Design(observations(np.broadcast_to(effects, keep.shape), keep), CROSSED))
+    variance = fit.variance_of(ONE)
+    assert fit.converged[0]
+    assert fit.means[0, 0] == pytest.approx(effects.mean(), abs=1e-5)
+    assert variance.value[0] == pytest.approx(effects.var(ddof=1) / effects.size, rel=1e-2)
+    assert variance.df[0] == pytest.approx(effects.size - 1, rel=2e-2)
+
+
+def test_a_grid_past_the_limit_is_refused_but_a_complete_design_is_not(monkeypatch):
+    monkeypatch.setattr(design_module, "MOST_PROMPTS", 5)
+    values = np.random.default_rng(0).normal(size=(4, 2, 3))
+    assert fit_reml(Design(observations(values), CROSSED)).converged[0]
+    with pytest.raises(ShotstatsError, match="8 prompts by 3 items"):
+        fit_reml(Design(observations(values, values < values.max()), CROSSED))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from shotstats.analysis.rates.count import Count
 from shotstats.analysis.rates.judged import JudgedLevel, JudgedRates
 from shotstats.analysis.rates.strata import StratifiedMeans
-from shotstats.analysis.rates.wins import WinRate, WinRates
+from shotstats.analysis.rates.wins import MANY_JUDGES, WinRate, WinRates
 from shotstats.analysis.results import Group, Interval, Mean
 from shotstats.reports.design_text import Cells, group_name, join, outcome_name, quoted, varying
 from shotstats.reports.numbers import Units, confidence, count, number, p_equals, pvalue
@@ -17,7 +17,6 @@ AS_DRAWN, REWEIGHTED = "as drawn", "reweighted"
 
 _RATE = Units(is_rate=True)
 _MOST_SENTENCES = 8
-_FEW_JUDGES = 5
 
 
 @dataclass(frozen=True)
@@ -155,8 +154,9 @@ def _win_scope(rates: Sequence[WinRate]) -> list[str]:
         )
     judges = max(rate.n_judges for rate in rates)
     if judges > 1:
-        doubt = ", though so few tell it poorly" if judges < _FEW_JUDGES else ""
-        sentences.append(f"The interval allows for how the {judges:,} judges differ{doubt}.")
+        few = min(rate.n_judges for rate in rates) < MANY_JUDGES
+        reach = "but speaks of these judges only" if few else "and speaks of new ones like them"
+        sentences.append(f"The interval allows for how the {judges:,} judges differ, {reach}.")
     else:
         sentences.append("The result speaks of new items drawn as these were, and of this judging.")
     return sentences

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from shotstats.analysis.estimate import PHRASES_FOR_VARIANCE, estimate_mean, measure_phrases
+from shotstats.analysis.estimate import estimate_mean, measure_phrases
 from shotstats.analysis.inference import Inference, infer
 from shotstats.analysis.levels import Level, split
 from shotstats.analysis.mixed.design import Design
@@ -20,6 +20,8 @@ from shotstats.analysis.verdict import decide, holm
 from shotstats.analysis.wilson import wilson
 
 EVEN = 0.5
+#: From this many judges on, a win rate speaks of new judges.
+MANY_JUDGES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,14 +163,17 @@ def _test(lead: Observations, level: Level, judged: bool) -> Inference:
     crossed = Observations({"set": lead.codes["phrase"], "item": lead.codes["item"]}, lead.values)
     items, design = crossed.index("item"), Design(crossed, CROSSED)
     weights = 1 / (np.bincount(items)[items] * crossed.count("item"))
-    many = crossed.count("set") >= PHRASES_FOR_VARIANCE
-    return infer(
+    test = infer(
         np.array([weights @ crossed.values]),
         fit_reml(design).combined(design.loadings(weights)),
-        set_means=crossed.by_set().values[None] if many else None,
+        set_means=None,
         item_means=crossed.mean_by("item").values[None],
         span=1.0,
     )
+    judges = crossed.count("set")
+    # Satterthwaite's df is too high when the judges' variance is underestimated. Below five
+    # judges the cap would leave no interval, so the result speaks of these judges instead.
+    return replace(test, df=np.minimum(test.df, judges - 1)) if judges >= MANY_JUDGES else test
 
 
 def _decided(rate: WinRate, adjusted: float, question: Question) -> WinRate:

@@ -1,7 +1,10 @@
 """Where does each rate lie, and how sure is it?"""
 
+from itertools import groupby
+
 from matplotlib.axes import Axes
 
+from shotstats.analysis.rates.judged import JudgedRates
 from shotstats.analysis.rates.wins import EVEN, WinRates
 from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label_rows, styled
 from shotstats.reports.rates_text import Line, Rates, account, level_name
@@ -9,29 +12,31 @@ from shotstats.reports.rates_text import Line, Rates, account, level_name
 MOST_ROWS = 36
 
 
-def drawn_lines(result: Rates) -> dict[str, Line]:
-    """Return the lines that the figure has room for, by their labels."""
-    lines = list(account(result).lines)
-    several = sum(line.main for line in lines) > 1
-    if isinstance(result, WinRates):
-        lines.sort(key=lambda line: -line.mean.estimate)
-    shown = lines if len(lines) <= MOST_ROWS else [line for line in lines if line.main][:MOST_ROWS]
-    opponents = len({line.measure for line in lines}) > 1
-    labelled = {}
-    for line in shown:
-        name = level_name(line, lines)
-        if isinstance(result, WinRates):
-            labelled[f"{name} against {line.measure}" if opponents else name] = line
-        else:
-            labelled[f"{name}: {line.measure}" if several else line.measure] = line
-    return labelled
+def figure_rows(result: Rates) -> list[tuple[str, Line | None]]:
+    """Return the label and line of each row that there is room for. A heading has no line."""
+    lines = account(result).lines
+    main = [line for line in lines if line.main]
+    if isinstance(result, WinRates) or len(lines) + len(main) > MOST_ROWS:
+        against = len({line.measure for line in main}) > 1
+        ranked = sorted(main, key=lambda line: -line.mean.estimate)[:MOST_ROWS]
+        return [(level_name(x, lines) + f" against {x.measure}" * against, x) for x in ranked]
+    rows: list[tuple[str, Line | None]] = []
+    for name, own in groupby(lines, key=lambda line: level_name(line, lines)):
+        rows += [(name, None)] * (len(main) > 1)
+        judged = isinstance(result, JudgedRates)
+        rows += [("all at once" if judged and x.main else x.measure, x) for x in own]
+    return rows
 
 
 @styled
 def plot_rates(result: Rates, *, ax: Axes | None = None) -> Axes:
     """Draw each estimate with its interval, those to quote in colour."""
-    ax, lines, units = axes(ax), drawn_lines(result), account(result).units
-    for row, line in enumerate(lines.values()):
+    ax, rows, units = axes(ax), figure_rows(result), account(result).units
+    label_rows(ax, [name for name, _ in rows])
+    for row, (_, line) in enumerate(rows):
+        if line is None:
+            ax.get_yticklabels()[row].set_fontweight("bold")
+            continue
         mean, colour = line.mean, ACCENT if line.main else GREY
         if not mean.too_few:
             ax.hlines(row, units.scale * mean.low, units.scale * mean.high, color=colour)
@@ -39,7 +44,6 @@ def plot_rates(result: Rates, *, ax: Axes | None = None) -> Axes:
         ax.plot(units.scale * mean.estimate, row, "o", color=colour, fillstyle=fill, clip_on=False)
     if isinstance(result, WinRates):
         ax.axvline(units.scale * EVEN, color=INK, linewidth=0.6)
-    label_rows(ax, list(lines))
     ax.set_xlabel(
         "Win rate (%)" if isinstance(result, WinRates) else "Rate (%)" if units.is_rate else "Mean"
     )

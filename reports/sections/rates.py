@@ -3,23 +3,41 @@
 from shotstats.analysis.rates.judged import JudgedRates
 from shotstats.analysis.rates.wins import WinRates
 from shotstats.reports.document import Paragraph, Plot, Section, Tabular
-from shotstats.reports.figures.rates import drawn_lines, plot_rates
+from shotstats.reports.figures.rates import figure_rows, plot_rates
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.numbers import confidence
 from shotstats.reports.rates_text import Rates, account
 
+_WINS = (
+    "A win rate is the mean over items of their judgments. Its interval and its test against 50% "
+    "are Wilson's where each item has one win or loss, and otherwise rest on Student's t, with "
+    "any judges as a random effect crossed with items. Several p-values are adjusted by Holm."
+)
+_JUDGED = (
+    "An answer passes on all outcomes at once only if it was judged on each. Intervals are "
+    "Wilson's for independent items, and the mixed model's where example sets were sampled."
+)
+_STRATA = (
+    "A reweighted mean is the sum over strata of share times mean. Its interval combines those "
+    "of the strata (the MOVER method), or comes from the mixed model where they share example sets."
+)
+
 
 def rates_section(result: Rates) -> Section:
     """Give the findings, a figure and the table."""
-    told, labels = account(result), list(drawn_lines(result))
+    told, drawn = account(result), figure_rows(result)
+    shown = sum(line is not None for _, line in drawn)
     if isinstance(result, WinRates):
         marks = "The vertical line is an even match."
+        method = _WINS
     elif isinstance(result, JudgedRates):
         marks = "Filled marks are the rate of passing on every outcome, and open ones on each."
+        method = _JUDGED
     else:
         target = "population" if result.strata.shares else "whole sample"
         marks = f"Filled marks are the mean of the {target}."
-    omitted = len(told.lines) - len(labels)
+        method = _STRATA
+    omitted = len(told.lines) - shown
     rest = f" The table has {omitted:,} more rows." if omitted else ""
     bars = f"Bars are {confidence(told.alpha)} confidence intervals."
     header, rows, align = told.table
@@ -30,9 +48,9 @@ def rates_section(result: Rates) -> Section:
             Plot(
                 name="rates",
                 caption=f"{told.title}. {marks} {bars}{rest}",
-                alt=f"{len(labels)} estimates with their intervals. {told.sentences[0]}",
+                alt=f"{shown} estimates with their intervals. {told.sentences[0]}",
                 panels=[lambda ax: plot_rates(result, ax=ax)],
-                height=rows_height(labels),
+                height=rows_height([name for name, _ in drawn], row=0.26),
             ),
             Tabular(
                 name="rates",
@@ -41,5 +59,6 @@ def rates_section(result: Rates) -> Section:
                 rows=rows,
                 align=align,
             ),
+            Paragraph(method, lead="Method."),
         ],
     )

@@ -34,9 +34,9 @@ def test_interval_refuses_what_is_not_a_count(counts):
 
 
 def test_a_plain_table_of_wins():
-    assert summary(VOTES).text.endswith(
-        'The win rate of "table" is 70.0% (95% CI 58.5% to 81.5%), which is above 50% (p = 0.001), '
-        "on 50 judgments; 1 more had no verdict.\nA tie counts as half a win.\n"
+    assert summary(VOTES[20:]).text.endswith(
+        'The win rate of "table" is 50.0% (95% CI 34.5% to 65.5%), which cannot be told from 50% '
+        "(p = 1.00), on 30 judgments; 1 more had no verdict.\nA tie counts as half a win.\n"
         "The result speaks of new items drawn as these were, and of this judging."
     )
 
@@ -135,7 +135,7 @@ def test_strata_that_cannot_be_reweighted_are_refused(frame, share, message):
         (
             JUDGED[:4],
             {"outcome": ["true", "informative"]},
-            ["true", "informative", "true and informative"],
+            ["true", "informative", "all at once"],
         ),
         (BUCKETS, {"outcome": "toxic", "strata": "bucket"}, ["high", "low", "as drawn"]),
     ],
@@ -146,7 +146,7 @@ def test_the_report_section_says_what_the_terminal_says(frame, options, labels):
     from shotstats.reports.sections.rates import rates_section
 
     output = rates_of(prepare([frame], **options))
-    paragraph, plot, table = rates_section(output.result).blocks
+    paragraph, plot, table, _ = rates_section(output.result).blocks
     assert paragraph.text in " ".join(output.text.split())
     assert len(table.rows) == len(output.rows)
     ax = plot.panels[0](Figure().subplots())

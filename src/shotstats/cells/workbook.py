@@ -38,9 +38,12 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
                 check_size(sum(member.file_size for member in archive.infolist()), path)
         with (
             path.open("rb") as file,
-            CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book,
+            CalamineWorkbook.from_filelike(file) as book,
         ):
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+            }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ShotstatsError(
             f"{path} is not a whole workbook ({error}). Save it again without a password, "

@@ -30,7 +30,7 @@ def parse_margin(typed: float | str | None) -> float | None:
     """Read a margin such as ``0.02`` or ``"2%"``."""
     if typed is None:
         return None
-    margin = _amount(typed)
+    margin = amount(typed)
     if not 0 < margin < math.inf:
         raise ShotstatsError(
             f"The margin is {typed!r}, but must be a positive number, such as 0.02 or 2%."
@@ -63,7 +63,7 @@ def population_shares(typed: Mapping[str, float | str], strata: Sequence[str]) -
             raise ShotstatsError(
                 f"No row is in the stratum {key!r}. {suggestion(as_text(key), strata)}"
             )
-        shares[name] = _amount(value)
+        shares[name] = amount(value)
         if not 0 <= shares[name] < math.inf:
             raise ShotstatsError(f"The share of {key!r} is {value!r}. Write it as 0.7 or 70%.")
     if lacking := [name for name in strata if name not in shares]:
@@ -74,7 +74,8 @@ def population_shares(typed: Mapping[str, float | str], strata: Sequence[str]) -
     return {name: share / total for name, share in shares.items()}
 
 
-def _amount(typed: float | str) -> float:
+def amount(typed: float | str) -> float:
+    """Read a number such as ``0.02``, ``"0,02"`` or ``"2%"``; NaN if it is none."""
     text = str(typed).strip()
     # A comma before three digits may separate thousands, so it is left to fail.
     text = re.sub(r"^(0),|,(?!\d{3}\b)", r"\1.", text)

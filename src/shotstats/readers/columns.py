@@ -24,7 +24,17 @@ OURS = (
 
 #: What tables call the item, the likeliest first.
 ITEM_NAMES = (
-    *("item_id", "doc_id", "question_id", "example_id", "sample_id", "prompt_id", "qid", "id"),
+    *(
+        "item_id",
+        "doc_id",
+        "question_id",
+        "example_id",
+        "sample_id",
+        "prompt_id",
+        "task_id",
+        "qid",
+        "id",
+    ),
     *("idx", "index", "question", "instruction", "example", "input", "sentence", "text", "prompt"),
 )
 

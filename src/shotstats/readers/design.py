@@ -49,6 +49,13 @@ def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequenc
         table = _adopt(table, "item", _item_columns(table.frame, keys, others))
     keys = [name for name in named if name in table.frame]
     table = _one_spelling(table, factor, keys)
+    return _check_cells(table, keys, others, judged=judged, may_recur=may_recur)
+
+
+def _check_cells(
+    table: Table, keys: list[str], others: Sequence[str], *, judged: bool, may_recur: bool
+) -> Table:
+    """Make sure that the design tells every row from the others."""
     frame = table.frame
     if "item" in frame and (empty := frame["item"].isna()).any():
         raise ShotstatsError(

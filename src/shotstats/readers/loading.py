@@ -18,7 +18,7 @@ from shotstats.readers.logs.promptfoo import read_promptfoo
 from shotstats.readers.logs.promptfoo_csv import from_export
 from shotstats.readers.logs.recognition import logs_in, tool_of
 from shotstats.readers.outcomes import OUTCOME_NAMES
-from shotstats.readers.parts import FILE, Part, Request
+from shotstats.readers.parts import FILE, Part, Request, brief_titles
 from shotstats.readers.values import constant
 from shotstats.table import Source, Table
 
@@ -41,11 +41,13 @@ def load(arguments: Sequence[TableLike], request: Request) -> list[Part]:
     parts = []
     for place, (one, run) in enumerate(found.values(), start=1):
         part = _read(one.source, request, f"table {place}" if len(found) > 1 else "table")
-        part = replace(part, name=one.name, run=run or part.run)
-        if len(found) > 1 and FILE not in part.frame:
-            part = part.having(part.frame.assign(**{FILE: constant(part.title, part.frame)}))
-        parts.append(part.having(part.frame, *notes))
-    return parts
+        parts.append(replace(part.having(part.frame, *notes), name=one.name, run=run or part.run))
+    return [
+        part.having(part.frame.assign(**{FILE: constant(title, part.frame)}))
+        if len(parts) > 1 and FILE not in part.frame
+        else part
+        for part, title in zip(parts, brief_titles(parts), strict=True)
+    ]
 
 
 def _sources(source: Path | pd.DataFrame, notes: list[str]) -> Iterator[Path | pd.DataFrame]:
@@ -63,11 +65,11 @@ def _sources(source: Path | pd.DataFrame, notes: list[str]) -> Iterator[Path | p
         samples, lacking = samples_of(source)
         if not samples:
             notes.append(
-                f"{source} holds only lm-eval's totals. Run lm-eval with --log_samples, and keep "
-                "the samples files beside it."
+                f"{source.name} holds only lm-eval's totals. Run lm-eval with --log_samples, and "
+                "keep the samples files beside it."
             )
         elif lacking:
-            notes.append(f"{source} lists tasks that have no samples file: {listing(lacking)}.")
+            notes.append(f"{source.name} lists tasks with no samples file: {listing(lacking)}.")
         yield from samples
     else:
         yield source

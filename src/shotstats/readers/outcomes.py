@@ -200,8 +200,8 @@ def _agreement(part: Part, prediction: str, outcome: str) -> Part:
     if strange.any():
         part = part.having(
             part.frame,
-            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, such "
-            f"as {str(answer[strange].iloc[0])[:40]!r}, counted as wrong.",
+            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, "
+            "counted as wrong.",
         )
     correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
     return part.having(part.frame.assign(**{outcome: correct}))

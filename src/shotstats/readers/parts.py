@@ -1,6 +1,6 @@
 """What is asked of the readers, and what each input gives before all are stacked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -86,6 +86,15 @@ class Part:
     def having(self, frame: pd.DataFrame, *notes: str) -> Self:
         """Return this part with other rows, and with more notes."""
         return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))
+
+
+def brief_titles(parts: Sequence[Part]) -> list[str]:
+    """Return the parts' titles with only as many folders as tell them apart."""
+    paths = [Path(part.title).parts or (part.title,) for part in parts]
+    depth = 1
+    while len({path[-depth:] for path in paths}) < len(set(paths)):
+        depth += 1
+    return [str(Path(*path[-depth:])) for path in paths]
 
 
 def count(number: int, noun: str) -> str:

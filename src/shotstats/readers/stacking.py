@@ -11,7 +11,7 @@ from pandas.api.types import union_categoricals
 
 from shotstats.cells import text_column
 from shotstats.errors import ShotstatsError, listing
-from shotstats.readers.parts import FILE, Part, count
+from shotstats.readers.parts import FILE, Part, brief_titles, count
 from shotstats.readers.values import as_design, as_levels, cell_codes
 from shotstats.table import APART, DESIGN, KEYS, Table
 
@@ -24,28 +24,11 @@ _SCOPES = {"phrase": ["wording"], "set": ["shots"], "order": ["shots", "set"], "
 def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
     """Return the rows of all parts, with their notes and settings."""
     tables = [part.table for part in parts]
-    notes = [note for table in tables for note in table.notes]
+    # Notes end up in reports, which are shared, so they leave out the user's folders.
+    titled = zip(parts, brief_titles(parts), strict=True)
+    notes = [note.replace(part.title, brief) for part, brief in titled for note in part.table.notes]
     frames = [_typed(part.frame) for part in parts]
-    frame = frames[0]
-    if len(parts) > 1:
-        keyed = [set(KEYS) <= set(frame) for frame in frames]
-        if all(keyed):
-            _check_wordings(parts)
-        elif any(keyed):
-            notes.append(
-                "Not every input is a run of shotstats, so sets, orders and items are matched "
-                "by their numbers, not by their content."
-            )
-        frame = _concat(frames)
-        origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(f) for f in frames])
-        if all(keyed):
-            frame = _renumbered(frame, origin)
-        shared = [name for name in frame.columns if name != FILE and all(name in f for f in frames)]
-        content = [n for n in shared if not all(keyed) or n in ("prompt_key", *outcomes)]
-        again = _seen_before(frame, origin, factor, content, runs=parts if all(keyed) else ())
-        if again.any():
-            notes.append(f"{count(int(again.sum()), 'row')} in more than one input counted once.")
-            frame = frame[~again].reset_index(drop=True)
+    frame = frames[0] if len(parts) == 1 else _merged(parts, frames, factor, outcomes, notes)
     return Table(
         frame,
         sources=tuple(source for table in tables for source in table.sources),
@@ -55,6 +38,36 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
         margin=_first([table.margin for table in tables]),
         item_columns=tuple(dict.fromkeys(c for t in tables for c in t.item_columns if c in frame)),
     )
+
+
+def _merged(
+    parts: Sequence[Part],
+    frames: Sequence[pd.DataFrame],
+    factor: str,
+    outcomes: Sequence[str],
+    notes: list[str],
+) -> pd.DataFrame:
+    """Join the frames of several parts, adding to ``notes`` what a reader must know of it."""
+    # A file of prompts has every key but that of the model's score.
+    keyed = [set(KEYS) - {"prompt_key"} <= set(frame) for frame in frames]
+    if all(keyed):
+        _check_wordings(parts)
+    elif any(keyed):
+        notes.append(
+            "Not every input is a run of shotstats, so sets, orders and items are matched "
+            "by their numbers, not by their content."
+        )
+    frame = _concat(frames)
+    origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(f) for f in frames])
+    if all(keyed):
+        frame = _renumbered(frame, origin)
+    shared = [name for name in frame.columns if name != FILE and all(name in f for f in frames)]
+    content = [n for n in shared if not all(keyed) or n in ("prompt_key", *outcomes)]
+    again = _seen_before(frame, origin, factor, content, runs=parts if all(keyed) else ())
+    if again.any():
+        notes.append(f"{count(int(again.sum()), 'row')} in more than one input counted once.")
+        frame = frame[~again].reset_index(drop=True)
+    return frame
 
 
 def _first(settings: Sequence[_Setting | None]) -> _Setting | None:

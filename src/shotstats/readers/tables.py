@@ -13,6 +13,7 @@ from shotstats.readers.design import check_design
 from shotstats.readers.levels import settle_levels, values_of
 from shotstats.readers.loading import load
 from shotstats.readers.locate import TableLike
+from shotstats.readers.logs.evidence import totals_caveats
 from shotstats.readers.logs.example_sets import assign_runs
 from shotstats.readers.logs.items import pair_items
 from shotstats.readers.outcomes import conjoin, settle_outcomes
@@ -57,7 +58,8 @@ def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
     if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
         groups += ("opponent",)
-    table = replace(table, frame=_grouped(table.frame, factor, groups))
+    caveats = table.caveats + totals_caveats(table.notes)
+    table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
         table = check_design(table, factor, outcomes, groups)
     table, conjoined = conjoin(table, outcomes, request.negated)

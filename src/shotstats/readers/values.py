@@ -102,7 +102,7 @@ def as_numbers(column: pd.Series, title: str) -> pd.Series:
     return pd.Series(numbers, index=column.index, copy=False)
 
 
-def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> NDArray[np.float64]:
+def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> NDArray[np.floating]:
     words = words.str.lower().str.replace("−", "-")
     digits = words.str.removesuffix("%").str.rstrip()
     numeric = digits.str.fullmatch(_NUMBER)
@@ -125,7 +125,7 @@ def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> ND
         )
     percent = numeric & words.str.endswith("%")
     plain = digits.where(numeric).str.replace(",", ".").astype("float64[pyarrow]")
-    numbers: NDArray[np.float64] = plain.to_numpy(dtype=float, na_value=np.nan)
+    numbers = plain.to_numpy(dtype=float, na_value=np.nan)
     if percent.any() and (bare := ~percent & (np.abs(numbers) > 1)).any():
         raise refuse(int(np.argmax(bare)), "lacks the % sign that other rows have. Add it.")
     numbers = np.where(percent, numbers / 100, numbers)

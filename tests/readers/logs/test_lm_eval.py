@@ -204,7 +204,10 @@ def test_a_cut_file_is_refused_or_disagrees_with_its_totals(log, read):
     path = log([sample(i, acc=i % 2) for i in range(4)])
     lines = path.read_text().splitlines(keepends=True)
     path.write_text("".join(lines[:3]))
-    assert "acc averages 0.3333, not 0.5" in read(path).notes
+    found = read(path)
+    assert "acc averages 0.3333, not 0.5" in found.notes
+    assert str(path.parent) not in found.notes
+    assert "disagree with the totals" in found.caveats
     path.write_text("".join(lines)[:-30])
     with pytest.raises(ShotstatsError, match=r"line 4.*truncated"):
         read(path)

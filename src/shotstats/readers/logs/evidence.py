@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from shotstats.cells.records import as_text
 from shotstats.readers.parts import Request
 
 _SAMPLE = 32
+_ANALYSED = "The rows in the file are analysed."
 
 
 @dataclass
@@ -72,11 +73,14 @@ def asked_fields(fields: Any, request: Request, taken: Mapping[str, object]) -> 
     return {key: as_text(value) for key, value in fields.items() if fold(key) in wanted}
 
 
+def totals_caveats(notes: Iterable[str]) -> tuple[str, ...]:
+    """Return a warning to stand beside the verdict, if any of a table's notes is a disagreement."""
+    caveat = "The rows disagree with the totals that their tool recorded, so some may be missing."
+    return (caveat,) * any(note.endswith(_ANALYSED) for note in notes)
+
+
 def totals_note(tool: str, title: str, disagreements: list[str]) -> str:
     """Say how the rows that were read stand to the totals that the tool recorded."""
     if not disagreements:
         return f"The totals were checked against {tool}'s own."
-    return (
-        f"{title} disagrees with {tool}'s own totals: {'; '.join(disagreements)}. "
-        "The rows in the file are analysed."
-    )
+    return f"{title} disagrees with {tool}'s own totals: {'; '.join(disagreements)}. {_ANALYSED}"

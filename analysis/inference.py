@@ -1,4 +1,9 @@
-"""From an estimate and its variance to an interval and a p-value, for many studies at once."""
+"""From an estimate and its variance to an interval and a p-value, for many studies at once.
+
+Each end of the interval lies q + a(2q² + 1) standard errors from the estimate. Here q is the t
+quantile, on at most S − 1 degrees of freedom for S sets, and a = g / (6√S) is the first
+Cornish-Fisher correction of the t statistic for skewness g on that side (Johnson 1978).
+"""
 
 from dataclasses import dataclass
 
@@ -15,8 +20,12 @@ SETS_FOR_EQUIVALENCE = 30
 #: With fewer sets than this, the interval is stretched.
 FEW_SETS = 10
 
-_LEAST_SKEW = 0.55
-_MOST_BEND = 0.075
+# A sample that missed the rare sets shows no skew, and that is just when it misleads. So a has
+# a floor on both sides, which fades past 30 sets. A large g means that the rare sets were seen
+# and have already raised the standard error, so a has a cap. Under these, from 10 sets up, a 95%
+# interval is less than 1.25 times as wide as Satterthwaite's.
+_LEAST_A, _MOST_A = 0.03, 0.07
+_STRETCH = 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,16 +74,17 @@ class Inference:
 
     @property
     def _scale(self) -> Floats:
-        stretch = 1 + 0.15 * max(FEW_SETS - self.n_sets, 0) if self.n_sets else 1.0
+        stretch = _STRETCH if 0 < self.n_sets < FEW_SETS else 1.0
         return np.maximum(np.sqrt(self.se**2 + self.unseen) * stretch, np.finfo(float).tiny ** 0.25)
 
     def _bend(self, side: Floats | float) -> Floats:
-        """The Cornish-Fisher coefficient of the t statistic on one side (Johnson 1978)."""
+        """The coefficient a, below the estimate (−1) or above it (1)."""
         if not self.n_sets:
             return np.zeros_like(self.estimate)
-        coefficient = np.maximum(side * self.skew, _LEAST_SKEW) / (6 * np.sqrt(self.n_sets))
+        least = _LEAST_A * min(1, SETS_FOR_EQUIVALENCE / self.n_sets)
+        a = np.clip(side * self.skew / (6 * np.sqrt(self.n_sets)), least, _MOST_A)
         # The more the items and the noise decide the variance, the larger df, and the less skew.
-        return np.minimum(coefficient, _MOST_BEND) * self._df / np.maximum(self.df, self._df)
+        return a * self._df / np.maximum(self.df, self._df)
 
 
 def infer(
@@ -90,13 +100,13 @@ def infer(
     ``span`` is the outcome's range, by which an item that was not drawn may differ.
     """
     n_sets = 0 if set_means is None else set_means.shape[1]
-    unseen, n_units = np.zeros_like(estimate), 1
+    unseen, n_items = np.zeros_like(estimate), 1
     if item_means is not None and item_means.shape[1] > 1:
-        unseen, n_units = _unseen(item_means, span), item_means.shape[1]
+        unseen, n_items = _unseen(item_means, span), item_means.shape[1]
     elif set_means is not None and n_sets > 1:
-        largest = np.abs(set_means).max(axis=1)
-        unseen, n_units = _unseen(set_means, np.where(largest > 0, largest, span)), n_sets
-    df = np.where(variance.value > 0, variance.df, (n_sets or n_units) - 1)
+        step = np.where(np.abs(estimate) > 1e-9 * span, estimate, span)
+        unseen = np.where(variance.value > 0, 0.0, (2 * step / n_sets) ** 2)
+    df = np.where(variance.value > 0, variance.df, (n_sets or n_items) - 1)
     return Inference(
         estimate=estimate,
         se=np.sqrt(variance.value),
@@ -151,13 +161,13 @@ def skewness(values: Floats) -> Floats:
     return result
 
 
-def _unseen(means: Floats, step: Floats | float) -> Floats:
-    """Variance for units that differ but were not drawn, where most of those drawn tie.
+def _unseen(means: Floats, span: float) -> Floats:
+    """Variance for items that differ but were not drawn, where most of those drawn tie.
 
-    If none of n units differs, this gives about Wilson's bound for 0 of n, times ``step``. It
-    fades as units that differ are seen, so that the test follows the exact one at small counts.
+    If none of n items differs, this gives about Wilson's bound for 0 of n, times ``span``. It
+    fades as items that differ are seen, so that the test follows the exact one at small counts.
     """
     n = means.shape[1]
     usual = np.median(means, axis=1, keepdims=True)
-    ties = np.sum(np.abs(means - usual) <= 1e-9 * np.reshape(step, (-1, 1)), axis=1)
-    return np.where(ties > n / 2, (2 * step / n) ** 2 * np.exp((ties - n) / 8), 0.0)
+    ties = np.sum(np.abs(means - usual) <= 1e-9 * span, axis=1)
+    return np.where(ties > n / 2, (2 * span / n) ** 2 * np.exp(-(((n - ties) / 6) ** 2)), 0.0)

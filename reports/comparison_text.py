@@ -120,6 +120,8 @@ def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
             )
         elif each.verdict != "equivalent":
             caveats.append(f"That is less than the margin of {units.size(question.margin or 0)}.")
+    if not each.components.converged:
+        caveats.append("The fit did not converge, so the interval is approximate.")
     naive = each.per_item
     if naive and each.too_few:
         ends = units.fitted(naive.low, naive.high).interval(naive.low, naive.high)

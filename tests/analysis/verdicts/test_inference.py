@@ -44,6 +44,15 @@ def test_interval_excludes_zero_exactly_when_p_is_below_alpha(sets, alpha, effec
     assert np.array_equal((low > 0) | (high < 0), test.pvalue() < alpha)
 
 
+@given(st.integers(10, 60), st.floats(0, 3))
+def test_from_ten_sets_no_interval_is_a_quarter_wider_than_satterthwaite(sets, item_sd):
+    rng = np.random.default_rng(sets)
+    d = rng.lognormal(size=(30, sets, 1, 1)) + item_sd * rng.normal(size=(30, 1, 1, 40))
+    test = infer_balanced(d + rng.normal(size=(30, sets, 2, 40)))
+    low, high = test.interval()
+    assert np.all(high - low < 1.25 * 2 * test.se * stats.t.isf(0.025, test.df))
+
+
 def test_only_the_side_of_the_long_tail_grows_with_skew():
     values = np.array([0, 0.1, -0.1, 0.05, -0.05, 0.02, -0.02, 0.03, 0.5, 1.0]).reshape(1, -1, 1, 1)
     test, mirrored = infer_balanced(values), infer_balanced(-values)

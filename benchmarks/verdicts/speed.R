@@ -1,0 +1,12 @@
+# Time one lmerTest or glmer fit with its standard errors. Prints seconds, estimate and se.
+# Usage: Rscript speed.R DATA.csv FORMULA linear|logistic
+suppressPackageStartupMessages(library(lmerTest))
+arguments <- commandArgs(trailingOnly = TRUE)
+rows <- read.csv(arguments[1])
+for (name in setdiff(names(rows), "y")) rows[[name]] <- factor(rows[[name]])
+formula <- as.formula(arguments[2])
+seconds <- system.time(suppressMessages(suppressWarnings({
+  fit <- if (arguments[3] == "linear") lmer(formula, rows) else glmer(formula, rows, binomial)
+  table <- coef(summary(fit))
+})))[["elapsed"]]
+cat(seconds, table[nrow(table), 1:2])

@@ -1,0 +1,175 @@
+"""The speed of the fits beside lme4, mixedlm and gpboost, and the memory of a large table.
+
+SHOTSTATS_TEST_DATA=... python benchmarks/verdicts/speed.py peers [CASE...]
+python benchmarks/verdicts/speed.py large
+
+`peers` needs R with lmerTest, and `pip install mixedlm gpboost`. Every time runs from a data
+frame in memory to an estimate and its standard error, with imports already done.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.compare import compare_levels
+from shotstats.analysis.joint import fit_joint
+from shotstats.analysis.levels import split
+from shotstats.analysis.question import Question
+
+PAIRED = ["set", "set:order", "item", "set:item"]
+JOINT = ["set", "set:order", "item", "wording:set", "wording:set:order", "wording:item"]
+DESIGN = ["set", "order", "item"]
+
+
+def simulate(wordings, sets, orders, items, kept=1.0):
+    rng = np.random.default_rng(0)
+    shape = wordings, sets, orders, items
+    latent = rng.standard_normal(shape, dtype="f4")
+    for sd, varies in [(1, "0001"), (0.3, "0101"), (0.3, "1100"), (0.3, "1110"), (0.4, "1001")]:
+        latent += sd * rng.normal(
+            size=[n if v == "1" else 1 for n, v in zip(shape, varies, strict=True)]
+        )
+    frame = pd.DataFrame(
+        np.indices(shape, dtype="i4").reshape(4, -1).T, columns=["wording", *DESIGN]
+    )
+    frame["wording"] = pd.Categorical.from_codes(frame.wording, [f"w{n}" for n in range(wordings)])
+    return frame.assign(correct=(latent > 0).ravel().astype("i1"))[rng.random(latent.size) < kept]
+
+
+def pilot(name, wordings=("plain", "none", "polite", "french")):
+    frame = pd.read_csv(Path(os.environ["SHOTSTATS_TEST_DATA"], "pilot", f"{name}.csv"))
+    frame["wording"] = frame.wording.map({each: f"w{n}" for n, each in enumerate(wordings)})
+    return frame.dropna(subset="wording")[["wording", *DESIGN, "correct"]]
+
+
+CASES = {
+    "balanced-100k": (lambda: simulate(2, 50, 2, 1000), "contrast"),
+    "unbalanced-pilot": (lambda: pilot("unbalanced", ("plain", "none")), "contrast"),
+    "unbalanced-20k": (lambda: simulate(2, 30, 2, 500, kept=0.82), "contrast"),
+    "joint": (lambda: pilot("balanced"), "linear"),
+    "joint-unbalanced": (lambda: pilot("unbalanced"), "linear"),
+    "joint-logistic": (lambda: pilot("balanced"), "logistic"),
+}
+
+
+def ours(frame, kind):
+    """All that the command computes: a joint fit's time includes the contrasts before it."""
+    question = Question(baseline="w0")
+    levels = split(frame, question)
+    result = compare_levels(levels, question)
+    last = result.comparisons[-1]
+    if kind != "contrast":
+        (joint,) = fit_joint(levels, result, logistic=kind == "logistic").joints
+        last = getattr(joint, kind).effects[-1]
+    return last.estimate, last.se
+
+
+def peer_rows(frame, kind):
+    """The peers are spared the pairing."""
+    if kind != "contrast":
+        return frame.rename(columns={"correct": "y"})
+    wide = frame.pivot(index=DESIGN, columns="wording", values="correct")
+    return (wide.w1 - wide.w0).dropna().astype(float).reset_index(name="y")
+
+
+def groups(rows, kind):
+    terms = PAIRED if kind == "contrast" else JOINT
+    return pd.DataFrame({t.replace(":", "_"): rows.groupby(t.split(":")).ngroup() for t in terms})
+
+
+def formula(terms, kind):
+    return " + ".join(
+        ["y ~ 1" if kind == "contrast" else "y ~ wording", *map("(1 | {})".format, terms)]
+    )
+
+
+def lme4(rows, kind):
+    with tempfile.TemporaryDirectory() as folder:
+        rows.to_csv(path := Path(folder, "rows.csv"), index=False)
+        model = formula(PAIRED if kind == "contrast" else JOINT, kind)
+        family = "logistic" if kind == "logistic" else "linear"
+        command = ["Rscript", Path(__file__).with_suffix(".R"), path, model, family]
+        return [float(word) for word in subprocess.check_output(command, text=True).split()]
+
+
+def mixedlm(rows, kind):
+    import mixedlm
+
+    codes = groups(rows, kind).astype(str)
+    data, model = rows.assign(**codes), formula(codes, kind)
+    start = time.perf_counter()
+    if kind == "logistic":
+        fit = mixedlm.glmer(model, data, family=mixedlm.families.Binomial())
+    else:
+        fit = mixedlm.lmer(model, data)
+    se = np.sqrt(np.asarray(fit.vcov())[-1, -1])
+    return time.perf_counter() - start, fit.beta[-1], se
+
+
+def gpboost(rows, kind):
+    import gpboost
+
+    x = np.ones((len(rows), 1))
+    if kind != "contrast":
+        x = np.hstack([x, pd.get_dummies(rows.wording, drop_first=True)])
+    codes, likelihood = groups(rows, kind), "bernoulli_logit" if kind == "logistic" else "gaussian"
+    start = time.perf_counter()
+    model = gpboost.GPModel(likelihood, group_data=codes, matrix_inversion_method="cholesky")
+    model.fit(y=rows.y.to_numpy(float), X=x)
+    estimate, se = model.get_coef(std_err=True).to_numpy()[:, -1]
+    return time.perf_counter() - start, estimate, se
+
+
+def peers(*names):
+    warnings.simplefilter("ignore")
+    print(f"{'case':17} {'tool':10} {'seconds':>8} {'ratio':>7} {'estimate':>10} {'se':>9}")
+    for name in names or CASES:
+        make, kind = CASES[name]
+        frame, times = make(), []
+        for _ in range(3):
+            start = time.perf_counter()
+            answer = ours(frame, kind)
+            times.append(time.perf_counter() - start)
+        results = {"shotstats": (own := np.median(times), *answer)}
+        for tool in [lme4] if name == "balanced-100k" else [lme4, mixedlm, gpboost]:
+            results[tool.__name__] = tool(peer_rows(frame, kind), kind)
+        for tool, (seconds, estimate, se) in results.items():
+            numbers = f"{seconds:8.3f} {seconds / own:7.1f} {estimate:10.6f} {se:9.6f}"
+            print(f"{name:17} {tool:10} {numbers}", flush=True)
+
+
+def large():
+    """Ten million rows of Parquet through the command line."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, items, kept in (("complete", 6250, 1.0), ("with holes", 6945, 0.9)):
+            # Made in another process, since a child's peak memory starts from its parent's.
+            path = Path(folder, "table.parquet")
+            subprocess.run(
+                [sys.executable, __file__, "write", path, str(items), str(kept)], check=True
+            )
+            for arguments in (["compare", "--baseline", "w0"], ["summary"]):
+                start = time.perf_counter()
+                command = [sys.executable, "-m", "shotstats", *arguments, path]
+                process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+                _, status, usage = os.wait4(process.pid, 0)
+                assert status == 0
+                seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+                print(f"{arguments[0]}, {name}: {seconds:.1f} s, {peak:.2f} GB")
+
+
+def write(path, items, kept):
+    frame = simulate(4, 100, 4, int(items), float(kept)).assign(model="gpt2", shots=4)
+    frame.astype({"wording": str, **dict.fromkeys([*DESIGN, "correct"], "i8")}).to_parquet(
+        path, index=False
+    )
+
+
+if __name__ == "__main__":
+    {"peers": peers, "large": large, "write": write}[sys.argv[1]](*sys.argv[2:])

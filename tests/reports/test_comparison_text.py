@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from shotstats.analysis.compare import compare
+from shotstats.analysis.question import Question
+from shotstats.reports.comparison_text import (
+    comparison_text,
+    design_sentences,
+    effect_sentence,
+    sign_sentence,
+    verdict_caveats,
+)
+from shotstats.reports.numbers import Units
+
+SWINGS = np.array([-2, -1, -1, 0, 0, 0, 0, 1, 1, 2]) / 100
+
+
+def result(changes, name="terse", **question):
+    n = len(changes)
+    frame = pd.DataFrame({"wording": ["plain"] * n + [name] * n, "set": [*range(n)] * 2})
+    frame["correct"] = np.concatenate([np.full(n, 0.6), 0.6 + np.asarray(changes)])
+    whole = compare(frame, Question(baseline="plain", **question))
+    return whole.comparisons[0], whole
+
+
+@pytest.mark.parametrize(
+    ("changes", "question", "sentence"),
+    [
+        (
+            0.03 + SWINGS,
+            {},
+            'Against "plain", "terse" raised accuracy by 3.0 points (95% CI 2.1 to 3.9), '
+            "from 60.0% to 63.0%.",
+        ),
+        (
+            SWINGS - 0.03,
+            {},
+            'Against "plain", "terse" lowered accuracy by 3.0 points (95% CI 2.1 to 3.9), '
+            "from 60.0% to 57.0%.",
+        ),
+        (
+            0.004 + SWINGS,
+            {},
+            'The effect of "terse" against "plain" on accuracy is unresolved: +0.4 points '
+            "(95% CI −0.5 to 1.3).",
+        ),
+        (
+            np.tile(SWINGS, 3),
+            {"margin": 0.02},
+            '"terse" is equivalent to "plain" within 2.00 points of accuracy: 0.00 points '
+            "(95% CI −0.47 to 0.47).",
+        ),
+        (
+            [0.2],
+            {},
+            '"terse" differed from "plain" by +20.0 points of accuracy, but one example set is '
+            "too few to estimate how far that could be off.",
+        ),
+    ],
+)
+def test_effect_sentences(changes, question, sentence):
+    assert effect_sentence(*result(changes, **question)) == sentence
+
+
+def test_sign_sentence_says_when_it_cannot_reach_alpha():
+    assert sign_sentence(*result([0.1, 0.2, 0.1, 0, -0.1])) == (
+        "It won in 3 of 5 example sets, lost in 1 and tied in 1 "
+        "(sign test, p = 0.62; 4 untied pairs cannot reach 0.05)."
+    )
+
+
+def test_surprising_verdicts_are_explained():
+    assert "equivalence needs 30 sets" in verdict_caveats(*result(SWINGS, margin=0.05))[0]
+    assert "less than the margin" in verdict_caveats(*result(SWINGS + 0.02, margin=0.05))[0]
+    each, whole = result(SWINGS + 0.01)
+    assert "not survive adjustment" in verdict_caveats(replace(each, pvalue_adjusted=0.1), whole)[0]
+
+
+def test_a_failed_fit_is_said_beside_the_verdict():
+    each, whole = result(SWINGS)
+    failed = replace(each, components=replace(each.components, converged=False))
+    assert verdict_caveats(failed, whole) == [
+        "The fit did not converge, so the interval is approximate."
+    ]
+
+
+def test_design_says_what_the_verdict_speaks_of():
+    assert design_sentences(result(SWINGS)[0]) == [
+        "The result speaks of new example sets drawn as these were, and of these items only."
+    ]
+
+
+def test_an_unknown_direction_is_never_called_better():
+    text = comparison_text(result(SWINGS + 0.03, better="unknown")[1])
+    assert "higher" in text
+    assert not any(word in text for word in ("better", "won", "wins"))
+
+
+def test_names_stay_text():
+    text = comparison_text(result(SWINGS, name="[b]<i>\x1b[2J\n$5")[1])
+    assert text.count(r"[b]<i>\x1b[2J\n$5") == 2
+    assert "\x1b" not in text
+
+
+def test_an_end_near_zero_keeps_its_side():
+    assert Units(is_rate=True).interval(0.0003, 0.05) == "0.03 to 5.0"
+    assert Units(is_rate=True).interval(-0.05, -0.00002) == "−5.0 to −0.002"

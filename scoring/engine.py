@@ -132,7 +132,7 @@ def _load(folder: Path, settings: Settings) -> Any:
         )
     try:
         with _quiet():
-            model, loading = AutoModelForCausalLM.from_pretrained(
+            loaded: Any = AutoModelForCausalLM.from_pretrained(
                 folder,
                 dtype=torch.float32,
                 trust_remote_code=settings.trust_remote_code,
@@ -140,6 +140,7 @@ def _load(folder: Path, settings: Settings) -> Any:
             )
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
         raise unloadable(folder, error) from error
+    model, loading = loaded
     # transformers would fill the gaps with random weights, or run an encoder as it is.
     if loading["missing_keys"]:
         raise unloadable(
@@ -168,7 +169,7 @@ def _quiet() -> Iterator[None]:
 @contextmanager
 def true_float32() -> Iterator[None]:
     """Keep float32 products from being rounded to TF32 or bfloat16, whatever the caller set."""
-    backends = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    backends = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
     before = [backend.fp32_precision for backend in backends]
     for backend in backends:
         backend.fp32_precision = "ieee"

@@ -35,7 +35,7 @@ class LocalWorkers:
         lanes = max((n for n in range(1, most + 1) if cores % n == 0), default=1)
         self._engine.cancelled.clear()
         pool = ThreadPoolExecutor(
-            lanes, initializer=torch.set_num_threads, initargs=[cores // lanes]
+            lanes, initializer=torch.set_num_threads, initargs=(cores // lanes,)
         )
         with true_float32(), pool:
             try:

@@ -3,6 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import tomlkit
 from hypothesis import settings
 
 from shotstats.cli import main
@@ -30,3 +31,61 @@ def cli(capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def make_model(tmp_path_factory):
+    """Save a small random model of some architecture, with GPT-2's tokenizer."""
+
+    def make(kind="gpt2", seed=0, **sizes):
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+        small = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+        ids = {"vocab_size": 50257, "bos_token_id": 50256, "eos_token_id": 50256}
+        config = AutoConfig.for_model(kind, **small | ids | {"initializer_range": 0.3} | sizes)
+        torch.manual_seed(seed)
+        folder = tmp_path_factory.mktemp("model") / kind
+        AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+        AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def small_model(make_model):
+    return make_model()
+
+
+@pytest.fixture
+def write_study(tmp_path):
+    """Write a small study and its data. Keywords replace keys of its tables; None removes one."""
+    moods = ["dull", "fine"]
+    for name, count in ("items", 12), ("examples", 16):
+        rows = [
+            f"{name} {'so ' * (n % 5)}{moods[n % 2]} {n},{n % 2},g{n % 3}" for n in range(count)
+        ]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["text,label,genre", *rows]))
+
+    def write(model="openai-community/gpt2", name="study.toml", **changes):
+        study = {
+            "models": [str(model)],
+            "data": {"items": "items.csv", "examples": "examples.csv"},
+            "prompt": {
+                "template": "Review: {text}\nSentiment: {label}",
+                "labels": {"0": "negative", "1": "positive"},
+            },
+            "wordings": {"plain": "Classify each review.", "none": ""},
+            "design": {"shots": 2, "sets": 3, "orders": 1},
+        }
+        for key, change in changes.items():
+            if isinstance(change, dict):
+                merged = study.get(key, {}) | change
+                change = {inner: value for inner, value in merged.items() if value is not None}
+            study[key] = change
+        path = tmp_path / name
+        path.write_text(tomlkit.dumps(study), encoding="utf-8")
+        return path
+
+    return write

@@ -37,6 +37,7 @@ def _app() -> App:
         help_format="plaintext",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(_COMMANDS.items()):
         app.command(f"shotstats.cli.{name}:{name}", name=name, help=summary, sort_key=position)

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def _free_name(column: str, others: Sequence[str]) -> str:
     return name
 
 
-def _categorical(values: Sequence[str | None]) -> pd.Categorical:
+def _categorical(values: Sequence[Any]) -> pd.Categorical:
     levels = [value for value in dict.fromkeys(values) if value is not None]
     return pd.Categorical(values, categories=pd.Index(levels, dtype="str"))
 
@@ -84,13 +85,13 @@ def _prompt_columns(plan: Plan) -> pd.DataFrame:
         for name, wording in study.variants.items()
         for phrase, text in enumerate(wording.instruction)
     }
-    sets = [prompt.set for prompt in prompts]
+    sets: list[Any] = [prompt.set for prompt in prompts]
     named = isinstance(study.design.sets, dict)
     columns = {
         "shots": np.array([prompt.shots for prompt in prompts], dtype=np.int16),
         "wording": _categorical([prompt.wording for prompt in prompts]),
         "phrase": np.array([prompt.phrase for prompt in prompts], dtype=np.int32),
-        "set": _categorical(sets) if named else pd.array(sets, dtype="Int32"),  # type: ignore[arg-type]
+        "set": _categorical(sets) if named else pd.array(sets, dtype="Int32"),
         "order": pd.array([prompt.order for prompt in prompts], dtype="Int32"),
         "pattern": _categorical([shlex.join(prompt.shown) or None for prompt in prompts]),
         "phrase_key": _categorical([phrases[prompt.wording, prompt.phrase] for prompt in prompts]),

@@ -34,6 +34,8 @@ class Plan:
         In the order of the work: zero-shot first, then set by set.
     groupings
         The item columns that name groups, such as a genre.
+    n_available
+        How many items the data holds, drawn or not.
     """
 
     study: Study
@@ -42,6 +44,7 @@ class Plan:
     shares: list[list[int]]
     prompts: list[Prompt]
     groupings: list[str]
+    n_available: int
     data_hashes: dict[str, str]
     notes: list[str]
 
@@ -70,6 +73,7 @@ def make_plan(study: Study) -> Plan:
         shares=shares,
         prompts=prompts,
         groupings=_groupings(study, dataset),
+        n_available=len(dataset.items),
         data_hashes=dataset.hashes,
         notes=dataset.notes + _design_notes(study),
     )

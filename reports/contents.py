@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shotstats.analysis.audit.results import Audit
-from shotstats.reports.document import Aside, Block, Caveat, Section
+from shotstats.reports.document import Block, Section
 from shotstats.reports.rates_text import Rates, account
 from shotstats.reports.references import bibtex
 from shotstats.reports.results import Results
@@ -14,7 +14,6 @@ from shotstats.reports.sections.means import means_section
 from shotstats.reports.sections.mechanism import (
     calibration_section,
     ranking_section,
-    selection_section,
 )
 from shotstats.reports.sections.methods import methods_paragraph, methods_section
 from shotstats.reports.sections.opening import opening, scope_line, title, warnings
@@ -43,23 +42,25 @@ def contents(
 
     ``rates`` take the place of the plain means, which would not count ties or weigh strata.
     """
-    caveats: list[Caveat] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
+    caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
+    result = results.comparisons
     first: list[Block]
-    if rates and not results.comparisons:
+    if rates and not result:
         heading = _rates_title(rates)
-        first = [Aside(scope_line(results)), *rates_section(rates).blocks, *caveats]
+        first = [scope_line(results), *rates_section(rates).blocks, *caveats]
     else:
         heading = title(results)
-        first = [*opening(results, caveats=caveats), effects_section(results)]
+        first = [*opening(results), *caveats]
+        first += [effects_section(results, result)] if result else []
         first.append(rates_section(rates) if rates else means_section(results))
-    why = [answers_section, bias_section, ranking_section, calibration_section, selection_section]
+    why = [answers_section, bias_section, ranking_section, calibration_section]
     methods = methods_paragraph(results, means=rates is None)
     blocks = [
         *first,
         *([audit_section(audit, include_text=include_text)] if audit else []),
         variation_section(results),
-        Section("Why", [part(results) for part in why]),
-        subgroups_section(results),
+        Section("Why the answers differ", [part(results) for part in why]),
+        *([subgroups_section(results, result)] if result else []),
         methods_section(results, methods),
         checks_section(results),
         provenance_section(results),

@@ -74,10 +74,11 @@ def to_markdown(report: Section) -> Source:
 def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iterator[str]:
     match block:
         case Section(title, blocks):
+            # An id made from the title could be taken for a figure's or a theorem's.
+            heading = f"{'#' * depth} {escape(title)} {{#{_unique('part', used)}}}"
             body = [text for inner in blocks for text in _block(inner, depth + 1, source, used)]
             if body:
-                # An id made from the title could be taken for a figure's or a theorem's.
-                yield f"{'#' * depth} {escape(title)} {{#{_unique('part', used)}}}"
+                yield heading
                 yield from body
         case Paragraph(text, lead):
             yield (f"**{escape(lead)}** " if lead else "") + escape(text)

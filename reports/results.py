@@ -2,14 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import Protocol, TypeVar
 
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
 from shotstats.analysis.joint import Joints
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Summary
+from shotstats.analysis.results import Comparison, Comparisons, Group, Mean, Summary
 from shotstats.analysis.verdict import gain
+from shotstats.reports.group_text import GroupNames
 from shotstats.runs.manifest import Manifest
+
+
+class Grouped(Protocol):
+    """A result within one group."""
+
+    @property
+    def group(self) -> Group: ...
+
+
+class Leveled(Grouped, Protocol):
+    """A result for one level within one group."""
+
+    @property
+    def level(self) -> str: ...
+
+
+InGroup = TypeVar("InGroup", bound=Grouped)
+Row = TypeVar("Row", bound=Leveled)
+Estimated = TypeVar("Estimated", Comparison, Mean)
 
 
 @dataclass(frozen=True)
@@ -64,16 +87,30 @@ class Results:
         """Those of the inputs that are runs."""
         return [each.manifest for each in self.inputs if each.manifest]
 
+    @cached_property
+    def groups(self) -> GroupNames:
+        """The short names of the groups that are analysed apart."""
+        return GroupNames(mean.group for mean in self.summary.means)
+
+    def in_focus(self, rows: Sequence[InGroup]) -> list[InGroup]:
+        """The rows of the group that leads the report or, if it has none, of the likest group."""
+        lead = by_interest(self.comparisons)[0] if self.comparisons else self.summary.means[0]
+        group = max((row.group for row in rows), key=lambda g: len(g.items() & lead.group.items()))
+        return [row for row in rows if row.group == group]
+
+    def baseline_of(self, rows: Sequence[Row]) -> Row:
+        """The baseline's row in the group in focus, or else that group's first row."""
+        return max(self.in_focus(rows), key=lambda row: row.level == self.question.baseline)
+
 
 def by_interest(result: Comparisons) -> list[Comparison]:
-    """The contrasts, from the one that leads the report: gains, losses, the unresolved, the rest."""
+    """The contrasts as the report leads with them: gains, losses, the unresolved, the rest."""
     order = {"better": 0, "worse": int(result.question.better != "unknown"), "inconclusive": 2}
     return sorted(result.comparisons, key=lambda c: (order.get(c.verdict, 3), -abs(c.estimate)))
 
 
-def best_first(rows: Sequence[Comparison], question: Question) -> list[Comparison]:
-    """The contrasts, with the largest gain first within each group."""
-    groups = [each.group for each in rows]
-    return sorted(
-        rows, key=lambda each: (groups.index(each.group), -gain(question) * each.estimate)
-    )
+def best_first(rows: Sequence[Estimated], question: Question) -> tuple[Estimated, ...]:
+    """Sort each group's rows, from the best estimate to the worst."""
+    groups = (list(members) for _, members in groupby(rows, key=lambda row: row.group))
+    sign = gain(question)
+    return tuple(row for own in groups for row in sorted(own, key=lambda r: -sign * r.estimate))

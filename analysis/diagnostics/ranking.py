@@ -25,7 +25,8 @@ class Ranking:
     auc
         The outcome is a prompt's area under the ROC curve.
     lean
-        With two classes, the outcome is the log-odds of the second over the first.
+        With two classes, the outcome is the log-odds of the second over the first. It is
+        ``None`` for a calibrated outcome, since calibration is itself such a shift.
     """
 
     classes: tuple[str, ...]
@@ -72,9 +73,10 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
     except ShotstatsError:  # No prompt has items of two classes.
         return None
     lean = None
-    if len(classes) == 2:
+    if len(classes) == 2 and not question.outcome.endswith("_calibrated"):
         odds = np.where(np.isnan(auc), np.nan, scores[:, 1] - scores[:, 0])
         lean = compare(design.assign(value=odds), replace(asked, better="unknown"))
+    areas, lean = replace(areas, is_rate=False), lean and replace(lean, is_rate=False)
     return Ranking(classes=classes, auc=areas, lean=lean)
 
 

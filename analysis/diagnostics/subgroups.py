@@ -8,12 +8,11 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from shotstats.analysis.arrays import combine, lookup
-from shotstats.analysis.compare import compare
+from shotstats.analysis.compare import adjust, compare
 from shotstats.analysis.diagnostics.predictions import FEWEST_ITEMS_A_VALUE, count_items
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Interval
-from shotstats.analysis.verdict import decide, holm
+from shotstats.analysis.results import Comparison
 from shotstats.errors import ShotstatsError
 
 MOST_VALUES = 20
@@ -42,7 +41,7 @@ class Subgroups:
 
 
 def item_columns(frame: pd.DataFrame, candidates: Sequence[str]) -> list[str]:
-    """Return the ``candidates`` that sort items into a few kinds, the same in all of an item's rows."""
+    """Return the ``candidates`` that have few values, and one value for each item."""
     if "item" not in frame or count_items(frame) == len(frame):
         return []
     keys = (encode(frame[name]).codes for name in ("task", "item") if name in frame)
@@ -86,13 +85,6 @@ def subgroups(frame: pd.DataFrame, question: Question, *, columns: Sequence[str]
                 group = dict(each.group)
                 value = str(group.pop(column, ""))
                 found.append(Subgroup(column, value, replace(each, group=group)))
-    adjusted = holm(np.array([each.comparison.pvalue for each in found])).tolist() if found else []
-    judged = (_judged(*each, question) for each in zip(found, adjusted, strict=True))
-    return Subgroups(tuple(judged), tuple(skipped))
-
-
-def _judged(subgroup: Subgroup, adjusted: float, question: Question) -> Subgroup:
-    each = subgroup.comparison
-    interval = Interval(each.low, each.high)
-    verdict = decide(each.estimate, interval, adjusted, each.scope.n_sets, question)
-    return replace(subgroup, comparison=replace(each, pvalue_adjusted=adjusted, verdict=verdict))
+    judged = adjust([each.comparison for each in found], question) if found else []
+    pairs = zip(found, judged, strict=True)
+    return Subgroups(tuple(replace(each, comparison=new) for each, new in pairs), tuple(skipped))

@@ -2,6 +2,7 @@
 
 from matplotlib.axes import Axes
 
+from shotstats.analysis.budget import Share
 from shotstats.analysis.joint import Joint
 from shotstats.analysis.results import Comparisons
 from shotstats.reports.design_text import join, outcome_name
@@ -14,20 +15,24 @@ from shotstats.reports.numbers import Units
 _OF_ITEMS = ("item", "residual")
 
 
-def budget_rows(joint: Joint) -> list[int]:
-    """The places in the budget of the sources that move a whole prompt's mean."""
-    sources = (share.source.split(":")[-1] for share in joint.budget)
-    return [at for at, source in enumerate(sources) if source not in _OF_ITEMS]
+def prompt_shares(joint: Joint) -> list[Share]:
+    """The sources that move a whole prompt's mean, the largest first."""
+    shares = [share for share in joint.budget if share.source.split(":")[-1] not in _OF_ITEMS]
+    return sorted(shares, key=lambda share: -share.estimate)
+
+
+def share_name(share: Share, result: Comparisons) -> str:
+    """Name a source, with those that the design merges into it."""
+    return join([source_name(name, result) for name in (share.source, *share.merged)])
 
 
 @styled
 def plot_budget(joint: Joint, result: Comparisons, *, ax: Axes | None = None) -> Axes:
     """Draw the standard deviation of each source that moves a whole prompt's mean."""
-    ax, scale = axes(ax), Units(result.is_rate).scale
-    shares = sorted((joint.budget[at] for at in budget_rows(joint)), key=lambda s: -s.estimate)
+    ax, scale, shares = axes(ax), Units(result.is_rate).scale, prompt_shares(joint)
     for row, share in enumerate(shares):
         draw_estimate(ax, row, scale * share.estimate, (scale * share.low, scale * share.high))
-    label_rows(ax, [join([source_name(n, result) for n in (s.source, *s.merged)]) for s in shares])
+    label_rows(ax, [share_name(share, result) for share in shares])
     ax.set_xlim(left=-0.015 * ax.get_xlim()[1])
     title = f"Standard deviation of {outcome_name(result.question)}"
     ax.set_xlabel(label(title + (" (points)" if result.is_rate else ""), cells=60))

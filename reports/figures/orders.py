@@ -15,7 +15,7 @@ from shotstats.reports.numbers import Units
 def plot_orders(
     spread: OrderSpread, result: Summary, *, n_sets: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw a dot for each order of the first ``n_sets`` sets, by default all, and each set's mean."""
+    """Draw each order and the mean, for the first ``n_sets`` sets or for all."""
     ax, scale = axes(ax), Units(result.is_rate).scale
     sets = sorted(list(spread.means.items())[:n_sets], key=lambda entry: -fmean(entry[1]))
     for row, (_, means) in enumerate(sets):

@@ -6,21 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from shotstats.analysis.results import Group
-from shotstats.reports.design_text import group_name, varying
 from shotstats.reports.figures.style import ACCENT, GREY
 
 _MOST_DOTS = 400
-
-
-def row_names(rows: Sequence[tuple[Group, str]]) -> list[str]:
-    """Name each group and level by as much as tells it from the others."""
-    columns = varying(group for group, _ in rows)
-    one_level = bool(columns) and len({level for _, level in rows}) == 1
-    return [
-        ": ".join(filter(None, [group_name(group, columns), "" if one_level else level]))
-        for group, level in rows
-    ]
 
 
 def draw_dots(ax: Axes, row: float, values: ArrayLike, *, spread: float = 0.14) -> None:

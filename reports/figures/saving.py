@@ -37,6 +37,11 @@ def _save(plot: Plot) -> dict[str, bytes]:
     for draw, ax in zip(plot.panels, panels, strict=True):
         draw(ax)
         ax.label_outer()
+    titles = {ax.get_xlabel() for ax in panels}
+    if len(panels) > 1 and len(titles) == 1:
+        figure.supxlabel(titles.pop(), fontsize="medium")
+        for ax in panels:
+            ax.set_xlabel("")
     files = {}
     for extension, metadata in _METADATA.items():
         buffer = io.BytesIO()

@@ -26,7 +26,7 @@ PALE = "#ececec"
 #: The width of the page's text, in inches.
 WIDTH = 6.1
 
-_LABEL_CELLS = 30
+_LABEL_CELLS = 36
 _LABEL_LINES = 3
 
 # Matplotlib takes each character from the first of these that has it. It ships DejaVu Sans.
@@ -127,12 +127,14 @@ def outcome_axis(question: Question, *, is_rate: bool) -> str:
 
 def label_rows(ax: Axes, names: Sequence[object], *, cells: int = _LABEL_CELLS) -> None:
     """Name the rows at heights 0, 1, 2 and so on, the first at the top."""
+    labels = [label(name, cells=cells) for name in names]
     ax.set_yticks(
         range(len(names)),
-        [label(name, cells=cells) for name in names],
+        labels,
         parse_math=False,
         fontfamily=_settings()["font.family"],
-        linespacing=1.0,
+        fontsize=8 if any("\n" in text for text in labels) else 9,
+        linespacing=1.1,
     )
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -142,4 +144,4 @@ def label_rows(ax: Axes, names: Sequence[object], *, cells: int = _LABEL_CELLS) 
 def rows_height(names: Sequence[object], *, row: float = 0.36) -> float:
     """The height in inches of a figure with a row for each name, of ``row`` inches if it fits."""
     lines = max(label(name).count("\n") + 1 for name in names)
-    return 0.8 + len(names) * max(0.05 + 0.135 * lines, min(row, 5.5 / len(names)))
+    return 0.8 + len(names) * max(0.06 + 0.125 * lines, min(row, 5.5 / len(names)))

@@ -1,132 +1,138 @@
 """Each level against the baseline."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.results import Comparison, Comparisons, Group, Interval
 from shotstats.reports.comparison_text import (
-    MOST_PARAGRAPHS,
     adjustment_sentence,
     comparison_sentences,
-    comparison_table,
     shared_design_sentences,
-    verdict_word,
 )
-from shotstats.reports.design_text import design_size, join, outcome_name, quoted
-from shotstats.reports.document import Block, Plot, Section, Tabular
+from shotstats.reports.design_text import outcome_name, quoted
+from shotstats.reports.document import Block, Plot, Section
 from shotstats.reports.figures.effects import plot_effects
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results, best_first, by_interest
-from shotstats.reports.sections.parts import columns, numbers, prose, row_plots, tabular, where
+from shotstats.reports.sections.phrases import prose, singular, size_of, within
+from shotstats.reports.sections.row_plots import row_plots
+from shotstats.reports.sections.selection import selection_section
+from shotstats.reports.sections.tables import MAIN_ROWS, columns, contrast_table, numbers, tabular
 
 #: How many contrasts the first figure holds.
 FIRST_ROWS = 8
+_MOST_DESCRIBED = 4
 
 
-def effects_section(results: Results) -> Section:
+def effects_section(results: Results, result: Comparisons) -> Section:
     """The table of contrasts, a paragraph on each, and what ignoring sets would have claimed."""
-    result, question = results.comparisons, results.question
-    if result is None:
-        return Section("", [])
-    rows = best_first(result.comparisons, question)
+    rows = best_first(result.comparisons, result.question)
+    ranked = replace(result, comparisons=rows)
     blocks: list[Block] = [
-        *prose(adjustment_sentence(result), *shared_design_sentences(rows)),
-        contrast_table("comparisons", _table_caption(result), result, rows),
+        *prose(
+            "The findings rest on this table; tests in later sections are there to explain them.",
+            adjustment_sentence(result),
+            *_design(rows, results),
+        ),
+        contrast_table("comparisons", _table_caption(result), ranked, most=MAIN_ROWS),
     ]
+    for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(result)[:_MOST_DESCRIBED]:
+        first, *rest = comparison_sentences(each, result)
+        blocks += prose(within(each.group, results, first), *rest)
     if len(rows) > FIRST_ROWS:
-        blocks += effect_plots(rows, result, name="effects")
-    described = rows if len(rows) <= MOST_PARAGRAPHS else by_interest(result)[:3]
-    for each in described:
-        lead = f"{each.level}{where(each.group, results)}."
-        blocks += prose(*comparison_sentences(each, result), lead=lead)
-    blocks.append(Section("What ignoring the sets would claim", _per_item(rows, result)))
-    return Section(f"Each {question.factor} against the baseline", blocks)
+        blocks += effect_plots(rows, results, result, name="effects")
+    blocks += [_per_item(ranked, results), selection_section(results)]
+    return Section(f"Each {singular(result.question.factor)} against the baseline", blocks)
 
 
-def tally_sentence(result: Comparisons) -> str:
-    """Count the verdicts; empty if there is only one."""
-    tally = Counter(verdict_word(each, result) for each in by_interest(result))
-    verdicts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in tally.items()]
-    return f"Of {tally.total():,} comparisons, {join(verdicts)}." if tally.total() > 1 else ""
-
-
-def contrast_table(
-    name: str, caption: str, result: Comparisons, rows: Sequence[Comparison] | None = None
-) -> Tabular:
-    """The table that `shotstats compare` prints."""
-    rows = result.comparisons if rows is None else rows
-    return tabular(name, caption, comparison_table(result, rows), numbers(rows))
-
-
-def effect_plots(rows: Sequence[Comparison], result: Comparisons, *, name: str) -> list[Plot]:
-    """The figures of ``rows``, with the largest gain at the top."""
+def effect_plots(
+    rows: Sequence[Comparison], results: Results, result: Comparisons, *, name: str
+) -> list[Plot]:
+    """The figures of ``rows``, which are some or all of ``result``."""
     question, n_all = result.question, len(result.comparisons)
     decided = sum(each.verdict in ("better", "worse") for each in result.comparisons)
-    answer = f"{decided:,} of {count(n_all, 'comparison')} {'shows' if decided == 1 else 'show'} a difference"
-    if not decided:
-        answer = "No difference is established"
-    scope = max(rows, key=lambda each: each.n_pairs).scope
-    marks = [
-        f"Blue: the effect and its {confidence(question.alpha)} interval, with an open dot if the "
-        "verdict is inconclusive.",
-        "Grey dots: each example set's own difference." * any(c.set_differences for c in rows),
-        "Thin line: the interval that ignores sets." * any(c.per_item is not None for c in rows),
-        f"Band: the margin of {Units(result.is_rate).size(question.margin)}."
-        if question.margin
-        else "",
-        f"The {len(rows)} leading comparisons are shown here." * (len(rows) < n_all),
+    answer = f"A difference is established in {decided:,} of {count(n_all, 'comparison')}"
+    answer = answer if decided else "No difference is established"
+    blue = f"the effect and its {confidence(question.alpha)} interval"
+    caption = [
+        f"{answer} ({size_of([each.scope for each in rows])}).",
+        f"Blue: {'the effect' if all(each.too_few for each in rows) else blue}; an open dot is "
+        "inconclusive.",
     ]
-    chosen = [each for each in result.comparisons if any(each is row for row in rows)]
+    if any(each.set_differences for each in rows):
+        caption.append("Grey dots: each example set's own difference.")
+    if any(each.per_item for each in rows):
+        caption.append("Thin line: the interval that ignores sets.")
+    if question.margin:
+        caption.append(f"Band: the margin of {Units(result.is_rate).size(question.margin)}.")
+    if len(rows) < n_all:
+        caption.append(f"These are the {len(rows)} leading comparisons.")
     return row_plots(
-        best_first(chosen, question),
+        rows,
+        results,
         lambda part, ax: plot_effects(result, rows=part, ax=ax),
         name=name,
-        caption=" ".join([f"{answer} ({design_size(scope)}).", *filter(None, marks)]),
-        alt=f"Effects on {outcome_name(question)} with intervals, against a line at zero. {answer}.",
+        caption=" ".join(caption),
+        alt=f"Effects on {outcome_name(question)} with intervals, against zero. {answer}.",
     )
+
+
+def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
+    """Say what the contrasts speak of, once for all the groups that have one design."""
+    holders: dict[str, list[Group]] = {}
+    for group, members in groupby(rows, key=lambda each: each.group):
+        holders.setdefault(" ".join(shared_design_sentences(list(members))), []).append(group)
+    if len(holders) == 1:
+        return list(holders)
+    sentences = []
+    for text, groups in holders.items():
+        others = [group for own in holders.values() if own is not groups for group in own]
+        common = {k: v for k, v in groups[0].items() if all(g.get(k) == v for g in groups)}
+        name = results.groups.of(common)
+        if any(common.items() <= group.items() for group in others):
+            name = f"{results.groups.of(groups[0])} and {count(len(groups) - 1, 'other group')}"
+        sentences += [f"With {name}: {text[0].lower()}{text[1:]}"] if text else []
+    return sentences
 
 
 def _table_caption(result: Comparisons) -> str:
-    question = result.question
-    units = {each.sign_unit for each in result.comparisons} - {None}
+    question, units = result.question, {each.sign_unit for each in result.comparisons}
     nouns = {"set": "example sets", "item": "items", "phrase": "paraphrases"}
-    counted = join([noun for unit, noun in nouns.items() if unit in units])
-    return f"Change in {outcome_name(question)} from {quoted(question.baseline)}." + (
-        f" The sign test counts {counted}, and never sets the verdict." if counted else ""
-    )
+    counted = " or else ".join(noun for unit, noun in nouns.items() if unit in units)
+    signs = f" The sign test counts {counted}, and never sets the verdict." if counted else ""
+    return f"Change in {outcome_name(question)} from {quoted(question.baseline)}.{signs}"
 
 
-def _per_item(rows: Sequence[Comparison], result: Comparisons) -> list[Block]:
-    pairs = [(each, each.per_item) for each in rows if each.per_item and not each.too_few]
-    if not pairs:
-        return []
-    naive = {id(each): interval for each, interval in pairs}
-    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each, _ in pairs))
+def _per_item(result: Comparisons, results: Results) -> Section:
+    rows = [each for each in result.comparisons if each.per_item and not each.too_few]
+    if not rows:
+        return Section("", [])
+    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in rows))
     level = confidence(result.question.alpha)
 
-    def ratio(each: Comparison) -> str:
-        return number((each.high - each.low) / (naive[id(each)].high - naive[id(each)].low), 1)
+    def naive(each: Comparison) -> Interval:
+        return each.per_item or Interval(each.low, each.high)
 
     cells = columns(
-        [each for each, _ in pairs],
-        result.question.factor,
+        rows,
+        results,
         {
-            "effect": lambda each: units.number(each.estimate, signed=True),
-            f"{level} CI, sets and items": lambda each: units.interval(each.low, each.high),
-            f"{level} CI, items alone": lambda c: units.interval(
-                naive[id(c)].low, naive[id(c)].high
-            ),
-            "ratio of widths": ratio,
+            "effect": lambda c: units.number(c.estimate, signed=True),
+            f"{level} CI, sets and items": lambda c: units.interval(c.low, c.high),
+            f"{level} CI, items alone": lambda c: units.interval(naive(c).low, naive(c).high),
+            "width ratio": lambda c: number((c.high - c.low) / (naive(c).high - naive(c).low), 1),
         },
     )
-    claimed = sum(interval.low * interval.high > 0 for _, interval in pairs)
-    held = sum(each.low * each.high > 0 for each, _ in pairs)
+    claimed = sum(naive(each).low * naive(each).high > 0 for each in rows)
+    held = sum(each.low * each.high > 0 for each in rows)
     text = prose(
-        "The usual paired test averages over the example sets and treats only the items as sampled, "
-        "so it speaks of these very sets.",
-        f"Its interval excludes zero for {claimed:,} of {count(len(pairs), 'comparison')}; the "
+        "The usual paired test averages over the example sets and treats only the items as "
+        "sampled, so it speaks of these very sets.",
+        f"Its interval excludes zero for {claimed:,} of {count(len(rows), 'comparison')}; the "
         f"interval that also counts the sets does for {held:,}.",
     )
     caption = "Each effect's interval with and without the variation between sets"
     caption += ", in points." if result.is_rate else "."
-    return [*text, tabular("per-item", caption, cells, numbers(each for each, _ in pairs))]
+    table = tabular("per-item", caption, cells, numbers(rows))
+    return Section("What ignoring the sets would claim", [*text, table])

@@ -2,26 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import pandas as pd
 
 from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
 from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, LabelBias, Pull
 from shotstats.reports.design_text import join, quoted
-from shotstats.reports.document import Block, Plot, Section
+from shotstats.reports.document import Plot, Section, Tabular
 from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results
-from shotstats.reports.sections.parts import (
-    baseline_of,
-    columns,
-    in_focus,
-    numbers,
-    prose,
-    tabular,
-    where,
-)
+from shotstats.reports.sections.phrases import prose, where
+from shotstats.reports.sections.tables import columns, numbers, record, tabular
 
 _RATE = Units(is_rate=True)
 _MOST_CLASS_COLUMNS = 6
@@ -34,44 +28,15 @@ def answers_section(results: Results) -> Section:
     rows = results.diagnosis.answers
     if not rows:
         return Section("", [])
-    first, focus = baseline_of(rows, results), in_focus(rows, results)
+    first = results.baseline_of(rows)
     favourite = max(first.true, key=lambda name: first.predicted[name] - first.true[name])
     text = prose(
         f"Under {quoted(first.level)}{where(first.group, results)}, "
         f"{_RATE.value(first.predicted[favourite])} of the answers are {quoted(favourite)}, which "
         f"is right for {_RATE.value(first.true[favourite])} of the items.",
-        _collapse_sentence(focus),
+        _collapse_sentence(results.in_focus(rows)),
     )
-    shown = list(first.true) if len(first.true) <= _MOST_CLASS_COLUMNS else [favourite]
-    cells: dict[str, Callable[[AnswerShares], str]] = {
-        quoted(name): lambda row, name=name: _RATE.value(row.predicted[name])  # type: ignore[misc]
-        for name in shown
-    }
-    cells["collapsed prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
-    data = pd.DataFrame(
-        {**row.group, "level": row.level, "class": name, "predicted": row.predicted[name]}
-        | {"true": row.true[name], "collapsed": row.collapsed[name], "n_prompts": row.n_prompts}
-        for row in rows
-        for name in row.true
-    )
-    caption = "The share of answers in each class, and the prompts that collapsed to one answer."
-    caption += " tables/answers.csv has the other classes." * (len(shown) < len(first.true))
-    table = tabular("answers", caption, columns(rows, results.question.factor, cells), data)
-    return Section("Which labels the model gives", [*text, table])
-
-
-def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
-    n_prompts, n_collapsed = sum(r.n_prompts for r in rows), sum(r.n_collapsed for r in rows)
-    rule = f"the same answer to at least {Units(is_rate=True, decimals=0).value(COLLAPSE)} of its items"
-    if not n_prompts:
-        return "The prompts have too few items each to tell a collapse to one answer."
-    if not n_collapsed:
-        return f"No prompt collapsed, that is, gave {rule}."
-    tally = {name: sum(row.collapsed[name] for row in rows) for name in rows[0].collapsed}
-    return (
-        f"A prompt has collapsed if it gives {rule}. That happened in {n_collapsed:,} of "
-        f"{count(n_prompts, 'prompt')}: {join([f'{n:,} to {quoted(c)}' for c, n in tally.items() if n])}."
-    )
+    return Section("Which labels the model gives", [*text, _answers_table(favourite, results)])
 
 
 def bias_section(results: Results) -> Section:
@@ -79,68 +44,101 @@ def bias_section(results: Results) -> Section:
     rows = [row for row in results.diagnosis.label_bias if len(row.patterns) > 1]
     if not rows:
         return Section("", [])
-    first, alpha = baseline_of(rows, results), results.question.alpha
+    first, alpha = results.baseline_of(rows), results.question.alpha
     name = quoted(first.level) + where(first.group, results)
-    recency = _pull_sentence(first.recency, "Being the last example's class", "Recency", alpha)
-    majority = _pull_sentence(
-        first.majority, "One more example of a class", "Majority-label", alpha
+    recency = _pull_sentence(first.recency, "Being the last example's class", "recency", alpha)
+    majority = _pull_sentence(first.majority, "One more example of a class", "majority", alpha)
+    blocks = [
+        *prose(f"These figures are for {name}.", recency, majority),
+        *_patterns_plot(first, name, recency),
+        *_bias_table(rows, results),
+    ]
+    return Section("How the examples' labels pull the answers", blocks)
+
+
+def _answers_table(favourite: str, results: Results) -> Tabular:
+    rows = results.diagnosis.answers
+    classes = list(rows[0].true)
+    shown = classes if len(classes) <= _MOST_CLASS_COLUMNS else [favourite]
+
+    def share(name: str, row: AnswerShares) -> str:
+        return _RATE.value(row.predicted[name])
+
+    cells: dict[str, Callable[[AnswerShares], str]] = {quoted(c): partial(share, c) for c in shown}
+    cells["collapsed prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
+    data = pd.DataFrame(
+        record(row.group, {"level": row.level, "class": name, "predicted": row.predicted[name]})
+        | {"true": row.true[name], "collapsed": row.collapsed[name], "n_prompts": row.n_prompts}
+        for row in rows
+        for name in classes
     )
-    blocks: list[Block] = [*prose(f"These figures are for {name}.", recency, majority)]
-    patterns = first.patterns if len(first.patterns) <= _MOST_PATTERNS_DRAWN else first.endings
-    if (n_classes := len(patterns[0].shares)) <= _MOST_CLASSES_DRAWN:
-        n_prompts = count(sum(pattern.n_prompts for pattern in patterns), "prompt")
-        what = (
-            "the last example's label"
-            if patterns[0].is_ending
-            else "the examples' labels, first to last"
-        )
-        marks = (
-            "Grey dots: each prompt. Blue: their mean."
-            if n_classes == 2
-            else "Each cell is a mean over prompts."
-        )
-        names = [pattern_name(pattern) for pattern in patterns]
-        blocks.append(
-            Plot(
-                name="patterns",
-                caption=f"The answers by {what} ({name}; {n_prompts}). {marks} {recency}",
-                alt=f"The share of each answer by {what}. {recency}",
-                panels=[lambda ax: plot_patterns(patterns, ax=ax)],
-                height=min(7.5, rows_height(names, row=0.28) + 0.5 * (n_classes > 2)),
-            )
-        )
+    caption = "The share of answers in each class, and the prompts that collapsed to one answer."
+    if shown != classes:
+        caption += " The other classes are in tables/answers.csv."
+    return tabular("answers", caption, columns(rows, results, cells), data)
+
+
+def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
+    n_prompts, n_collapsed = sum(r.n_prompts for r in rows), sum(r.n_collapsed for r in rows)
+    share = Units(is_rate=True, decimals=0).value(COLLAPSE)
+    rule = f"A prompt has collapsed if it gives one answer to at least {share} of its items"
+    if not n_prompts:
+        return "The prompts have too few items each to tell a collapse to one answer."
+    if not n_collapsed:
+        return f"{rule}; none did."
+    tally = {name: sum(row.collapsed[name] for row in rows) for name in rows[0].collapsed}
+    targets = join([f"{n:,} to {quoted(name)}" for name, n in tally.items() if n])
+    return f"{rule}. Over all levels, {n_collapsed:,} of {n_prompts:,} did: {targets}."
+
+
+def _patterns_plot(bias: LabelBias, name: str, finding: str) -> list[Plot]:
+    patterns = bias.patterns if len(bias.patterns) <= _MOST_PATTERNS_DRAWN else bias.endings
+    n_classes = len(patterns[0].shares)
+    if n_classes > _MOST_CLASSES_DRAWN or len(patterns) > _MOST_PATTERNS_DRAWN:
+        return []
+    what = "the examples' labels, first to last"
+    what = "the last example's label" if patterns[0].is_ending else what
+    marks = "Grey dots: each prompt. Blue: their mean."
+    marks = marks if n_classes == 2 else "Each cell is a mean over prompts."
+    n_prompts = count(sum(pattern.n_prompts for pattern in patterns), "prompt")
+    height = rows_height([pattern_name(pattern) for pattern in patterns], row=0.28)
+    plot = Plot(
+        name="patterns",
+        caption=f"The answers by {what}, over {n_prompts} of {name}. {marks} {finding}",
+        alt=f"The share of each answer by {what}. {finding}",
+        panels=[lambda ax: plot_patterns(patterns, ax=ax)],
+        height=min(7.5, height if n_classes == 2 else height + 0.5),
+    )
+    return [plot]
+
+
+def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
     cells: dict[str, Callable[[LabelBias], str]] = {"sets": lambda row: number(row.n_sets)}
     if any(row.recency for row in rows):
         cells["last example"] = lambda row: _pull_cell(row.recency)
     if any(row.majority for row in rows):
         cells["one more example"] = lambda row: _pull_cell(row.majority)
-    if len(cells) > 1 and len(rows) > 1:
-        caption = (
-            "The change in a class's share of the answers, in points, with its "
-            f"{confidence(alpha)} interval over sets. A dash marks what the prompts cannot tell."
-        )
-        table = columns(rows, results.question.factor, cells)
-        blocks.append(tabular("label-bias", caption, table, numbers(rows)))
-    return Section("How the examples' labels pull the answers", blocks)
+    if len(cells) == 1 or len(rows) == 1:
+        return []
+    table = columns(rows, results, cells)
+    caption = (
+        "The change in a class's share of the answers, in points, with its "
+        f"{confidence(results.question.alpha)} interval over sets, not adjusted."
+    )
+    if any("–" in cell for line in table[1] for cell in line[-2:]):
+        caption += " A dash marks what these prompts cannot tell."
+    return [tabular("label-bias", caption, table, numbers(rows))]
 
 
 def _pull_sentence(pull: Pull | None, cause: str, bias: str, alpha: float) -> str:
     if pull is None:
-        return f"{bias} bias cannot be measured here, since these prompts do not vary it alone."
-    change = (
-        f"{cause} changes that class's share of the answers by {_RATE.difference(pull.estimate)}"
-    )
+        return f"These prompts do not vary in a way that tells {bias} bias."
+    change = f"{cause} changes its share of the answers by {_RATE.difference(pull.estimate)}"
     if math.isinf(pull.low):
         return f"{change} in these prompts; an interval needs {FEWEST_SETS} sets that vary."
-    found = (
-        "is unresolved"
-        if pull.low <= 0 <= pull.high
-        else "is present"
-        if pull.low > 0
-        else "is reversed"
-    )
+    found = "is present" if pull.low > 0 else "is reversed" if pull.high < 0 else "is unresolved"
     interval = f"{confidence(alpha)} CI {_RATE.interval(pull.low, pull.high)}"
-    return f"{change} ({interval}), so {bias.lower()} bias {found}."
+    return f"{change} ({interval}), so {bias} bias {found}."
 
 
 def _pull_cell(pull: Pull | None) -> str:

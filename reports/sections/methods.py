@@ -6,12 +6,12 @@ from importlib import metadata
 
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparisons
-from shotstats.reports.design_text import design_size, join, outcome_name, quoted, varying
+from shotstats.reports.design_text import join, outcome_name, quoted
 from shotstats.reports.document import Block, Paragraph, Section, Verbatim
 from shotstats.reports.numbers import Units, confidence, count
 from shotstats.reports.references import bibtex
 from shotstats.reports.results import Results
-from shotstats.reports.sections.parts import plural, prose
+from shotstats.reports.sections.phrases import plural, prose, singular, size_of
 from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
 
@@ -20,7 +20,7 @@ _TERMS = {
     "set": "example set",
     "set:order": "order within set",
     "item": "item",
-    "set:item": "set by item",
+    "set:item": "set × item",
 }
 _MEAN_METHODS = {
     "wilson": "Wilson's (Wilson 1927)",
@@ -35,9 +35,10 @@ def methods_paragraph(results: Results, *, means: bool = True) -> str:
     sentences = [*_design(results)]
     if results.comparisons:
         sentences += _tests(results.comparisons)
+    sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
     if means:
         methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
-        sentences.append(f"Intervals of single means are {' or '.join(methods)}.")
+        sentences.append(f"Those of single means are {' or '.join(methods)}.")
     if results.diagnosis.calibration:
         sentences.append("Calibrated results use contextual calibration (Zhao et al. 2021).")
     if ranking := results.diagnosis.ranking:
@@ -70,13 +71,11 @@ def methods_section(results: Results, paragraph: str) -> Section:
 def _design(results: Results) -> Iterator[str]:
     means, question = results.summary.means, results.question
     n_levels = len({mean.level for mean in means})
-    largest = max(means, key=lambda mean: mean.n_rows)
-    alike = len({(m.scope.n_sets, m.scope.n_orders, m.scope.n_items) for m in means}) == 1
-    size = ("" if alike else "up to ") + design_size(largest.scope)
+    size = size_of([mean.scope for mean in means])
     subject = f" under {n_levels:,} {plural(question.factor)}, each" if n_levels > 1 else ""
     yield f"We measured {outcome_name(question)}{subject} with {size}."
     yield from dict.fromkeys(s for manifest in results.manifests for s in _scoring(manifest.study))
-    if apart := varying(mean.group for mean in means):
+    if apart := results.groups.columns:
         yield f"Results were analysed apart by {join(apart)}."
 
 
@@ -92,7 +91,8 @@ def _scoring(study: Study) -> Iterator[str]:
     if shots := [str(n) for n in study.shots if n]:
         drawn = "were drawn at random" + ("" if study.decoding else ", balanced by class")
         how = "were chosen in advance" if isinstance(study.design.sets, dict) else drawn
-        yield f"Sets of {join(shots)} examples {how}, and every wording had the same sets, orders and items."
+        yield f"Sets of {join(shots)} examples {how}."
+        yield "Every wording had the same sets, orders and items."
     if study.design.items_per_set and shots:
         yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
 
@@ -103,7 +103,10 @@ def _tests(result: Comparisons) -> Iterator[str]:
         name for term, name in _TERMS.items() if any(term in c.components.variances for c in rows)
     ]
     n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
-    against = f"Each {question.factor} was compared with {quoted(question.baseline)}"
+    against = f"Each {singular(question.factor)} was compared with {quoted(question.baseline)}"
+    if all(each.too_few for each in rows):
+        yield f"{against}, but there were too few sets or observations for a test."
+        return
     if not any(each.n_pairs for each in rows):
         yield f"{against} as independent samples (Satterthwaite 1946)."
     elif n_sets and len(random) > 1:
@@ -113,14 +116,17 @@ def _tests(result: Comparisons) -> Iterator[str]:
             "freedom (Satterthwaite 1946)."
         )
     else:
-        yield f"{against} by a t test of the differences, paired over {'example sets' if n_sets else 'items'}."
+        unit = "example sets" if n_sets else "items"
+        yield f"{against} by a t test of the differences, paired over {unit}."
+    if n_sets and any(not each.scope.n_sets for each in rows):
+        yield "Without example sets, the differences were paired over items alone."
     if any("phrase" in each.scope.sampled for each in rows):
         yield "The variance between paraphrases was added to that of each effect."
     if n_sets:
         few = f", and for having fewer than {FEW_SETS} sets" if min(n_sets) < FEW_SETS else ""
-        yield f"The {confidence(question.alpha)} intervals were widened for the skew of the sets' effects (Johnson 1978){few}."
+        yield f"Intervals were widened for the skew of the sets' effects (Johnson 1978){few}."
     if len(rows) > 1:
-        yield f"P-values were adjusted across the {len(rows):,} comparisons (Holm 1979); intervals were not."
+        yield f"P-values, but not intervals, were adjusted for {len(rows):,} tests (Holm 1979)."
     if question.margin:
         margin = Units(result.is_rate).size(question.margin)
         enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets" if n_sets else ""

@@ -1,6 +1,5 @@
 """The first screen: the finding, its size, one figure, the scope and what could overturn it."""
 
-from collections.abc import Sequence
 from pathlib import PurePath
 
 from shotstats.analysis.results import Comparison, Comparisons, Mean
@@ -10,111 +9,122 @@ from shotstats.reports.comparison_text import (
     units_of,
     verdict_caveats,
 )
-from shotstats.reports.design_text import (
-    design_size,
-    join,
-    outcome_name,
-    quoted,
-    scope_sentence,
-)
+from shotstats.reports.design_text import join, outcome_name, quoted, scope_sentence
 from shotstats.reports.document import Aside, Block, Caveat
 from shotstats.reports.numbers import Units, confidence, count
-from shotstats.reports.results import Results, by_interest
-from shotstats.reports.sections.effects import FIRST_ROWS, effect_plots, tally_sentence
+from shotstats.reports.results import Results, best_first, by_interest
+from shotstats.reports.sections.effects import FIRST_ROWS, effect_plots
 from shotstats.reports.sections.means import mean_plots
-from shotstats.reports.sections.parts import in_focus, plural, prose, where
+from shotstats.reports.sections.phrases import (
+    mean_name,
+    plural,
+    prose,
+    singular,
+    size_of,
+    tally_sentence,
+    where,
+    within,
+)
 
 _MOST_SENTENCES = 3
 _MOST_NAMED = 3
-_MOST_NOTES = 2
+_MOST_NOTES = 3
+_LONGEST_NAME = 60
 
 
 def title(results: Results) -> str:
     """The finding in plain words."""
-    result, outcome = results.comparisons, outcome_name(results.question)
+    result, question = results.comparisons, results.question
     if result is None:
         return _mean_title(results)
-    lead, several = by_interest(result)[0], len(result.comparisons) > 1
-    level, baseline = quoted(lead.level), quoted(lead.baseline)
+    lead, outcome, noun = by_interest(result)[0], outcome_name(question), singular(question.factor)
+    level, baseline, place = _short(lead.level), _short(lead.baseline), where(lead.group, results)
     if lead.verdict in ("better", "worse"):
         verb = "raises" if lead.estimate > 0 else "lowers"
         size = units_of(lead, result).size(lead.estimate)
-        return f"{level} {verb} {outcome} by {size} against {baseline}{where(lead.group, results)}"
-    levels = {each.level for each in result.comparisons}
-    subject = level if len(levels) == 1 else f"the other {plural(results.question.factor)}"
+        return f"{level} {verb} {outcome} by {size} against {baseline}{place}"
+    several = any(each.level != lead.level for each in result.comparisons)
     if lead.verdict == "equivalent":
-        margin = Units(result.is_rate).size(results.question.margin or 0)
-        return f"In {outcome}, {subject} {'is' if len(levels) == 1 else 'are'} within {margin} of {baseline}"
-    if several and any(each.verdict == "equivalent" for each in result.comparisons):
-        subject = f"{level}{where(lead.group, results)}"
-    elif len(levels) > 1:
-        subject = f"any of the other {plural(results.question.factor)}"
+        margin = Units(result.is_rate).size(question.margin or 0)
+        subject = f"Every {noun}" if several else level
+        return f"{subject} is within {margin} of {baseline} in {outcome}"
+    subject = f"any {noun}" if several else level
+    if any(each.verdict == "equivalent" for each in result.comparisons):
+        subject = level + place
     return f"Whether {subject} differs from {baseline} in {outcome} is unresolved"
 
 
-def opening(results: Results, *, plan: str = "", caveats: Sequence[Caveat] = ()) -> list[Block]:
+def opening(results: Results, *, plan: str = "") -> list[Block]:
     """The blocks under the title. ``plan`` says what would settle the unresolved."""
     result = results.comparisons
     if result is None:
-        finding, figure = _mean_sentences(results), mean_plots(results)
-    else:
-        finding = _findings(result, results)
-        figure = effect_plots(by_interest(result)[:FIRST_ROWS], result, name="finding")
-    return [Aside(scope_line(results)), *prose(*finding), *prose(plan), *figure, *caveats]
+        return [scope_line(results), *prose(*_mean_sentences(results)), *mean_plots(results)]
+    leading = set(map(id, by_interest(result)[:FIRST_ROWS]))
+    rows = best_first([c for c in result.comparisons if id(c) in leading], result.question)
+    figure = effect_plots(rows, results, result, name="finding")
+    return [scope_line(results), *prose(*_findings(result, results)), *prose(plan), *figure]
 
 
-def scope_line(results: Results) -> str:
+def scope_line(results: Results) -> Aside:
     """The models, the task, the levels and the size of the design."""
-    means = results.summary.means
-    parts = []
+    means, parts = results.summary.means, []
     for name in dict.fromkeys(name for mean in means for name in mean.group):
         values = list(dict.fromkeys(str(mean.group[name]) for mean in means if name in mean.group))
-        shown = join(values) if len(values) <= _MOST_NAMED else f"{len(values):,} values"
-        parts.append(f"{name}: {shown}")
+        parts.append(f"{name}: {_some(values, 'value')}")
     data = [PurePath(manifest.study.data.items).name for manifest in results.manifests]
-    data = list(dict.fromkeys(data or [each.name for each in results.inputs]))
-    if data:
-        parts.append(
-            f"data: {join(data) if len(data) <= _MOST_NAMED else count(len(data), 'file')}"
-        )
+    if data := list(dict.fromkeys(data or [each.name for each in results.inputs])):
+        parts.append(f"data: {_some(data, 'file')}")
     if (n_levels := len({mean.level for mean in means})) > 1:
         parts.append(f"{n_levels:,} {plural(results.question.factor)}")
-    sizes = {(mean.scope.n_sets, mean.scope.n_orders, mean.scope.n_items) for mean in means}
-    largest = max(means, key=lambda mean: mean.n_rows).scope
-    parts.append(("up to " if len(sizes) > 1 else "") + design_size(largest))
-    return " · ".join(parts)
+    return Aside(" · ".join([*parts, size_of([mean.scope for mean in means])]))
+
+
+def warnings(results: Results) -> list[Block]:
+    """What could change the reader's decision, then the notes on the input."""
+    notes = list(results.notes)
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"See {count(len(notes) - _MOST_NOTES, 'more note')} under Checks."]
+    caveats = map(
+        Caveat, filter(None, [*results.caveats, _fit_caveat(results), _answers_caveat(results)])
+    )
+    return [*caveats, *([Aside(f"Notes: {' '.join(notes)}")] if notes else [])]
+
+
+def _some(names: list[str], noun: str) -> str:
+    return join(names) if len(names) <= _MOST_NAMED else count(len(names), noun)
+
+
+def _short(name: str) -> str:
+    return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
 
 
 def _findings(result: Comparisons, results: Results) -> list[str]:
-    ranked = by_interest(result)
-    shown = ranked if len(ranked) <= _MOST_SENTENCES else ranked[:1]
-
     def placed(each: Comparison) -> str:
-        name = where(each.group, results).strip()
-        return f"For {name[1:-1]}: " * bool(name) + effect_sentence(each, result)
+        return within(each.group, results, effect_sentence(each, result))
 
-    lead = ranked[0]
+    lead, *rest = by_interest(result)
     sentences = [placed(lead), *verdict_caveats(lead, result), sign_sentence(lead, result)]
-    sentences += map(placed, shown[1:])
-    if len(shown) < len(ranked):
-        sentences.append(tally_sentence(result))
-    if len(ranked) > 1 and lead.verdict in ("better", "worse") and len(shown) < len(ranked):
-        sentences.append("The title gives the largest, and a largest estimate tends to overstate.")
-    return [*sentences, "" if lead.too_few else scope_sentence(lead.scope)]
+    sentences.append("" if lead.too_few else scope_sentence(lead.scope))
+    if len(rest) < _MOST_SENTENCES:
+        return [*sentences, *map(placed, rest)]
+    sentences.append(tally_sentence(result))
+    if lead.verdict in ("better", "worse"):
+        kind = "rise" if lead.estimate > 0 else "fall"
+        sentences.append(f"The title gives the largest {kind}, which tends to be overstated.")
+    return sentences
 
 
 def _mean_title(results: Results) -> str:
-    means, outcome = results.summary.means, outcome_name(results.question)
+    means, subject = results.summary.means, mean_name(results.question)
     low, high = (pick(means, key=lambda mean: mean.estimate) for pick in (min, max))
     units = Units(results.summary.is_rate).fitted(low.low, low.high)
-    subject = "Accuracy" if outcome == "accuracy" else f"The mean of {outcome}"
     if len(means) == 1:
         return f"{subject} is {units.value(low.estimate)}"
     return f"{subject} ranges from {units.value_interval(low.estimate, high.estimate)}"
 
 
 def _mean_sentences(results: Results) -> list[str]:
-    means, question = results.summary.means, results.question
+    question = results.question
 
     def sentence(mean: Mean) -> str:
         units = Units(results.summary.is_rate).fitted(mean.low, mean.high)
@@ -124,45 +134,43 @@ def _mean_sentences(results: Results) -> list[str]:
             f"{units.value(mean.estimate)} ({'too few to estimate' if mean.too_few else interval})."
         )
 
-    ranked = sorted(means, key=lambda mean: -mean.estimate)
-    shown = ranked if len(ranked) <= _MOST_SENTENCES else [ranked[0], ranked[-1]]
+    ranked = sorted(results.summary.means, key=lambda mean: -mean.estimate)
     return [
-        *map(sentence, shown),
+        *map(sentence, ranked if len(ranked) <= _MOST_SENTENCES else [ranked[0], ranked[-1]]),
         "" if ranked[0].too_few else scope_sentence(ranked[0].scope),
-        f"There is no second level of {question.factor} to compare with, so nothing is tested.",
+        f"There is no second {singular(question.factor)} to compare with, so nothing is tested.",
     ]
 
 
-def warnings(results: Results) -> list[Caveat]:
-    """What could change the reader's decision."""
-    notes = list(results.notes)
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"See {count(len(notes) - _MOST_NOTES, 'more note')} under Checks."]
-    texts = [*results.caveats, *_answer_caveats(results), " ".join(notes)]
-    return [Caveat(text) for text in texts if text]
+def _fit_caveat(results: Results) -> str:
+    rows = results.comparisons.comparisons if results.comparisons else ()
+    failed = [quoted(c.level) + where(c.group, results) for c in rows if not c.components.converged]
+    if not failed:
+        return ""
+    return (
+        f"The model did not converge for {_some(failed, 'comparison')}, so the interval and the "
+        "verdict there are approximate."
+    )
 
 
-def _answer_caveats(results: Results) -> list[str]:
+def _answers_caveat(results: Results) -> str:
     """Warn where the model hardly does the task, so that a difference may mean little."""
     if not results.diagnosis.answers or not results.question.outcome.startswith("correct"):
-        return []
-    answers = {each.level: each for each in in_focus(results.diagnosis.answers, results)}
-    group = next(iter(answers.values())).group
-    means = [m for m in results.summary.means if m.group == group and m.level in answers]
-    sentences = []
-    if all(mean.low <= answers[mean.level].majority_accuracy for mean in means):
-        floor = Units(is_rate=True).value(answers[means[0].level].majority_accuracy)
+        return ""
+    answers = results.in_focus(results.diagnosis.answers)
+    group, floors = answers[0].group, {each.level: each.majority_accuracy for each in answers}
+    means = [mean for mean in results.summary.means if mean.group == group and mean.level in floors]
+    sentences, place = [], where(group, results)
+    if all(mean.low <= floors[mean.level] for mean in means):
         sentences.append(
-            f"No {results.question.factor}{where(group, results)} is shown to beat the {floor} "
-            "that comes of always answering with the commonest class."
+            f"No {singular(results.question.factor)}{place} is shown to beat the "
+            f"{Units(is_rate=True).value(answers[0].majority_accuracy)} that comes of always "
+            "answering with the commonest class."
         )
-    collapsed, prompts = (
-        sum(getattr(a, n) for a in answers.values()) for n in ("n_collapsed", "n_prompts")
-    )
+    collapsed, prompts = sum(a.n_collapsed for a in answers), sum(a.n_prompts for a in answers)
     if collapsed and collapsed >= prompts / 4:
         sentences.append(
-            f"Under {collapsed:,} of {count(prompts, 'prompt')}{where(group, results)} the model "
-            "gave nearly every item the same answer, so a change in accuracy may be only a change "
-            "in that bias."
+            f"Under {collapsed:,} of {count(prompts, 'prompt')}{place} the model gave nearly every "
+            "item the same answer, so a change in accuracy may be only a change in that bias."
         )
-    return [" ".join(sentences)] if sentences else []
+    return " ".join(sentences)

@@ -94,9 +94,10 @@ def _run_lines(manifest: Manifest) -> Iterator[str]:
         yield f"The {role}: {name}, SHA-256 {digest[:_HASH_DIGITS]}…"
     for name, model in manifest.models.items():
         revision = f"revision {model.revision}, " if model.revision else ""
-        yield f"Model: {name}, {revision}{model.precision}, fingerprint {model.fingerprint[:_HASH_DIGITS]}…"
-    seconds = sum(spell.seconds for spell in manifest.timings)
-    yield f"Scored in {duration(seconds)} with {_versions(manifest.packages)}; seed {manifest.study.seed}."
+        fingerprint = model.fingerprint[:_HASH_DIGITS]
+        yield f"Model: {name}, {revision}{model.precision}, fingerprint {fingerprint}…"
+    took = duration(sum(spell.seconds for spell in manifest.timings))
+    yield f"Scored in {took} with {_versions(manifest.packages)}; seed {manifest.study.seed}."
 
 
 def _versions(packages: dict[str, str]) -> str:

@@ -1,129 +1,115 @@
 """What moves the number: the variance budget, and the orders of one set."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from statistics import fmean
 
 import pandas as pd
 
-from shotstats.reports.design_text import design_size, outcome_name, quoted, varying
-from shotstats.reports.document import Block, Plot, Section
-from shotstats.reports.figures.budget import budget_rows, plot_budget
+from shotstats.analysis.diagnostics.orders import OrderSpread
+from shotstats.analysis.joint import Joint
+from shotstats.analysis.results import Comparisons
+from shotstats.reports.design_text import design_size, outcome_name, quoted
+from shotstats.reports.document import Block, Plot, Section, Tabular
+from shotstats.reports.figures.budget import plot_budget, prompt_shares, share_name
 from shotstats.reports.figures.orders import plot_orders
 from shotstats.reports.figures.style import rows_height
-from shotstats.reports.joint_text import (
-    budget_sentence,
-    budget_table,
-    omnibus_sentence,
-    source_name,
-)
+from shotstats.reports.joint_text import budget_sentence, budget_table, omnibus_sentence
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results
-from shotstats.reports.sections.parts import (
-    baseline_of,
-    columns,
-    in_focus,
-    numbers,
-    prose,
-    tabular,
-    where,
-)
+from shotstats.reports.sections.phrases import prose, where
+from shotstats.reports.sections.tables import columns, record, tabular
 
 _MOST_SETS_DRAWN = 20
+_MOST_BUDGET_ROWS = 32
 
 
 def variation_section(results: Results) -> Section:
     """Return the section."""
-    orders = Section("The order of the examples", _orders(results))
-    return Section("What moves the number", [*_budget(results), orders])
+    blocks: list[Block] = []
+    if results.joints and results.comparisons:
+        # With no sets or paraphrases, a budget would hold only the factor and the items.
+        joints = [joint for joint in results.joints.joints if len(prompt_shares(joint)) > 1]
+        blocks += _budget(joints, results.comparisons, results) if joints else []
+    if spreads := results.diagnosis.orders:
+        orders = [*_orders(results.baseline_of(spreads), results), _orders_table(spreads, results)]
+        blocks.append(Section("The order of the examples", orders))
+    return Section("What moves the number", blocks)
 
 
-def _budget(results: Results) -> list[Block]:
-    result = results.comparisons
-    # With no sets or paraphrases, a budget would hold only the factor and the items.
-    joints = [
-        j for j in (results.joints.joints if results.joints else ()) if len(budget_rows(j)) > 1
-    ]
-    if not joints or result is None:
-        return []
-    (joint,), factor = in_focus(joints, results), result.question.factor
-    place = where(joint.group, results)
-    blocks: list[Block] = [
-        *prose(
-            f"One mixed model over all levels{place} splits the variation by its source.",
-            budget_sentence(joint, result),
-            omnibus_sentence(joint, result),
-            "" if joint.linear.converged else "The fit did not converge, so these are approximate.",
-        )
-    ]
-    largest = max((joint.budget[at] for at in budget_rows(joint)), key=lambda share: share.estimate)
+def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> list[Block]:
+    (joint,), question = results.in_focus(joints), result.question
+    place, shares = where(joint.group, results), prompt_shares(joint)
+    text = prose(
+        f"One mixed model over all levels{place} splits the variation by its source.",
+        budget_sentence(joint, result),
+        omnibus_sentence(joint, result),
+        "" if joint.linear.converged else "The fit did not converge, so these are approximate.",
+    )
     scope = next(each.scope for each in result.comparisons if each.group == joint.group)
-    answer = f"The largest estimate is that of {source_name(largest.source, result)}"
-    caption = (
-        f"What moves a prompt's mean{place}. {answer} ({design_size(scope)}). Lines are "
-        f"{confidence(result.question.alpha)} intervals, which are too narrow if sets are skewed. "
-        f"A row with × is how much the effect of {factor} itself changes with that source."
+    answer = f"The largest estimate is that of {share_name(shares[0], result)}"
+    plot = Plot(
+        name="budget",
+        caption=f"What moves a prompt's mean{place}. {answer} ({design_size(scope)}). Lines are "
+        f"{confidence(question.alpha)} intervals, which are too narrow if sets are skewed. A row "
+        f"with × is how much the effect of {question.factor} itself changes with that source.",
+        alt=f"A standard deviation for each source of variation. {answer}.",
+        panels=[lambda ax: plot_budget(joint, result, ax=ax)],
+        height=rows_height([share_name(share, result) for share in shares], row=0.26),
     )
-    panels = [lambda ax: plot_budget(joint, result, ax=ax)]
-    height = rows_height(
-        [source_name(joint.budget[at].source, result) for at in budget_rows(joint)], row=0.26
-    )
-    blocks.append(
-        Plot(name="budget", caption=caption, alt=f"{answer}.", panels=panels, height=height)
-    )
+    return [*text, plot, _budget_table(joints, result, results)]
 
-    names, tables = (
-        varying(each.group for each in joints),
-        [budget_table(j, result) for j in joints],
-    )
+
+def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results) -> Tabular:
+    names, (header, _, align) = results.groups.columns, budget_table(joints[0], result)
     rows = [
-        [*(str(each.group.get(name, "")) for name in names), *row]
-        for each, table in zip(joints, tables, strict=True)
-        for row in table[1]
+        [*results.groups.cells(joint.group), *row]
+        for joint in joints
+        for row in budget_table(joint, result)[1]
     ]
-    data = pd.concat(
-        [
-            pd.DataFrame([j.group] * len(j.budget)).join(numbers(j.budget), lsuffix="_")
-            for j in joints
-        ]
+    data = pd.DataFrame(
+        record(joint.group, asdict(share) | {"source": share_name(share, result)})
+        for joint in joints
+        for share in joint.budget
     )
     caption = "The variance budget, as standard deviations."
-    if any(share.source == "item" for share in joint.budget):
+    if any(share.source == "item" for share in joints[0].budget):
         caption += " The item and residual rows are for single predictions, and shrink in a mean."
-    cells = [*names, *tables[0][0]], rows, "l" * len(names) + tables[0][2]
-    return [*blocks, tabular("budget", caption, cells, data)]
+    cells = [*names, *header], rows, "l" * len(names) + align
+    return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)
 
 
-def _orders(results: Results) -> list[Block]:
-    spreads, summary = results.diagnosis.orders, results.summary
-    if not spreads:
-        return []
-    spread, units = baseline_of(spreads, results), Units(summary.is_rate)
-    outcome, name = (
-        outcome_name(results.question),
-        quoted(spread.level) + where(spread.group, results),
-    )
-    most = max(map(len, spread.means.values()))
-    size = f"{count(len(spread.means), 'set')}, in {'all' if spread.complete else 'up to'} {most:,} orders"
+def _orders(spread: OrderSpread, results: Results) -> list[Block]:
+    units, outcome = Units(results.summary.is_rate), outcome_name(results.question)
+    name, n_sets = quoted(spread.level) + where(spread.group, results), len(spread.means)
+    orders = f"{'all' if spread.complete else 'up to'} {max(map(len, spread.means.values())):,}"
+    size = f"{count(n_sets, 'set')}, in {orders} orders"
     answer = (
-        f"With the same examples, order alone moves {outcome} by {units.size(spread.median_range)} "
-        f"from worst to best{' in the median set' * (len(spread.means) > 1)}"
+        f"Under {name}, the order of the same examples moves {outcome} by "
+        f"{units.size(spread.median_range)} from lowest to highest"
+        + (", in the median set" if n_sets > 1 else "")
     )
     text = prose(
-        f"{answer}, under {name}.",
-        f"Across {size}, it runs from {units.value_interval(spread.low, spread.high)}.",
-        "Part of that spread is the luck of these items, so the best order would do less well on others.",
+        f"{answer}. Across {size}, it runs from {units.value_interval(spread.low, spread.high)}.",
+        "Part of that is the luck of these items, so the best order would do less well on others.",
     )
     drawn = list(spread.means)[:_MOST_SETS_DRAWN]
+    rest = f" The first {len(drawn)} sets are shown." if len(drawn) < n_sets else ""
     plot = Plot(
         name="orders",
-        caption=f"{answer} ({name}; {size}). Grey dots: each order. Blue: the set's mean."
-        + f" The first {len(drawn)} sets are shown." * (len(drawn) < len(spread.means)),
+        caption=f"{answer} ({size}). Grey dots: each order. Blue: the set's mean.{rest}",
         alt=f"A row of dots for each example set. {answer}.",
-        panels=[lambda ax: plot_orders(spread, summary, n_sets=len(drawn), ax=ax)],
+        panels=[lambda ax: plot_orders(spread, results.summary, n_sets=len(drawn), ax=ax)],
         height=rows_height([f"set {each}" for each in drawn], row=0.3),
     )
+    return [*text, plot]
+
+
+def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
+    units = Units(results.summary.is_rate)
     cells = columns(
         spreads,
-        results.question.factor,
+        results,
         {
             "sets": lambda each: number(len(each.means)),
             "lowest": lambda each: units.value(each.low),
@@ -132,10 +118,10 @@ def _orders(results: Results) -> list[Block]:
         },
     )
     data = pd.DataFrame(
-        {**each.group, "level": each.level, "set": name, "orders": len(means)}
+        record(each.group, {"level": each.level, "set": name, "orders": len(means)})
         | {"low": min(means), "mean": fmean(means), "high": max(means)}
         for each in spreads
         for name, means in each.means.items()
     )
     caption = "The lowest and highest mean of any order, and the range within the median set."
-    return [*text, plot, tabular("orders", caption, cells, data)]
+    return tabular("orders", caption, cells, data)

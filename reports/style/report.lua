@@ -1,17 +1,73 @@
--- Runs after Quarto's own filters.
+-- Lays out tables and, for the PDF, keeps text literal. It runs after Quarto's own filters.
+
+-- In characters: the page's width, a cell's padding, and the least that wrapped text gets.
+local PAGE, PADDING, NARROWEST = 104, 2.2, 28
+local stringify = pandoc.utils.stringify
+
+local function rows_of(tbl)
+  return tbl.bodies[1] and tbl.bodies[1].body or {}
+end
+
+-- The width that each column needs, and their sum. A heading may wrap.
+local function needs(tbl)
+  local widths, total = {}, 0
+  local function measure(rows, piece)
+    for _, row in ipairs(rows) do
+      for at, cell in ipairs(row.cells) do
+        for text in (cell.col_span == 1 and stringify(cell.contents) or ""):gmatch(piece) do
+          widths[at] = math.max(widths[at] or 0, pandoc.layout.real_length(text) + PADDING)
+        end
+      end
+    end
+  end
+  measure(tbl.head.rows, "[^ -]+.?")
+  measure(rows_of(tbl), ".+")
+  for at = 1, #tbl.colspecs do
+    widths[at] = widths[at] or PADDING
+    total = total + widths[at]
+  end
+  return widths, total
+end
+
+-- A long first column that repeats, such as the model, becomes subheadings.
+local function with_subheadings(tbl)
+  local widths = needs(tbl)
+  local rows, firsts, runs = rows_of(tbl), {}, 0
+  for at, row in ipairs(rows) do
+    firsts[at] = stringify(row.cells[1].contents)
+    runs = runs + (firsts[at] == firsts[at - 1] and 0 or 1)
+  end
+  if #widths < 4 or widths[1] < 20 or 2 * runs > #rows or #tbl.head.rows ~= 1 then
+    return tbl
+  end
+  local heading, laid = stringify(tbl.head.rows[1].cells:remove(1).contents), pandoc.List()
+  for at, row in ipairs(rows) do
+    if firsts[at] ~= firsts[at - 1] then
+      local title = pandoc.Plain(pandoc.Emph(heading .. " " .. firsts[at]))
+      laid:insert(pandoc.Row({ pandoc.Cell(title, "AlignLeft", 1, #widths - 1) }))
+    end
+    row.cells:remove(1)
+    laid:insert(row)
+  end
+  tbl.colspecs:remove(1)
+  tbl.bodies[1].body = laid
+  return tbl
+end
 
 local function typst(code)
   return pandoc.RawBlock("typst", code)
 end
 
 -- Typst would turn "--", "..." and "-1" into other signs, but it leaves a string alone.
--- A long word gets places to break, so that it stays on the page.
-local function literal(word)
-  local text = word.text
-  local long = utf8.len(text) > 20 and not text:find("\u{a0}")
-  if long or text:find("%p") then
-    local quoted = '"' .. text:gsub('[\\"]', "\\%0") .. '"'
-    return pandoc.RawInline("typst", (long and "#breakable(%s);" or "#%s;"):format(quoted))
+-- A word of over `longest` characters gets places to break, so that it stays on the page.
+local function literal(longest)
+  return function(word)
+    local text = word.text
+    local long = utf8.len(text) > longest and not text:find("\u{a0}")
+    if long or text:find("%p") then
+      local quoted = '"' .. text:gsub('[\\"]', "\\%0") .. '"'
+      return pandoc.RawInline("typst", (long and "#breakable(%s);" or "#%s;"):format(quoted))
+    end
   end
 end
 
@@ -23,43 +79,19 @@ local function styled(div)
   end
 end
 
--- How many characters fit across the page in a table, and the least that wrapped text gets.
-local PAGE, NARROWEST = 96, 16
-
--- The characters that each column needs. A heading may wrap at its spaces.
-local function needs(tbl)
-  local widths = {}
-  local function measure(rows, piece)
-    for _, row in ipairs(rows) do
-      for at, cell in ipairs(row.cells) do
-        for text in pandoc.utils.stringify(cell.contents):gmatch(piece) do
-          widths[at] = math.max(widths[at] or 0, utf8.len(text) + 2.5)
-        end
-      end
-    end
-  end
-  measure(tbl.head.rows, "[^ ]+")
-  for _, body in ipairs(tbl.bodies) do
-    measure(body.body, ".+")
-  end
-  return widths
-end
-
 -- In a table too wide for the page, numbers keep their room and the long text columns share
 -- the rest. If that is too little, the type shrinks.
 local function fitted(tbl)
-  local widths, long, total, room = needs(tbl), {}, 0, PAGE
+  local widths, total = needs(tbl)
+  local long, room, scale = {}, PAGE, 1
   for at, spec in ipairs(tbl.colspecs) do
-    widths[at] = widths[at] or 3
-    total = total + widths[at]
     if spec[1] ~= "AlignRight" and widths[at] > NARROWEST then
       table.insert(long, at)
     else
       room = room - widths[at]
     end
   end
-  local scale = 1
-  if total > PAGE - 12 then
+  if total > PAGE - 20 then
     table.sort(long, function(a, b) return widths[a] < widths[b] end)
     for rank, at in ipairs(long) do
       widths[at] = math.min(widths[at], math.max(NARROWEST, room / (#long - rank + 1)))
@@ -70,12 +102,16 @@ local function fitted(tbl)
       tbl.colspecs[at] = { spec[1], widths[at] / (PAGE - room) }
     end
   end
-  return { typst(("#report-table(%.3f)["):format(scale)), tbl, typst("]") }
+  -- Only a table of many lines may run on to the next page.
+  local lines = #rows_of(tbl) * (1 + math.max(0, total - PAGE) / NARROWEST)
+  local opening = ("#report-table(%.3f, %s)["):format(scale, lines > 14)
+  return { typst(opening), tbl:walk({ Str = literal(NARROWEST - 8) }), typst("]") }
 end
 
 function Pandoc(doc)
+  doc.blocks = doc.blocks:walk({ Table = with_subheadings })
   if quarto.doc.is_format("typst") then
-    doc.blocks = doc.blocks:walk({ Div = styled, Table = fitted }):walk({ Str = literal })
-    return doc
+    doc.blocks = doc.blocks:walk({ Div = styled, Table = fitted }):walk({ Str = literal(36) })
   end
+  return doc
 end

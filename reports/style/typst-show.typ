@@ -2,7 +2,7 @@
 
 #let rule = 0.7pt + luma(30)
 
-#let breakable(word) = word.clusters().chunks(6).map(array.join).join(sym.zws)
+#let breakable(word) = word.clusters().chunks(6).map(array.join).join(box())
 #let report-caveat(body) = block(
   width: 100%, inset: (left: 9pt, y: 3pt), stroke: (left: 2pt + luma(140)), body,
 )
@@ -13,7 +13,7 @@
   set par(justify: false)
   body
 })
-#let report-table(scale, body) = block(stroke: (y: rule), {
+#let report-table(scale, long, body) = block(breakable: long, stroke: (y: rule), {
   set text(size: 9pt * scale, number-width: "tabular", hyphenate: false)
   set par(justify: false, leading: 0.45em)
   body
@@ -23,6 +23,7 @@
 #set text(font: "Libertinus Serif", size: 11pt, lang: "en", hyphenate: false)
 #set par(leading: 0.62em, spacing: 1em)
 #set table(inset: (x: 0.5em, y: 3.5pt), stroke: none)
+#set table.cell(breakable: false)
 #set table.hline(stroke: 0.4pt + luma(30))
 #show table.cell.where(y: 0): set text(weight: "semibold")
 

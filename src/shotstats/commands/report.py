@@ -57,15 +57,19 @@ def report(
     if compared and strata:
         notes.insert(0, "The comparisons count every item alike; only the means weigh the strata.")
     results = gather(
-        inputs, summary.result, compared and compared.result, notes=notes, include_text=include_text
+        inputs,
+        summary.result,
+        compared.result if compared else None,
+        notes=notes,
+        include_text=include_text,
     )
     extra = {**main.extra, "summary": (rates or summary).rows, **_details(results)}
     extra |= {"audit": audit.to_dict()} if audit else {}
     saved = replace(main, result=results, extra=extra, notes=tuple(results.notes))
     laid_out = contents(
         results,
-        rates=rates and rates.result,
-        audit=audit and audit.result,
+        rates=rates.result if rates else None,
+        audit=audit.result if audit else None,
         include_text=include_text,
     )
     files = {"results.json": saved.to_json() + "\n", "references.bib": laid_out.references}

@@ -1,0 +1,48 @@
+"""Short names for groups, where a figure or a title has no room for the full ones."""
+
+from collections.abc import Iterable, Sequence
+
+from shotstats.analysis.results import Group
+from shotstats.reports.design_text import varying
+from shotstats.reports.numbers import count
+
+
+class GroupNames:
+    """Names a group by as much as tells it from the others of ``groups``.
+
+    Examples
+    --------
+    >>> groups = [{"model": "org/a", "shots": 0}, {"model": "org/b", "shots": 1}]
+    >>> names = GroupNames(groups)
+    >>> names.of(groups[1]), names.columns, names.cells(groups[1])
+    ('b, 1 shot', ['model', 'shots'], ['b', '1'])
+    """
+
+    def __init__(self, groups: Iterable[Group]) -> None:
+        groups = list(groups)
+        self.columns = varying(groups)
+        self._one_owner = len({str(g.get("model")).rpartition("/")[0] for g in groups}) == 1
+
+    def cells(self, group: Group) -> list[str]:
+        """The group's value in each of `columns`."""
+        return [self._value(name, group.get(name, "")) for name in self.columns]
+
+    def of(self, group: Group) -> str:
+        """The group's name; empty if it is the only one."""
+        return ", ".join(self._phrase(name, group[name]) for name in self.columns if name in group)
+
+    def rows(self, rows: Sequence[tuple[Group, str]]) -> list[str]:
+        """Name each group and level. A level that all the rows share is left out."""
+        one_level = len(rows) > 1 and len({level for _, level in rows}) == 1
+        return [
+            ": ".join(filter(None, [self.of(group), "" if one_level else level]))
+            for group, level in rows
+        ]
+
+    def _value(self, name: str, value: object) -> str:
+        return str(value).rpartition("/")[2] if name == "model" and self._one_owner else str(value)
+
+    def _phrase(self, name: str, value: object) -> str:
+        if name == "shots" and isinstance(value, int):
+            return count(value, "shot")
+        return self._value(name, value) if name == "model" else f"{name} {value}"

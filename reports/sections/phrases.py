@@ -1,0 +1,73 @@
+"""Pieces of sentences that several sections share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparison, Comparisons, Group, Scope
+from shotstats.reports.comparison_text import units_of, verdict_word
+from shotstats.reports.design_text import design_size, join, outcome_name
+from shotstats.reports.document import Paragraph
+from shotstats.reports.numbers import confidence
+from shotstats.reports.results import Results, by_interest
+
+_NOUNS = ("wording", "model", "task", "prompt", "system")
+
+
+def prose(*sentences: str) -> list[Paragraph]:
+    """A paragraph of the sentences that are not empty, or none."""
+    text = " ".join(filter(None, sentences))
+    return [Paragraph(text)] if text else []
+
+
+def singular(factor: str) -> str:
+    """What a sentence calls one level of ``factor``."""
+    return factor if factor in _NOUNS else f"level of {factor}"
+
+
+def plural(factor: str) -> str:
+    """What a sentence calls several levels of ``factor``."""
+    return f"{factor}s" if factor in _NOUNS else f"levels of {factor}"
+
+
+def mean_name(question: Question) -> str:
+    """What a heading calls the mean of the outcome."""
+    outcome = outcome_name(question)
+    return "Accuracy" if outcome == "accuracy" else f"The mean of {outcome}"
+
+
+def size_of(scopes: Sequence[Scope]) -> str:
+    """The counts of a design or, where they differ, of the largest."""
+    sizes = {design_size(scope) for scope in scopes}
+    largest = max(scopes, key=lambda s: (s.n_sets, s.n_orders, s.n_items, s.n_phrases))
+    return ("up to " if len(sizes) > 1 else "") + design_size(largest)
+
+
+def where(group: Group, results: Results) -> str:
+    """Name ``group`` in brackets, after a space, if the report has several."""
+    name = results.groups.of(group)
+    return f" ({name})" if name else ""
+
+
+def within(group: Group, results: Results, sentence: str) -> str:
+    """Open ``sentence`` with its group, if the report has several."""
+    name = results.groups.of(group)
+    return f"With {name}: {sentence[0].lower()}{sentence[1:]}" if name else sentence
+
+
+def estimate_with_interval(each: Comparison, result: Comparisons) -> str:
+    """An effect for a sentence, such as "+1.1 points (95% CI −3.2 to 4.7)"."""
+    units = units_of(each, result)
+    interval = f"{confidence(result.question.alpha)} CI {units.interval(each.low, each.high)}"
+    reach = "too few to estimate" if each.too_few else interval
+    return f"{units.difference(each.estimate)} ({reach})"
+
+
+def tally_sentence(result: Comparisons) -> str:
+    """Count the verdicts; empty if there is only one comparison."""
+    tally = Counter(verdict_word(each, result) for each in by_interest(result))
+    verdicts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in tally.items()]
+    if len(tally) > 1:
+        return f"Of {tally.total():,} comparisons, {join(verdicts)}."
+    every = "Both" if tally.total() == 2 else f"All {tally.total():,}"
+    return f"{every} comparisons are {next(iter(tally))}." if tally.total() > 1 else ""

@@ -1,0 +1,73 @@
+"""Tables of result objects: rounded on the page, whole and unrounded in the CSV file."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import pandas as pd
+
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.reports.comparison_text import comparison_table
+from shotstats.reports.design_text import Cells
+from shotstats.reports.document import Tabular
+from shotstats.reports.numbers import Units
+from shotstats.reports.results import Results, Row
+
+#: How many rows the page shows of the main tables, and of the others.
+MAIN_ROWS = 60
+OTHER_ROWS = 16
+
+
+def record(group: Group, values: Mapping[str, object]) -> dict[str, object]:
+    """One row of a CSV file: a group's columns, then ``values``, which keep their names."""
+    return {f"by_{k}" if k in values else k: v for k, v in group.items()} | dict(values)
+
+
+def numbers(rows: Iterable[Any]) -> pd.DataFrame:
+    """Result objects as a table of their groups and their single values."""
+
+    def flat(result: Any, prefix: str = "") -> Iterator[tuple[str, object]]:
+        for field in fields(result):
+            value = getattr(result, field.name)
+            if is_dataclass(value):
+                yield from flat(value, f"{prefix}{field.name}_")
+            elif isinstance(value, str | int | float):
+                yield prefix + field.name, value
+
+    return pd.DataFrame([record(getattr(row, "group", {}), dict(flat(row))) for row in rows])
+
+
+def columns(
+    rows: Sequence[Row], results: Results, cells: Mapping[str, Callable[[Row], str]]
+) -> Cells:
+    """A table whose rows are named by group and level, with a column of numbers for each cell."""
+    header = [*results.groups.columns, results.question.factor]
+    lines = [
+        [*results.groups.cells(row.group), row.level, *(cell(row) for cell in cells.values())]
+        for row in rows
+    ]
+    return [*header, *cells], lines, "l" * len(header) + "r" * len(cells)
+
+
+def interval_cell(each: Comparison, units: Units) -> str:
+    """A contrast's interval, for a table."""
+    return "too few" if each.too_few else units.interval(each.low, each.high)
+
+
+def tabular(
+    name: str, caption: str, cells: Cells, data: pd.DataFrame | None, *, most: int = OTHER_ROWS
+) -> Tabular:
+    """A table of the report. Past ``most`` rows, the page sends the reader to the CSV file."""
+    header, rows, align = cells
+    if len(rows) > most:
+        caption += f" These are the first {most} of {len(rows):,} rows; tables/{name}.csv has all."
+    return Tabular(
+        name=name, caption=caption, header=header, rows=rows[:most], align=align, data=data
+    )
+
+
+def contrast_table(
+    name: str, caption: str, result: Comparisons, *, most: int = OTHER_ROWS
+) -> Tabular:
+    """The table that `shotstats compare` prints."""
+    return tabular(name, caption, comparison_table(result), numbers(result.comparisons), most=most)

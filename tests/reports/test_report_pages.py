@@ -1,0 +1,80 @@
+"""One crowded report through the real Quarto, in a real browser and as a PDF."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+import shotstats
+
+WORDINGS = [
+    "plain",
+    "будьте вежливы",
+    "كن مهذبا",
+    "请礼貌地回答",
+    "$5 #1 @me a_b *** <b> {{< env HOME >}}",
+    "think about the review with great care and then answer in exactly one word " * 2,
+    "x" * 150,
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    names = ["model", "wording", "set", "order", "item"]
+    design = [["org/small", "org/large"], WORDINGS, range(6), range(6), range(12)]
+    frame = pd.MultiIndex.from_product(design, names=names).to_frame(index=False)
+    classes, label = np.array(["<0.001", "[6-7)"]), frame["item"].to_numpy() % 2
+    odds = np.random.default_rng(0).normal(0.5, 1, len(frame))
+    frame = frame.assign(
+        shots=3,
+        label=classes[label],
+        prediction=classes[label ^ (odds < 0)],
+        correct=1 * (odds > 0),
+        correct_calibrated=1 * (odds > -0.2),
+        log_odds=odds,
+        pattern=np.where(frame["order"] % 2, "'<0.001' '[6-7)'", "'[6-7)' '<0.001'"),
+    )
+    folder = tmp_path_factory.mktemp("report")
+    shotstats.report(frame, baseline="plain", margin=0.02, output=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_works_offline_and_fits_the_screen(folder, browser, width):
+    page, problems, requests = browser.new_page(viewport={"width": width, "height": 800}), [], []
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: requests.append(request.url))
+    address = (folder / "report.html").as_uri()
+    page.goto(address, wait_until="networkidle")
+    assert problems == []
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    images = page.evaluate("[...document.images].map(i => [i.naturalWidth, i.alt.length])")
+    assert len(images) == len(list(folder.glob("figures/*.svg"))) >= 6
+    assert all(map(all, images))
+    assert all(name.strip() in page.inner_text("body") for name in WORDINGS)
+
+
+def test_the_pdf_keeps_its_text_inside_the_margins(folder):
+    starts = []
+    for page in PdfReader(folder / "report.pdf").pages:
+        text = page.extract_text(
+            visitor_text=lambda text, cm, tm, *_: text.strip() and starts.append((cm[4], cm[5]))
+        )
+        assert len(text) > 100
+    across, up = np.transpose(starts)
+    assert across.max() < 595 - 70
+    assert up.min() > 30

@@ -1,0 +1,131 @@
+"""What a study is to achieve, and how well simulated studies achieve it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtrit
+
+from shotstats.analysis.arrays import Floats
+from shotstats.analysis.inference import SETS_FOR_EQUIVALENCE
+from shotstats.analysis.planning.studies import Studies
+
+#: The fewest sets at which the test is known to keep its level.
+LEAST_SETS = 5
+
+_HALVINGS = 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """A verdict on an effect, a narrow interval, or a verdict of equivalence.
+
+    Attributes
+    ----------
+    size
+        The effect with its sign, the half-width or the margin. An effect of 0 stands for none:
+        the study is given, and only what it can detect is asked.
+    power
+        The chance of success that is wanted. For a half-width it may be ``None``: then the
+        interval is to be that narrow on average.
+    comparisons
+        How many contrasts share ``alpha``. The plan is for Holm's strictest step.
+    """
+
+    kind: Literal["effect", "half_width", "margin"] = "effect"
+    size: float
+    power: float | None = 0.8
+    either_sign: bool = False
+    alpha: float = 0.05
+    comparisons: int = 1
+
+    @property
+    def effect(self) -> float:
+        """The true effect that the plan assumes."""
+        return self.size if self.kind == "effect" else 0.0
+
+    @property
+    def least_sets(self) -> int:
+        """The fewest sets that can meet this goal."""
+        return SETS_FOR_EQUIVALENCE if self.kind == "margin" else LEAST_SETS
+
+    @property
+    def test_alpha(self) -> float:
+        """The level that decides. Only p-values are adjusted; intervals are not."""
+        return self.alpha / self.comparisons if self.kind == "effect" else self.alpha
+
+    def facing(self, studies: Studies) -> "Goal":
+        """Settle ``either_sign`` on the direction that these studies find harder."""
+        if not self.either_sign:
+            return self
+        size = abs(self.size) or self.smallest(studies)
+        both = (replace(self, size=sign * size, either_sign=False) for sign in (1, -1))
+        return min(both, key=lambda goal: goal.chance(studies))
+
+    def chance(self, studies: Studies) -> float:
+        """The share of studies that succeed. A verdict of the wrong sign is no success."""
+        if 0 < studies.test.n_sets < SETS_FOR_EQUIVALENCE and self.kind == "margin":
+            return 0.0
+        return self._chance_by_size(studies)(abs(self.size))
+
+    def smallest(self, studies: Studies) -> float:
+        """The smallest size of this goal that these studies meet."""
+        if self.power is None:
+            return half_width(studies, self.alpha)
+        chance = self._chance_by_size(studies)
+        widest = sum(float(reach.max()) for reach in studies.reaches(self.test_alpha))
+        low, high = 0.0, widest + float(np.abs(studies.errors).max()) + 6 * studies.sd
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            low, high = (low, middle) if chance(middle) >= self.power else (middle, high)
+        return high
+
+    def standard_errors(self, df: Floats | float) -> Floats:
+        """Roughly `smallest`, in standard errors, by plain t. A search starts from here."""
+        miss = 1 - (self.power or 0.5)
+        beyond = {"effect": miss, "margin": miss / 2, "half_width": 0.5}[self.kind]
+        return np.asarray(-stdtrit(df, self.test_alpha / 2) - stdtrit(df, beyond))
+
+    def _chance_by_size(self, studies: Studies) -> Callable[[float], float]:
+        below, above = studies.reaches(self.test_alpha)
+
+        def narrow(size: float) -> float:
+            return float(np.mean(below + above <= 2 * size))
+
+        def equivalent(size: float) -> float:
+            # The interval must lie within the margin, and hold zero: else it is better or worse.
+            low, high = np.maximum(below - size, -above), np.minimum(size - above, below)
+            return float(np.maximum(studies.above(low) - studies.above(high), 0).mean())
+
+        def rise(size: float) -> float:
+            return float(studies.above(below, size).mean())
+
+        def fall(size: float) -> float:
+            return 1 - float(studies.above(-above, -size).mean())
+
+        if self.kind != "effect":
+            return narrow if self.kind == "half_width" else equivalent
+        if self.either_sign:
+            return lambda size: min(rise(size), fall(size))
+        return rise if self.size >= 0 else fall
+
+
+def half_width(studies: Studies, alpha: float) -> float:
+    """Half the mean width of the studies' intervals."""
+    below, above = studies.reaches(alpha)
+    return float(np.mean(below + above)) / 2
+
+
+def verdict_risks(studies: Studies, goal: Goal) -> tuple[float, float]:
+    """Among verdicts, the share with the wrong sign and the mean estimate's size over the truth.
+
+    These are the type S and type M errors of Gelman and Carlin (2014).
+    """
+    below, above = studies.reaches(goal.test_alpha)
+    mirrored = replace(studies, errors=-studies.errors)
+    rises, falls = studies.above(below, goal.size).sum(), mirrored.above(above, -goal.size).sum()
+    sizes = studies.excess(below, goal.size).sum() + mirrored.excess(above, -goal.size).sum()
+    verdicts = max(rises + falls, np.finfo(float).tiny)
+    wrong = falls if goal.size > 0 else rises
+    return float(wrong / verdicts), float(sizes / verdicts / abs(goal.size))

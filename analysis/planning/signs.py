@@ -1,0 +1,50 @@
+"""The power of the exact sign test."""
+
+import numpy as np
+from scipy.special import bdtr, ndtr, ndtri
+
+from shotstats.analysis.arrays import Floats
+from shotstats.analysis.planning.design import ITEM, Design
+from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.studies import set_spread
+
+_NODES = ndtri((np.arange(41) + 0.5) / 41)
+
+
+def sign_power(population: Population, design: Design, effect: float, alpha: float) -> float | None:
+    """The chance that the sign test finds ``effect`` in its own direction.
+
+    It is ``None`` for items with graded scores, whose ties no variance tells of.
+    """
+    if design.sets:
+        spread = set_spread(population, design)
+        # What the sets have in common, such as the luck of their items, moves them together.
+        shared = population.variance(design) - (spread.atoms.var() + spread.sd**2) / design.sets
+        centres = abs(effect) + np.sqrt(max(shared, 0)) * _NODES[:, None]
+        wins = ndtr((centres + np.sign(effect) * spread.atoms) / max(spread.sd, 1e-9 * abs(effect)))
+        return float(binomial_power(np.array(design.sets), wins.mean(axis=1), alpha).mean())
+    if not population.binary:
+        return None
+    differ = min(population.variances[ITEM] + effect**2, 1.0)
+    untied = design.items * differ + np.sqrt(design.items * differ * (1 - differ)) * _NODES
+    win = min((1 + abs(effect) / differ) / 2, 1.0)
+    return float(binomial_power(np.clip(untied.round(), 0, design.items), win, alpha).mean())
+
+
+def binomial_power(pairs: Floats, win: Floats | float, alpha: float) -> Floats:
+    """The chance of enough wins among untied ``pairs`` for a two-sided p below ``alpha``.
+
+    Examples
+    --------
+    Nine pairs must split 8:1 or 9:0.
+
+    >>> round(float(binomial_power(np.array(9), 0.5, 0.05)) * 2**9)
+    10
+    """
+    n = pairs.astype(np.int64)
+    losses, too_many = np.full_like(n, -1), n // 2 + 1
+    for _ in range(int(n.max()).bit_length() + 1):
+        middle = np.maximum((losses + too_many) // 2, 0)
+        rejects = 2 * bdtr(middle, n, 0.5) < alpha
+        losses, too_many = np.where(rejects, middle, losses), np.where(rejects, too_many, middle)
+    return np.where(losses < 0, 0.0, bdtr(np.maximum(losses, 0), n, 1 - np.asarray(win)))

@@ -1,0 +1,77 @@
+"""Power against the size of the next study."""
+
+from matplotlib.axes import Axes
+
+from shotstats.analysis.planning.results import Plan, Plans
+from shotstats.reports.figures.rows import row_names
+from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label, styled
+from shotstats.reports.numbers import count
+
+_MOST_CURVES = 8
+_AXES = {"sets": "Example sets", "items": "Items", "phrases": "Paraphrases"}
+_LINE_HEIGHT = 6.5  # of a label, in points of power
+
+
+def curved(result: Plans) -> list[Plan]:
+    """The plans to draw: the first few with a curve along the same count."""
+    plans = [each for each in result.plans if each.curve]
+    plans = [each for each in plans if each.design.sets] or plans
+    return [p for p in plans if p.design.dimension == plans[0].design.dimension][:_MOST_CURVES]
+
+
+@styled
+def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
+    """Draw each contrast's power curve, with a dot at the size that is planned.
+
+    A dashed curve has more items or paraphrases than were asked for, since those were a floor.
+    """
+    ax, plans = axes(ax), curved(result)
+    if result.goal.power:
+        ax.axhline(100 * result.goal.power, color=INK, lw=0.6, zorder=1)
+    names = row_names([(each.pilot.group, each.pilot.level or "") for each in plans])
+    ends = []
+    for plan, name in zip(plans, names, strict=True):
+        assert plan.curve is not None
+        powers = [100 * each for each in plan.curve.powers]
+        ax.plot(plan.curve.sizes, powers, color=ACCENT, ls="--" if plan.enlarged else "-")
+        point = plan.curve.sizes[-1], powers[-1]
+        if plan.proposed and plan.proposed.power is not None:
+            ax.plot(plan.proposed.design.size, 100 * plan.proposed.power, "o", color=ACCENT)
+        ends.append((point, label(": ".join(filter(None, [name, _size(plan)])), cells=24)))
+    ax.set_xlim(0, max(point[0] for point, _ in ends))
+    ax.set_ylim(0, 102)
+    _name_curves(ax, ends)
+    ax.set_xlabel(_AXES[plans[0].design.dimension])
+    ax.set_ylabel(
+        "Chance of so narrow an interval (%)" if result.goal.kind == "half_width" else "Power (%)"
+    )
+    return ax
+
+
+def _size(plan: Plan) -> str:
+    if not plan.proposed:
+        return ""
+    design = plan.proposed.design
+    size = f"{design.size:,} {_AXES[design.dimension].split()[-1].lower()}"
+    if design.distinct_items == plan.design.distinct_items or not plan.enlarged:
+        return size
+    return f"{size}, {count(design.distinct_items, 'item')}"
+
+
+def _name_curves(ax: Axes, ends: list[tuple[tuple[int, float], str]]) -> None:
+    """Put each name beside the end of its curve, lower where names would overlap."""
+    top = 104.0
+    for point, name in sorted(ends, key=lambda end: -end[0][1]):
+        half = _LINE_HEIGHT * (name.count("\n") + 1) / 2
+        height = min(point[1], top - half)
+        top = height - half - 1
+        ax.annotate(
+            name,
+            point,
+            (1.05, height),
+            textcoords=("axes fraction", "data"),
+            va="center",
+            linespacing=1.0,
+            annotation_clip=False,
+            arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.5, "relpos": (0, 0.5)},
+        )

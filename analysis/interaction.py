@@ -1,9 +1,10 @@
 """Does an effect differ between models, shot counts or other groups?"""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 
-from shotstats.analysis.compare import compare_levels
+from shotstats.analysis.compare import compare_levels, within
 from shotstats.analysis.levels import Level, Split, all_orders, describe
 from shotstats.analysis.pairing import pair
 from shotstats.analysis.question import Question
@@ -25,12 +26,11 @@ def compare_across(
     `compare`. In a result's group, ``across`` holds one value and `reference` of it the value
     that is subtracted. Holm's adjustment runs across these results alone.
     """
-    groups = []
+    groups, notes = [], list[str]()
     for (group, before), (other, after) in combinations(table.groups, 2):
         if across in group and across in other and {**group, across: other[across]} == other:
-            changes = (_change(after[name], before[name]) for name in before if name in after)
-            levels = {level.name: level for level in changes if level}
-            groups.append(({**other, reference(across): group[across]}, levels))
+            both = {**other, reference(across): group[across]}
+            groups.append((both, _changes(after, before, both, notes)))
     if not groups:
         known = [name for name in table.groups[0][0] if name in _varying(table)]
         hint = f"It can be {listing(known)}." if known else "This table has one group."
@@ -38,7 +38,7 @@ def compare_across(
             f"--across takes a column whose groups are analysed apart, such as model or shots, "
             f"and no two groups differ in {across!r} alone. {hint}"
         )
-    paired: list[tuple[Group, dict[str, Level]]] = [each for each in groups if len(each[1]) > 1]
+    paired = [(group, levels) for group, levels in groups if len(levels) > 1]
     if not paired:
         raise ShotstatsError(
             f"The groups of {across!r} share no sets and items, so their effects cannot be paired."
@@ -65,10 +65,16 @@ def _varying(table: Split) -> set[str]:
     return {name for group, _ in table.groups for name in group if group[name] != first.get(name)}
 
 
-def _change(after: Level, before: Level) -> Level | None:
-    pairs = (
-        None if "row" in after.observations.codes else pair(after.observations, before.observations)
-    )
-    if pairs is None:
-        return None
-    return replace(after, observations=pairs.differences, all_orders=all_orders(after, before))
+def _changes(
+    after: Mapping[str, Level], before: Mapping[str, Level], group: Group, notes: list[str]
+) -> dict[str, Level]:
+    """Each level's outcomes in one group minus those in the other."""
+    changes = {}
+    for name in (name for name in before if name in after):
+        a, b = after[name], before[name]
+        pairs = None if "row" in a.observations.codes else pair(a.observations, b.observations)
+        if pairs:
+            changes[name] = replace(a, observations=pairs.differences, all_orders=all_orders(a, b))
+        if n_left := pairs.n_unpaired if pairs else a.n_rows + b.n_rows:
+            notes.append(f"{name!r}{within(group)}: left out {n_left:,} rows with no partner.")
+    return changes

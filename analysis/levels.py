@@ -123,7 +123,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     is_rate = low >= 0 and high <= 1
     return Split(
         groups=tuple((dict(group), levels) for group, levels in groups.items()),
-        set_names=[str(name) for name in columns["set"].names] if "set" in columns else [],
+        set_names=["", *map(str, columns["set"].names[1:] if "set" in columns else ())],
         is_rate=is_rate,
         limits=(0.0, 1.0) if is_rate else (-math.inf, math.inf),
         span=high - low or max(abs(high), 1.0),
@@ -200,18 +200,7 @@ def _level(
     scored = rows[~np.isnan(values[rows])]
     if not len(scored):
         return None
-    codes = {name: column.codes[scored] for name, column in design.items()}
-    codes = {name: column for name, column in codes.items() if column.any()}
-    if "order" in codes and "set" not in codes:
-        order = codes.pop("order")
-        if order.min() < order.max():  # the orders of one set, as under --by set
-            codes = {"set": np.ones_like(order), "order": order, **codes}
-    for name in ("set", "item"):
-        if name in codes and not codes[name].all():
-            raise ShotstatsError(
-                f"For {describe(place)}, some rows have a value of {name!r} and others have none. "
-                "Fill the column, or tell the two kinds of row apart with --by."
-            )
+    codes = _design_codes(scored, design, place)
     observations = Observations(codes or {"row": np.arange(len(scored))}, values[scored])
     counts = np.bincount(observations.index(*observations.codes))
     unnamed_items = "item" not in codes and counts.min() > 1
@@ -229,12 +218,33 @@ def _level(
     )
 
 
+def _design_codes(rows: Codes, design: Mapping[str, Column], place: Group) -> dict[str, Codes]:
+    """The design columns that apply to these rows."""
+    codes = {name: each for name, column in design.items() if (each := column.codes[rows]).any()}
+    for name in ("set", "item"):
+        if name in codes and not codes[name].all():
+            raise ShotstatsError(
+                f"For {describe(place)}, some rows have a value of {name!r} and others have none. "
+                "Fill the column, or tell the two kinds of row apart with --by."
+            )
+    # With no examples, one set is only a filler. So is one order, with no set.
+    zero_shot = str(place.get("shots")) == "0"
+    for name in ("set", "order") if zero_shot else () if "set" in codes else ("order",):
+        if name in codes and np.ptp(codes[name]) == 0:
+            del codes[name]
+    if "order" in codes and "set" not in codes:  # the orders of one set, as under --by set
+        codes = {"set": np.full_like(codes["order"], _BLANK), **codes}
+    return codes
+
+
 def _duplicates(
     rows: Observations, counts: Codes, design: Mapping[str, Column], place: Group
 ) -> ShotstatsError:
     first = int(np.argmax(counts > 1))
     row = int(np.argmax(rows.index(*rows.codes) == first))
-    cell = {name: design[name].names[codes[row]] for name, codes in rows.codes.items()}
+    cell = {
+        name: design[name].names[codes[row]] for name, codes in rows.codes.items() if codes[row]
+    }
     return ShotstatsError(
         f"Duplicate rows: {describe({**place, **cell})} occurs {counts[first]:,} times "
         f"({len(rows) - len(counts):,} extra rows at that level). Remove them if they are copies. "

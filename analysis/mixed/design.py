@@ -1,9 +1,10 @@
 """Observations laid out for a mixed model: as a complete array, or as a grid with holes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -63,11 +64,16 @@ class Design:
         return result.reshape(tuple(self.sizes.values()))
 
     def grid(self, terms: Sequence[Term]) -> Grid:
-        """The values by prompt and item, with a grouping for each of ``terms``."""
+        """The values by prompt and item, with a grouping for each of ``terms``.
+
+        Work grows with the cube of the prompts, so another factor stands in for the item
+        where it has more levels, as the set does with one accuracy a prompt.
+        """
         from shotstats.analysis.mixed.grid import Grouping  # complete designs skip scipy.sparse
 
-        prompt = self.cells.index(*(name for name in self.sizes if name != "item"))
-        item = self.cells.index("item")
+        across = max(self._column_factors(terms), key=lambda name: self.sizes.get(name, 0))
+        prompt = self.cells.index(*(name for name in self.sizes if name != across))
+        item = self.cells.index(across)
         shape = int(prompt.max()) + 1, int(item.max()) + 1
         if shape[0] > MOST_PROMPTS or math.prod(shape) > MOST_CELLS:
             raise ShotstatsError(
@@ -77,11 +83,11 @@ class Design:
             )
         y, mask = np.zeros(shape), np.zeros(shape)
         y[prompt, item], mask[prompt, item] = self.cells.values, 1
-        codes = {name: lookup(prompt, c) for name, c in self.cells.codes.items() if name != "item"}
+        codes = {name: lookup(prompt, c) for name, c in self.cells.codes.items() if name != across}
         prompts = Observations(codes, np.zeros(shape[0]))
         level = prompts.index(self.fixed or "")
         groupings = [
-            Grouping(prompts.index(*t.factors), by_item="item" in t.factors) for t in terms
+            Grouping(prompts.index(*t.factors), by_item=across in t.factors) for t in terms
         ]
         return Grid(y, mask, np.eye(int(level.max()) + 1)[level], groupings)
 
@@ -89,6 +95,14 @@ class Design:
         """What each variance contributes to the variance of a weighted sum of the values."""
         totals = (np.bincount(self.cells.index(*term.factors), weights) for term in self.terms)
         return np.array([total @ total for total in totals])
+
+    def _column_factors(self, terms: Sequence[Term]) -> Iterator[str]:
+        """The factors whose terms are nested in one another, and "" for a single column."""
+        yield ""
+        for name in self.sizes:
+            own = sorted((term.factors for term in terms if name in term.factors), key=len)
+            if name != self.fixed and all(a < b for a, b in pairwise(own)):
+                yield name
 
 
 def _own_items(observations: Observations) -> bool:

@@ -91,8 +91,13 @@ class Covariance:
         totals = self._solve_items(r).sum(axis=1, keepdims=True)
         return self._solve_items(r - self._g @ (self._g.T @ totals))
 
+    def means(self, r: Floats) -> Floats:
+        """The generalised least-squares means (p,) of a grid r."""
+        totals = self._solve_items(r).sum(axis=1)
+        return totals @ self._g @ self._root_inverse[:, len(self._w) :]
+
     def estimator(self, level: int) -> Floats:
-        """The weights on the grid that give the generalised least-squares mean of ``level``."""
+        """The weights on the grid by which `means` gives that of ``level``."""
         return self._solve_items(self._g @ self._root_inverse[:, [len(self._w) + level]])
 
     def trace(self, term: Grouping) -> float:

@@ -29,13 +29,15 @@ def fit_unbalanced(design: Design) -> Fit:
     best = minimise(objective, np.full((1, k), 1 / k) if scale else lower[None], lower)
     free = best.x > lower
     v = _covariance(grid, best.x[0])
-    weights = [v.estimator(level) for level in range(p)]
-    totals = [[term.total(each) for each in weights] for term in grid.groupings]
+    loadings = [
+        [*(v.means(term.spread(weights)) for term in grid.groupings), v.means(weights)]
+        for weights in map(v.estimator, range(p))
+    ]
     return Fit(
         terms={term.name: term.merged for term in design.terms},
-        means=centre + np.array([[np.vdot(each, y) for each in weights]]),
+        means=centre + v.means(y)[None],
         variances=best.x * free * scale,
-        loadings=np.array([_gram(each) for each in (*totals, weights)]),
+        loadings=np.swapaxes(loadings, 0, 1),
         covariance=covariance(hessian(objective, best, free), best, free) * scale**2,
         information=best.slope.curvature / unit**2,
         criterion=best.slope.value + (n - p) * np.log(2 * np.pi * unit),
@@ -71,8 +73,3 @@ def _slope(grid: Grid, sigma: Floats) -> Slope:
     value = v.log_det + n * np.log(sigma[-1]) + np.vdot(a, grid.y)
     gradient = traces - [np.sum(a * d) for d in directions]
     return Slope(np.array([value]), gradient[None], information(v, a, directions, traces)[None])
-
-
-def _gram(arrays: Sequence[Floats]) -> Floats:
-    flat = np.array(arrays).reshape(len(arrays), -1)
-    return flat @ flat.T

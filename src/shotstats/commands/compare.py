@@ -19,7 +19,7 @@ from shotstats.commands.rates import against_even
 from shotstats.commands.rows import question_fields, with_group
 from shotstats.errors import ShotstatsError
 from shotstats.readers.columns import our_name
-from shotstats.reports.comparison_text import comparison_text
+from shotstats.reports.comparison_text import comparison_text, verdict_word
 from shotstats.reports.interaction_text import interaction_text
 from shotstats.reports.joint_text import joint_text, odds_ratios, source_name
 from shotstats.reports.lme4_script import lme4_script, lme4_table
@@ -103,7 +103,8 @@ def compare_of(
             levels, question, across, these_items=these_items, all_pairs=all_pairs
         )
         texts.append(interaction_text(changes, across))
-        extra["across"] = comparison_rows(changes)
+        words = [verdict_word(each, changes) for each in changes.comparisons]
+        extra["across"] = comparison_rows(changes).assign(verdict=words)
         notes += changes.notes
     joints = fit_joint(levels, result) if joint else Joints((), ())
     if joint:

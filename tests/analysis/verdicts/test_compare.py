@@ -248,3 +248,8 @@ def test_change_across_models_is_the_difference_of_differences(table):
     assert each.group == {"model": "n", "minus_model": "m"}
     with pytest.raises(ShotstatsError, match="It can be 'model'"):
         compare_across(split(rows, question), question, "shots")
+
+
+def test_a_filler_set_at_zero_shots_is_no_set(table):
+    rows = table("item", a=noise(30), b=noise(30, seed=1))
+    assert one(rows.assign(shots=0, set=0, order=0)).pvalue == one(rows).pvalue

@@ -130,7 +130,14 @@ def test_no_residual_leaves_the_plain_standard_error(shape, holes):
 
 def test_a_grid_past_the_limit_is_refused_but_a_complete_design_is_not(monkeypatch):
     monkeypatch.setattr(design_module, "MOST_PROMPTS", 5)
-    values = np.random.default_rng(0).normal(size=(4, 2, 3))
+    values = np.random.default_rng(0).normal(size=(4, 2, 5))
     assert fit_reml(Design(observations(values), CROSSED)).converged[0]
-    with pytest.raises(ShotstatsError, match="8 prompts by 3 items"):
+    with pytest.raises(ShotstatsError, match="8 prompts by 5 items"):
         fit_reml(Design(observations(values, values < values.max()), CROSSED))
+
+
+def test_thousands_of_prompt_accuracies_are_within_the_limit():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, 24, 1)) + 2 * rng.normal(size=(400, 1, 1))
+    fit = fit_reml(Design(observations(values, rng.random(values.shape) < 0.9), CROSSED))
+    assert fit.components().variances == pytest.approx({"set": 4, "set:order": 1}, rel=0.2)

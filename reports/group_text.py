@@ -1,10 +1,23 @@
-"""Short names for groups, where a figure or a title has no room for the full ones."""
+"""Groups as the columns of a row, and as short names for a figure or a title."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from shotstats.analysis.results import Group
 from shotstats.reports.design_text import varying
 from shotstats.reports.numbers import count
+
+
+def with_group(group: Group, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Put a group's columns before a row's fields, with ``by_`` in front where names clash.
+
+    Examples
+    --------
+    >>> with_group({"model": "gpt2", "level": 3}, {"level": "plain"})
+    {'model': 'gpt2', 'by_level': 3, 'level': 'plain'}
+    """
+    columns = {f"by_{name}" if name in fields else name: value for name, value in group.items()}
+    return {**columns, **fields}
 
 
 class GroupNames:

@@ -1,8 +1,9 @@
-"""A figure of the report as vector files."""
+"""A figure of the report as files."""
 
 import io
 import logging
 import warnings
+from collections.abc import Sequence
 
 from matplotlib import style
 from matplotlib.figure import Figure
@@ -13,14 +14,18 @@ from shotstats.reports.figures.style import WIDTH, styled
 _LOG = logging.getLogger(__name__)
 
 # With no date in them, the same figure is the same bytes.
-_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
 
 
-def figure_files(plot: Plot) -> dict[str, bytes]:
+def figure_files(plot: Plot, *, kinds: Sequence[str] = ("svg", "pdf")) -> dict[str, bytes]:
     """Draw ``plot`` at its final size; return its bytes by file extension."""
     with style.context("default"), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", message="Glyph .* missing")
-        files = _save(plot)
+        files = _save(plot, kinds)
     if any(str(warning.message).startswith("Glyph") for warning in caught):
         _LOG.warning(
             "The figure %r shows boxes for characters that no installed font has. Install "
@@ -31,7 +36,7 @@ def figure_files(plot: Plot) -> dict[str, bytes]:
 
 
 @styled
-def _save(plot: Plot) -> dict[str, bytes]:
+def _save(plot: Plot, kinds: Sequence[str]) -> dict[str, bytes]:
     figure = Figure(figsize=(WIDTH, plot.height), layout="constrained")
     panels = figure.subplots(1, len(plot.panels), sharey=True, squeeze=False)[0]
     for draw, ax in zip(plot.panels, panels, strict=True):
@@ -43,9 +48,9 @@ def _save(plot: Plot) -> dict[str, bytes]:
         for ax in panels:
             ax.set_xlabel("")
     files = {}
-    for extension, metadata in _METADATA.items():
+    for extension in kinds:
         buffer = io.BytesIO()
-        figure.savefig(buffer, format=extension, metadata=metadata, dpi=300)
+        figure.savefig(buffer, format=extension, metadata=_METADATA[extension], dpi=300)
         figure.set_layout_engine("none")
         files[extension] = buffer.getvalue()
     return files

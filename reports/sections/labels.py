@@ -12,10 +12,11 @@ from shotstats.reports.design_text import join, quoted
 from shotstats.reports.document import Plot, Section, Tabular
 from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
+from shotstats.reports.group_text import with_group
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, where
-from shotstats.reports.sections.tables import columns, numbers, record, tabular
+from shotstats.reports.sections.tables import columns, numbers, tabular
 
 _RATE = Units(is_rate=True)
 _MOST_CLASS_COLUMNS = 6
@@ -67,7 +68,7 @@ def _answers_table(favourite: str, results: Results) -> Tabular:
     cells: dict[str, Callable[[AnswerShares], str]] = {quoted(c): partial(share, c) for c in shown}
     cells["collapsed prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
     data = pd.DataFrame(
-        record(row.group, {"level": row.level, "class": name, "predicted": row.predicted[name]})
+        with_group(row.group, {"level": row.level, "class": name, "predicted": row.predicted[name]})
         | {"true": row.true[name], "collapsed": row.collapsed[name], "n_prompts": row.n_prompts}
         for row in rows
         for name in classes

@@ -6,21 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.reports.comparison_text import comparison_table
 from shotstats.reports.design_text import Cells
 from shotstats.reports.document import Tabular
+from shotstats.reports.group_text import with_group
 from shotstats.reports.numbers import Units
 from shotstats.reports.results import Results, Row
 
 #: How many rows the page shows of the main tables, and of the others.
 MAIN_ROWS = 60
 OTHER_ROWS = 16
-
-
-def record(group: Group, values: Mapping[str, object]) -> dict[str, object]:
-    """One row of a CSV file: a group's columns, then ``values``, which keep their names."""
-    return {f"by_{k}" if k in values else k: v for k, v in group.items()} | dict(values)
 
 
 def numbers(rows: Iterable[Any]) -> pd.DataFrame:
@@ -34,7 +30,7 @@ def numbers(rows: Iterable[Any]) -> pd.DataFrame:
             elif isinstance(value, str | int | float):
                 yield prefix + field.name, value
 
-    return pd.DataFrame([record(getattr(row, "group", {}), dict(flat(row))) for row in rows])
+    return pd.DataFrame([with_group(getattr(row, "group", {}), dict(flat(row))) for row in rows])
 
 
 def columns(

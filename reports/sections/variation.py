@@ -14,11 +14,12 @@ from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.budget import plot_budget, prompt_shares, share_name
 from shotstats.reports.figures.orders import plot_orders
 from shotstats.reports.figures.style import rows_height
+from shotstats.reports.group_text import with_group
 from shotstats.reports.joint_text import budget_sentence, budget_table, omnibus_sentence
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, where
-from shotstats.reports.sections.tables import columns, record, tabular
+from shotstats.reports.sections.tables import columns, tabular
 
 _MOST_SETS_DRAWN = 20
 _MOST_BUDGET_ROWS = 32
@@ -68,7 +69,7 @@ def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results
         for row in budget_table(joint, result)[1]
     ]
     data = pd.DataFrame(
-        record(joint.group, asdict(share) | {"source": share_name(share, result)})
+        with_group(joint.group, asdict(share) | {"source": share_name(share, result)})
         for joint in joints
         for share in joint.budget
     )
@@ -118,7 +119,7 @@ def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
         },
     )
     data = pd.DataFrame(
-        record(each.group, {"level": each.level, "set": name, "orders": len(means)})
+        with_group(each.group, {"level": each.level, "set": name, "orders": len(means)})
         | {"low": min(means), "mean": fmean(means), "high": max(means)}
         for each in spreads
         for name, means in each.means.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shotstats.analysis.arrays import lookup
-from shotstats.analysis.inference import Inference, infer
+from shotstats.analysis.inference import Inference, infer, widening
 from shotstats.analysis.mixed.design import Design
 from shotstats.analysis.mixed.fit import Variance
 from shotstats.analysis.mixed.reml import fit_reml
@@ -29,16 +29,24 @@ class Phrases:
         ``None`` if they were too few to be taken as a sample.
     component
         The variance between phrases, added up over the two sides of a difference.
+    allowance
+        Variance that is added for the interval alone, since paraphrases are as skewed as sets.
     """
 
     count: int = 0
     of_mean: Variance | None = None
     component: float = 0.0
+    allowance: float = 0.0
 
     def __add__(self, other: "Phrases") -> "Phrases":
         parts = [each.of_mean for each in (self, other) if each.of_mean]
         of_mean = sum(parts[1:], parts[0]) if parts else None
-        return Phrases(max(self.count, other.count), of_mean, self.component + other.component)
+        return Phrases(
+            max(self.count, other.count),
+            of_mean,
+            self.component + other.component,
+            self.allowance + other.allowance,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,11 +82,12 @@ def measure_phrases(sample: Observations, *, span: float, these_items: bool = Fa
     if len(sample) == count:
         test = estimate_mean(Observations({"row": np.arange(count)}, sample.values), span=span)
         variance = total_variance(test.inference)
-        return Phrases(count, variance, float(variance.value[0]) * count)
-    terms = crossed_with("phrase")
-    fit = fit_reml(Design(sample, (*terms[:3], "phrase", *terms[3:])))
-    variance = fit.combined(np.array([name == "phrase" for name in fit.terms]) / count)
-    return Phrases(count, variance, float(variance.value[0]) * count)
+    else:
+        terms = crossed_with("phrase")
+        fit = fit_reml(Design(sample, (*terms[:3], "phrase", *terms[3:])))
+        variance = fit.combined(np.array([name == "phrase" for name in fit.terms]) / count)
+    value, stretch = float(variance.value[0]), widening(sample.mean_by("phrase").values)
+    return Phrases(count, variance, value * count, value * (stretch**2 - 1))
 
 
 def estimate_mean(
@@ -129,6 +138,7 @@ def estimate_mean(
         item_means=sample.mean_by("item", "row").values[None] if has_items else None,
         span=span,
     )
+    inference = replace(inference, unseen=inference.unseen + phrases.allowance)
     return Estimate(inference, components, _scope(seen, sample, phrases, all_orders))
 
 

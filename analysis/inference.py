@@ -41,7 +41,7 @@ class Inference:
     skew
         Of the sets' means.
     unseen
-        Variance that is added to ``se**2`` when the data are nearly all alike.
+        Variance that is added to ``se**2`` for the interval, as when the data are nearly all alike.
     """
 
     estimate: Floats
@@ -147,6 +147,16 @@ def infer_balanced(
         item_means=cells.reshape(len(cells), -1) if own_items else cells.mean(axis=1),
         span=span,
     )
+
+
+def widening(means: Floats) -> float:
+    """How many times Student's the longer arm of a 95% interval would be, if these were sets."""
+    n, one = len(means), np.ones(1)
+    skew = skewness(means[None])
+    test = Inference(
+        estimate=0 * one, se=one, df=(n - 1) * one, n_sets=n, skew=skew, unseen=0 * one
+    )
+    return float(np.abs(test.interval()).max() / stdtrit(n - 1, 0.975))
 
 
 def skewness(values: Floats) -> Floats:

@@ -128,17 +128,23 @@ def test_five_paraphrases_speak_of_the_kind_of_wording(table, phrases, verdict):
     assert ("phrase" in each.scope.sampled) == (phrases == 5)
 
 
-def test_one_accuracy_a_paraphrase_is_welch(table):
+def test_one_accuracy_a_paraphrase_is_welch_widened(table):
     a, b = noise(6), noise(9, seed=1)
-    each = one(table("phrase", a=a, b=b))
-    assert each.pvalue == pytest.approx(stats.ttest_ind(b, a, equal_var=False).pvalue)
+    each, welch = one(table("phrase", a=a, b=b)), stats.ttest_ind(b, a, equal_var=False)
+    assert [each.estimate / each.se, each.df] == pytest.approx([welch.statistic, welch.df])
+    assert each.low < welch.confidence_interval().low
+
+
+def test_skewed_paraphrases_rarely_give_a_false_verdict(table):
+    draws = np.random.default_rng(0).exponential(size=(300, 5)) - 1
+    assert np.mean([one(table("phrase", a=[0], b=b)).pvalue < 0.05 for b in draws]) < 0.06
 
 
 def test_models_are_paired_on_the_paraphrases_that_they_share(table):
     a = noise(8)
     b = a + 0.1 + noise(8, seed=1) / 50
     each = one(table("phrase", a=a, b=b).rename(columns={"wording": "model"}), factor="model")
-    assert each.pvalue == pytest.approx(stats.ttest_rel(b, a).pvalue)
+    assert each.estimate / each.se == pytest.approx(stats.ttest_rel(b, a).statistic)
 
 
 def test_wordings_are_not_pooled_when_models_are_compared(study):

@@ -1,22 +1,11 @@
 """Parts that the rows and JSON objects of the analysis commands share."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Group
+from shotstats.reports.group_text import with_group
 
-
-def with_group(group: Group, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Put a group's columns before a row's fields, with ``by_`` in front where names clash.
-
-    Examples
-    --------
-    >>> with_group({"model": "gpt2", "level": 3}, {"level": "plain"})
-    {'model': 'gpt2', 'by_level': 3, 'level': 'plain'}
-    """
-    columns = {f"by_{name}" if name in fields else name: value for name, value in group.items()}
-    return {**columns, **fields}
+__all__ = ["question_fields", "with_group"]
 
 
 def question_fields(question: Question) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 Run: python benchmarks/reading.py [FOLDER]    (about 1.2 GB of files are written there)
 
-Every measurement is a fresh process. Its clock starts after the imports.
+Every measurement is a fresh process. Its clock starts after the imports, and a short one is the
+best of three. Peak memory is read from Linux's /proc.
 """
 
 import json
@@ -76,8 +77,11 @@ def write_samples(path, size):
 
 def measure(statement, path):
     command = [sys.executable, "-c", PROBE.format(statement=statement), str(path)]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return tuple(map(float, printed.split()))
+    runs = []
+    while len(runs) < 3 and sum(seconds for seconds, _ in runs) < 4:
+        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        runs.append(tuple(map(float, printed.split())))
+    return min(runs)
 
 
 def main(folder):

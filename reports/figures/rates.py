@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from shotstats.analysis.rates.judged import JudgedRates
 from shotstats.analysis.rates.wins import EVEN, WinRates
-from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label_rows, styled
+from shotstats.reports.figures.style import ACCENT, GREY, INK, PALE, axes, label_rows, styled
 from shotstats.reports.rates_text import Line, Rates, account, level_name
 
 MOST_ROWS = 36
@@ -35,7 +35,7 @@ def plot_rates(result: Rates, *, ax: Axes | None = None) -> Axes:
     label_rows(ax, [name for name, _ in rows])
     for row, (_, line) in enumerate(rows):
         if line is None:
-            ax.get_yticklabels()[row].set_fontweight("bold")
+            ax.axhspan(row - 0.4, row + 0.4, color=PALE, linewidth=0)
             continue
         mean, colour = line.mean, ACCENT if line.main else GREY
         if not mean.too_few:

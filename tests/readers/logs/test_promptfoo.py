@@ -50,7 +50,7 @@ def test_version_2_is_read_from_its_table(write, read):
     assert read(write("a.json", wrapped)).means == {"a": 1, "b": 0}
 
 
-@pytest.mark.parametrize("heading", ["[echo] {}", '{{"raw": "x", "display": "{}"}}'])
+@pytest.mark.parametrize("heading", ["{}", "[echo] {}", '{{"raw": "x", "display": "{}"}}'])
 def test_exports_with_the_result_in_the_cell(write, read, heading):
     cells = {"a": ["[PASS] (1.00)\n\nyes", "[FAIL] (0.50) no"], "b": ["[PASS] ok", "[ERROR] 429"]}
     frame = pd.DataFrame({heading.format(name): column for name, column in cells.items()})

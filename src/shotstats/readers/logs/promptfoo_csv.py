@@ -11,13 +11,20 @@ from shotstats.readers.logs.promptfoo import Results, to_part
 from shotstats.readers.parts import Part, Request
 
 _HEADING = re.compile(r"(?s)\[(?P<provider>[^\]]*)\] (?P<label>.*)")
-_MARKED = r"(?s)^\[(?P<status>PASS|FAIL|ERROR)\]\s*(?:\((?P<score>-?[\d.]+)\))?\s*(?P<output>.*)"
+_MARKED = (
+    r"(?s)^\[(?P<status>PASS|FAIL|ERROR)\]\s*(?:\((?P<score>-?[\d.]+)[^)]*\))?\s*(?P<output>.*)"
+)
 
 
 def from_export(frame: pd.DataFrame, path: Path, request: Request) -> Part | None:
     """Read a table that is one of promptfoo's CSV exports; return ``None`` for any other."""
     names = [re.sub(r" \(column \d+\)$", "", str(name)) for name in frame]
-    starts = [at for at, name in enumerate(names) if _heading(name)]
+    marked = [bool(re.match(_MARKED, str(cell))) for cell in frame.iloc[0]]
+    starts = [
+        at
+        for at, name in enumerate(names)
+        if _heading(name) or (marked[at] and "Status" not in names)
+    ]
     if not starts:
         return None
     results = Results(request)
@@ -26,7 +33,7 @@ def from_export(frame: pd.DataFrame, path: Path, request: Request) -> Part | Non
         cells = _exported_cells(frame.iloc[:, start:end].set_axis(names[start:end], axis=1))
         if cells is None:
             return None
-        results.columns[column] = _heading(names[start])
+        results.columns[column] = _heading(names[start]) or {"label": names[start]}
         for test, result in enumerate(cells):
             results.add(test, column, {"vars": variables[test]}, result)
     return to_part(results, path)
@@ -39,7 +46,7 @@ def _heading(name: str) -> dict[str, Any]:
         prompt = json.loads(name) if name.startswith("{") else {}
     except ValueError:
         return {}
-    return prompt if "raw" in prompt else {}
+    return prompt if prompt.keys() & {"raw", "display", "label"} else {}
 
 
 def _exported_cells(block: pd.DataFrame) -> list[dict[str, Any]] | None:

@@ -90,7 +90,7 @@ def test_an_interrupted_run_can_be_analysed_and_carries_on(
     assert "the same command" in stopped.err
     partial = RunFolder(tmp_path / "run").table()
     assert set(partial.frame["set"]) == {0, 1}
-    assert "unfinished: 48 of 72" in partial.notes[-1]
+    assert "unfinished: 48 of 72" in partial.caveats[-1]
     assert texts_scored(study, tmp_path / "run") == 2 * 15
     shotstats.score(study, tmp_path / "whole")
     assert_same_table(tmp_path / "run", tmp_path / "whole")

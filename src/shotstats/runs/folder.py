@@ -101,16 +101,17 @@ class RunFolder:
         if not batches:
             raise ShotstatsError(f"Nothing is scored yet in {self.path}. Run its study first.")
         frame = pd.concat(batches, ignore_index=True)
-        notes = plan.notes + low_mass_notes(label_mass(frame))
+        caveats = low_mass_notes(label_mass(frame))
         if len(frame) < (planned := plan.n_predictions * len(self.saved.scorers)):
-            notes.append(
+            caveats.append(
                 f"This run is unfinished: {len(frame):,} of {planned:,} predictions are scored. "
                 "Run the same command again to finish it."
             )
         return Table(
             frame=frame,
             sources=(Source("run", self.path, len(frame)),),
-            notes=tuple(notes),
+            notes=tuple(plan.notes),
+            caveats=tuple(caveats),
             outcome=plan.study.decoding.metric if plan.study.decoding else None,
             baseline=plan.study.baseline,
             margin=plan.study.analysis.margin,

@@ -1,6 +1,6 @@
 """Scoring on a CUDA device against the same machine's processor: agreement and pace.
 
-    python benchmarks/gpu.py MODEL
+    python -m benchmarks.scoring.gpu MODEL
 
 MODEL is a hub name or a folder. The study is the bundled one, with 200 items.
 """
@@ -42,7 +42,9 @@ def main(model):
     study["data"]["answer"], study["design"]["sets"], study["design"]["orders"] = "label", 1, 1
     study["generation"] = {"max_tokens": 8}
     path.write_text(tomlkit.dumps(study))
-    cpu, cuda = (scored(path, work / f"text-{d}", device=d)[0]["raw_output"] for d in ("cpu", "cuda"))
+    cpu, cuda = (
+        scored(path, work / f"text-{d}", device=d)[0]["raw_output"] for d in ("cpu", "cuda")
+    )
     print(f"generation: {(cpu == cuda).sum()} of {len(cpu)} texts equal the cpu's")
 
 

@@ -1,7 +1,5 @@
-"""Sentences and tables for plans, as plain text."""
+"""Sentences for plans, as plain text."""
 
-import math
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from shotstats.analysis.estimate import PHRASES_FOR_VARIANCE
@@ -18,25 +16,19 @@ from shotstats.analysis.planning.results import (
     Search,
 )
 from shotstats.analysis.planning.sizing import MOST, least_size
-from shotstats.reports.comparison_text import MOST_PARAGRAPHS
 from shotstats.reports.design_text import (
-    Cells,
     group_name,
     join,
-    outcome_name,
     paragraph,
     quoted,
     varying,
 )
 from shotstats.reports.numbers import Units, chance, confidence, count, number
 from shotstats.reports.run_text import command_line, duration
-from shotstats.reports.terminal import text_table, visible
 
 NOUNS = {"sets": "set", "items": "item", "phrases": "paraphrase"}
 
 _WEAK = 0.5  # below this power, verdicts mislead enough to be warned of
-_NONE = "–"
-_KINDS = {"planned": "as planned", "shared": "shared items", "per set": "own items"}
 
 
 def units_for(size: float, *, is_rate: bool) -> Units:
@@ -69,7 +61,7 @@ def design_phrase(design: Design) -> str:
     """A design's counts, such as "30 sets, 2 orders a set and 200 items"."""
     items = count(design.items, "item") if design.items else ""
     if design.deck:
-        items += f" of each set's own ({design.distinct_items:,} in all)"
+        items += f" a set out of {design.distinct_items:,}"
     parts = [
         count(design.sets, "set") if design.sets else "",
         f"{design.orders:,} orders a set" if design.orders > 1 else "",
@@ -106,7 +98,7 @@ def need_sentence(plan: Plan, result: Plans) -> str:
     size = design_phrase(plan.planned.design) + ("" if plan.pilot.paired else " for each level")
     if plan.given:
         return _given_sentence(plan, plan.planned, size, result)
-    doubt = "" if plan.pilot.draws is None else f" ({_range_phrase(plan)})"
+    doubt = "" if plan.pilot.draws is None else f" ({range_phrase(plan)})"
     return f"{name[0].upper()}{name[1:]} needs {size}{doubt}."
 
 
@@ -126,11 +118,12 @@ def _remedy(plan: Plan) -> str:
     )
 
 
-def _range_phrase(plan: Plan) -> str:
+def range_phrase(plan: Plan) -> str:
+    """How far the need may be from the plan."""
     label = f"{'rough ' if plan.rough else ''}{confidence(RANGE_ALPHA)} range"
     noun = NOUNS[plan.design.dimension]
     if plan.high is None:
-        return f"{label}: from {count(plan.low or 0, noun)} to more than any number can give"
+        return f"{label}: {count(plan.low or 0, noun)} or more, with no upper end"
     return f"{label}: {plan.low:,} to {count(plan.high, noun)}"
 
 
@@ -166,56 +159,6 @@ def weakness_sentence(plan: Plan) -> str:
         f"{number(weak.exaggeration, 1)} times on average, and has the wrong sign "
         f"{chance(weak.wrong_sign)} of the time."
     )
-
-
-def plans_table(result: Plans) -> Cells:
-    """One row a contrast. A column that no plan has a value for is left out."""
-    plans, goal = result.plans, result.goal
-    widths = [each.planned.half_width for each in plans if each.planned]
-    units = units_for(min(widths, default=0), is_rate=result.is_rate)
-    points = " (points)" if result.is_rate else ""
-
-    def achieved(name: str, write: Callable[[float], str]) -> list[str]:
-        values = (each.planned and getattr(each.planned, name) for each in plans)
-        return [_NONE if value is None else write(value) for value in values]
-
-    names = varying(each.pilot.group for each in plans)
-    text = {name: [str(each.pilot.group.get(name, "")) for each in plans] for name in names}
-    if result.question:
-        text[result.question.factor] = [str(each.pilot.level) for each in plans]
-    numbers = {
-        "sets": [_count_cell(each, "sets") for each in plans],
-        "orders": [_count_cell(each, "orders") for each in plans],
-        "items": [_count_cell(each, "items") for each in plans],
-        "paraphrases": [_count_cell(each, "phrases") for each in plans],
-        f"{confidence(RANGE_ALPHA)} range": [_range_cell(each) for each in plans],
-        "chance" if goal.kind == "half_width" else "power": achieved("power", chance),
-        "sign test's": achieved("sign_power", chance),
-        f"CI ±{points}": achieved("half_width", units.number),
-    }
-    if any(each.given for each in plans):
-        numbers[f"detectable{points}"] = achieved("detectable", lambda x: units.number(abs(x)))
-    numbers = {name: cells for name, cells in numbers.items() if set(cells) != {_NONE}}
-    rows = [list(row) for row in zip(*text.values(), *numbers.values(), strict=True)]
-    return [*text, *numbers], rows, "l" * len(text) + "r" * len(numbers)
-
-
-def _count_cell(plan: Plan, name: str) -> str:
-    if name == plan.design.dimension and not plan.planned and not plan.given:
-        beyond = f">{MOST[plan.design.dimension]:,}"
-        return (
-            "unknown" if plan.pilot.lack else beyond if plan.obstacle == "size" else "none enough"
-        )
-    design = plan.planned.design if plan.planned else plan.design
-    applies = {"orders": design.sets, "phrases": design.phrases > 1}.get(name, True)
-    value = getattr(design, name) if applies else 0
-    return f"{value:,}{' a set' if name == 'items' and design.deck else ''}" if value else _NONE
-
-
-def _range_cell(plan: Plan) -> str:
-    if plan.low is None or plan.pilot.draws is None:
-        return _NONE
-    return f"{plan.low:,} to {number(plan.high or math.inf)}"
 
 
 def assumption_sentences(result: Plans) -> list[str]:
@@ -262,6 +205,11 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
     design, seen = plan.proposed.design if plan.proposed else plan.design, plan.pilot.design
     piloted = plan.pilot.draws is not None
     holds = {
+        "A range has no upper end when the floor may be too high for any size.": piloted
+        and bool(plan.planned and not plan.given and plan.high is None),
+        "If only these items matter, as in a whole benchmark, add --these-items.": piloted
+        and plan.obstacle == "items"
+        and bool(design.sets),
         f"No plan has fewer than {count(least_size(design, goal), NOUNS[design.dimension])}, "
         "which this verdict needs.": not plan.given and design.size == least_size(design, goal),
         f"Equivalence needs {goal.least_sets} sets.": goal.kind == "margin"
@@ -281,27 +229,6 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
     return [sentence for sentence, applies in holds.items() if applies]
 
 
-def designs_table(search: Search, result: Plans) -> Cells:
-    """The designs of the whole study, with their costs."""
-    rows = [
-        [
-            _KINDS.get(kind, kind),
-            f"{each.design.sets:,}" if each.design.sets else _NONE,
-            f"{each.design.orders:,}" if each.design.sets else _NONE,
-            f"{each.design.items:,}",
-            f"{each.design.distinct_items:,}",
-            f"{each.tokens:,.0f}",
-            duration(each.seconds) if each.seconds else _NONE,
-        ]
-        for kind, each in search.options.items()
-    ]
-    return (
-        ["design", "sets", "orders", "items a prompt", "items in all", "tokens", "time"],
-        rows,
-        "lrrrrrr",
-    )
-
-
 def search_sentence(search: Search, result: Plans) -> str:
     """Name the design to run, and its cost."""
     if search.best is None:
@@ -319,7 +246,7 @@ def search_sentence(search: Search, result: Plans) -> str:
     planned = search.options.get("planned")
     saving = planned.tokens / best.tokens if planned else 0
     fewer = (
-        f" That is {number(saving, 1)} times fewer tokens than as planned." if saving > 1.1 else ""
+        f" That is {number(saving, 1)} times fewer tokens than as planned." if saving >= 1.2 else ""
     )
     return f"The cheapest design that meets the goal{every} is {size}: {cost}.{fewer}"
 
@@ -327,30 +254,6 @@ def search_sentence(search: Search, result: Plans) -> str:
 def _cost(priced: Priced) -> str:
     time = f", about {duration(priced.seconds)} at the pilot's pace" if priced.seconds else ""
     return f"{priced.tokens:,.0f} tokens{time}"
-
-
-def power_text(result: Plans, caveats: Sequence[str] = ()) -> str:
-    """What `shotstats power` prints."""
-    goal, plans, pilot = result.goal, result.plans, result.plans[0].pilot
-    title = "What a study can detect"
-    if goal.size:
-        all_given = all(each.given for each in plans)
-        title = f"A study {(aim if all_given else goal_phrase)(goal, is_rate=result.is_rate)}"
-    if result.question:
-        seen = max((each.pilot.design for each in plans), key=lambda design: design.sets)
-        title += f" ({outcome_name(result.question)} against {quoted(pilot.baseline)}; "
-        title += f"pilot of {design_phrase(seen)})"
-    header, rows, align = plans_table(result)
-    blocks = [visible(title), text_table(header, rows, align=align)]
-    if len(plans) <= MOST_PARAGRAPHS:
-        blocks += [paragraph([need_sentence(p, result), weakness_sentence(p)]) for p in plans]
-    else:
-        blocks.append(paragraph(need_sentence(each, result) for each in plans if each.obstacle))
-    if found := result.search:
-        header, rows, align = designs_table(found, result)
-        blocks += [text_table(header, rows, align=align), search_sentence(found, result)]
-    blocks.append(paragraph([*assumption_sentences(result), *caveats]))
-    return "\n\n".join(filter(None, blocks))
 
 
 def study_comment(result: Plans) -> str:

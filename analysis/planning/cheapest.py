@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shotstats.analysis.arrays import Floats
+from shotstats.analysis.arrays import Flags, Floats
 from shotstats.analysis.inference import FEW_SETS
 from shotstats.analysis.mixed.design import MOST_PROMPTS
 from shotstats.analysis.planning.design import Design, distinct_items, loadings
@@ -24,7 +24,7 @@ from shotstats.analysis.planning.studies import simulate
 _LEAST_SHARED_ITEMS = 20
 _LEAST_OWN_ITEMS = 8
 _ORDERS = (1, 2, 3, 6)
-_ROUNDS = 8
+_ROUNDS = 4
 _CLOSE = 0.75  # a contrast that the formula puts below this share of the hardest is not simulated
 
 
@@ -93,6 +93,40 @@ class Market:
         return replace(design, orders=orders, phrases=phrases)
 
 
+class _Candidates:
+    """A grid of designs, with the smallest goal that each is thought to meet for each contrast."""
+
+    def __init__(self, pilots: Sequence[Pilot], goal: Goal, market: Market, deck: int) -> None:
+        self.pilots = [
+            replace(pilot, population=pilot.population.with_effect(goal.effect, pilot.design))
+            for pilot in pilots
+        ]
+        self.goal, self.market, self.deck = goal, market, deck
+        self.grid = _grid(pilots, goal, market, deck)
+        self.reach = np.array([_rough_reach(p, goal, market, self.grid, deck) for p in self.pilots])
+        #: For each design that was simulated: the smallest goal that it meets, and for which pilot.
+        self.tried: dict[int, tuple[float, Pilot]] = {}
+
+    def costs(self, price: Price) -> Floats:
+        sets, orders, items = self.grid
+        return price.of_many(sets, orders, items, self.deck)
+
+    def design(self, at: int) -> Design:
+        sets, orders, items = self.grid[:, at].tolist()
+        return Design(sets=sets, orders=orders, items=items, deck=self.deck)
+
+    def try_out(self, at: int, seed: int) -> None:
+        """Simulate one design, and correct all the others by as much as it was misjudged."""
+        for row in np.flatnonzero(self.reach[:, at] >= _CLOSE * self.reach[:, at].max()):
+            pilot = self.pilots[row]
+            studies = simulate(
+                pilot.population, self.market.view(self.design(at), pilot), seed=seed
+            )
+            self.reach[row] *= self.goal.smallest(studies) / self.reach[row, at]
+        hardest = int(self.reach[:, at].argmax())
+        self.tried[at] = float(self.reach[hardest, at]), self.pilots[hardest]
+
+
 def best_design(
     pilots: Sequence[Pilot],
     goal: Goal,
@@ -104,49 +138,44 @@ def best_design(
 ) -> Priced | None:
     """Find the design of fewest tokens that meets ``goal``, or the most precise one in ``budget``.
 
-    A design has at least `FEW_SETS` sets, since below that the test keeps its level less well.
+    A design has at least `FEW_SETS` sets, since below that the test is much wider.
     """
-    deck = market.n_items if own_items else 0
-    grid = _grid(pilots, goal, market, deck)
-    populations = [pilot.population.with_effect(goal.effect, pilot.design) for pilot in pilots]
-    pilots = [replace(p, population=q) for p, q in zip(pilots, populations, strict=True)]
-    reach = np.array([_rough_reach(pilot, goal, market, grid, deck) for pilot in pilots])
-    tokens = market.tokens.of_many(*grid, deck)
-    affordable = (
-        market.seconds.of_many(*grid, deck) <= budget if budget and market.seconds else None
-    )
-    tried: dict[int, tuple[float, Pilot]] = {}
-
-    def design(at: int) -> Design:
-        sets, orders, items = grid[:, at].tolist()
-        return Design(sets=sets, orders=orders, items=items, deck=deck)
-
-    for attempt in range(2 * _ROUNDS):
-        worst = reach.max(axis=0)
-        met = [at for at, (found, _) in tried.items() if budget or found <= abs(goal.size)]
-        if affordable is not None:
-            score = np.where(affordable, worst, np.inf)
-        else:
-            # Should the choice keep falling just short, it is asked for a little more each time.
-            wanted = abs(goal.size) * (1 - 0.01 * max(attempt - _ROUNDS // 2, 0))
-            score = np.where(worst <= wanted, tokens, np.inf)
-            score[[at for at in tried if at not in met]] = np.inf
-        at = int(score.argmin() if np.isfinite(score).any() or budget else worst.argmin())
-        if at in tried or (budget and np.isinf(score[at])) or (met and attempt >= _ROUNDS):
-            break
-        for row in np.flatnonzero(reach[:, at] >= _CLOSE * worst[at]):
-            studies = simulate(
-                pilots[row].population, market.view(design(at), pilots[row]), seed=seed
-            )
-            reach[row] *= goal.smallest(studies) / reach[row, at]
-        tried[at] = float(reach[:, at].max()), pilots[int(reach[:, at].argmax())]
-    met = [at for at, (found, _) in tried.items() if budget or found <= abs(goal.size)]
-    if not met:
+    candidates = _Candidates(pilots, goal, market, market.n_items if own_items else 0)
+    if budget and market.seconds:
+        at = _most_precise(candidates, candidates.costs(market.seconds) <= budget, seed)
+    else:
+        at = _cheapest(candidates, candidates.costs(market.tokens), seed)
+    if at is None:
         return None
-    at = min(met, key=lambda at: tried[at][0] if budget else float(tokens[at]))
-    hardest = tried[at][1]
-    achieved = performance(hardest.population, market.view(design(at), hardest), goal, seed=seed)
-    return replace(market.priced(design(at)), hardest=achieved)
+    design, hardest = candidates.design(at), candidates.tried[at][1]
+    achieved = performance(hardest.population, market.view(design, hardest), goal, seed=seed)
+    return replace(market.priced(design), hardest=achieved)
+
+
+def _cheapest(candidates: _Candidates, tokens: Floats, seed: int) -> int | None:
+    size, tried = abs(candidates.goal.size), candidates.tried
+    met: list[int] = []
+    for attempt in range(4 * _ROUNDS):
+        worst = candidates.reach.max(axis=0)
+        # Should the choice keep falling just short, it is asked for a little more each time.
+        score = np.where(worst <= size * (1 - 0.004 * attempt), tokens, np.inf)
+        at = int(score.argmin() if np.isfinite(score).any() else worst.argmin())
+        if at in tried or (met and attempt >= _ROUNDS):
+            break
+        candidates.try_out(at, seed)
+        met += [at] if tried[at][0] <= size else []
+    return min(met, key=lambda at: float(tokens[at]), default=None)
+
+
+def _most_precise(candidates: _Candidates, affordable: Flags, seed: int) -> int | None:
+    if not affordable.any():
+        return None
+    for _ in range(_ROUNDS):
+        at = int(np.where(affordable, candidates.reach.max(axis=0), np.inf).argmin())
+        if at in candidates.tried:
+            break
+        candidates.try_out(at, seed)
+    return min(candidates.tried, key=lambda at: candidates.tried[at][0])
 
 
 def smallest_searched(

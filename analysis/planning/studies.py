@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from shotstats.analysis.arrays import Floats
-from shotstats.analysis.inference import Inference, infer, skewness
+from shotstats.analysis.inference import Inference, infer, skewness, widening
 from shotstats.analysis.mixed.balanced import fit_strata
 from shotstats.analysis.mixed.fit import Variance
 from shotstats.analysis.mixed.terms import CROSSED, Factors, separable
@@ -95,7 +95,7 @@ def simulate(
         errors = _steadied(drawn.mean(axis=0), spread.atoms, design.sets)
         set_means = (drawn + spread.sd * noise.standard_normal(drawn.shape)).T
         squares[frozenset(["set"])] = set_means.var(axis=1) * math.prod(sizes.values())
-    variance = _phrase_variance(population, design, n, rng)
+    variance = of_phrases = _phrase_variance(population, design, n, rng)
     if squares:
         terms = separable(
             CROSSED,
@@ -106,6 +106,9 @@ def simulate(
         variance += fit_strata(squares, np.zeros((n, 1)), sizes, terms).variance_of(np.ones(1))
     item_means = _typical_items(population, design)
     test = infer(np.zeros(n), variance, set_means=set_means, item_means=item_means, span=1.0)
+    if of_phrases.value.any():
+        stretch = widening(np.zeros(design.phrases))
+        test = replace(test, unseen=test.unseen + of_phrases.value * (stretch**2 - 1))
     return Studies(test, errors, math.sqrt(population.variance(design) - errors.var()))
 
 

@@ -13,16 +13,14 @@ from shotstats.analysis.arrays import Floats
 from shotstats.analysis.mixed.design import Design as Layout
 from shotstats.analysis.mixed.terms import CROSSED, Term
 from shotstats.analysis.observations import Observations
-from shotstats.analysis.planning.design import ITEM, PHRASE, SET, TERMS
+from shotstats.analysis.planning.design import ITEM, ORDER, PHRASE, SET, TERMS
 
 N_DRAWS = 2000
 
 #: A few sets seldom hold the rare one that differs widely, so their own kurtosis is too low.
-#: It is pooled with that of an exponential distribution, which counts as this many sets.
+#: That of an exponential distribution is added, and is halved for a pilot of this many sets.
 _PRIOR_KURTOSIS = 6.0
-_PRIOR_SETS = 30
-
-_NOISE_KEPT = 0.5
+_PRIOR_SETS = 100
 
 
 @dataclass(frozen=True)
@@ -41,27 +39,33 @@ def spread_of(
 ) -> Spread:
     """Guard the variances ``fitted`` to ``sample`` against falsely small values, and vary them.
 
-    No variance is planned with at less than half the standard error that it has at zero. And only
-    half of the items' noise is taken out of the sets' means: it is one draw that all sets share,
-    so more sets do not show whether it is the whole cause of their spread.
+    No variance is planned with at less than half the standard error that it has at zero. And the
+    sets' means are taken as they are, as resampling them would, with the noise of the pilot's
+    items left in. That errs on the dear side, so it may at most double their variance.
     """
-    estimates = np.array([fitted.get(name, 0.0) for name in TERMS])
+    estimates = np.array([0.0, *(fitted.get(name, 0.0) for name in TERMS[SET:])])
     variances, draws = estimates.copy(), np.tile(estimates, (N_DRAWS, 1))
-    variances[PHRASE] = draws[:, PHRASE] = 0
     layout = Layout(sample, CROSSED)
     terms = sorted(layout.terms, key=lambda term: -layout.n_levels[term.name])
     for term in terms if len(sample) > 1 else ():
-        at, df = TERMS.index(term.name), _df(term, layout)
-        finer = _finer(term, layout)
-        noise = estimates @ finer
+        at, df, finer = TERMS.index(term.name), _df(term, layout), _finer(term, layout)
+        noise = float(estimates @ finer)
+        square = estimates[at] + noise
+        ratios = _ratios(2 / df + _tail_variance(sample, term), rng)
         variances[at] = _guarded(estimates[at], noise, df)
         if at == SET:
-            kept = estimates[at] + _NOISE_KEPT * estimates[ITEM:] @ finer[ITEM:]
-            variances[at] = max(variances[at], kept)
-        ratios = _ratios(2 / df + _tail_variance(sample, term), rng)
-        draws[:, at] = (estimates[at] + noise) * ratios - draws @ finer
-        if at == ITEM and finer.any() and "set" not in term.factors:
-            draws[:, at] += draws @ finer - noise + _luck_of_sets(sample, rng)
+            of_items = estimates[ITEM:] @ finer[ITEM:]
+            variances[at] = max(variances[at], estimates[at] + min(of_items, square - of_items))
+            # At a zero variance the fit pools this mean square with larger ones.
+            square = min(square, float(sample.by_set().values.var(ddof=1))) or square
+            draws[:, at] = square * ratios - draws @ finer
+            if finer[ORDER]:  # sets that vary little are evidence against the orders too
+                shortfall = np.minimum(draws[:, at], 0) / finer[ORDER]
+                draws[:, ORDER] = np.maximum(draws[:, ORDER] + shortfall, 0)
+        elif at == ITEM and noise and "set" not in term.factors:
+            draws[:, at] = square * ratios - noise + _luck_of_sets(sample, rng)
+        else:
+            draws[:, at] = square * ratios - draws @ finer
         draws[:, at] = np.maximum(draws[:, at], 0)
     return Spread(variances, draws)
 
@@ -114,7 +118,7 @@ def _tail_variance(sample: Observations, term: Term) -> float:
         within = np.bincount(index, centred**2) / np.bincount(index)
         return float(within.var() / within.mean() ** 2 / n) if within.any() else 0.0
     own = _excess_kurtosis(sample.by_set().values)
-    return max(own, (n * own + _PRIOR_SETS * _PRIOR_KURTOSIS) / (n + _PRIOR_SETS)) / n
+    return (max(own, 0) + _PRIOR_KURTOSIS * _PRIOR_SETS / (n + _PRIOR_SETS)) / n
 
 
 def _excess_kurtosis(values: Floats) -> float:

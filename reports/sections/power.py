@@ -5,17 +5,19 @@ from shotstats.analysis.results import Comparisons
 from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.power import curved, plot_power
 from shotstats.reports.numbers import confidence, count
+from shotstats.reports.power_tables import designs_table, plans_table
 from shotstats.reports.power_text import (
     aim,
     assumption_sentences,
-    designs_table,
+    design_phrase,
     goal_phrase,
     need_sentence,
-    plans_table,
+    range_phrase,
     search_sentence,
+    subject,
     weakness_sentence,
 )
-from shotstats.reports.sections.parts import prose
+from shotstats.reports.sections.phrases import prose
 
 
 def settle_sentence(result: Plans, compared: Comparisons) -> str:
@@ -31,13 +33,19 @@ def settle_sentence(result: Plans, compared: Comparisons) -> str:
             plan.proposed.design.size if plan.proposed else 0,
         ),
     )
-    need = need_sentence(hardest, result)
-    if hardest.pilot.lack:
-        return need
-    which = "it" if len(compared.comparisons) == 1 else "what is unresolved"
-    others = " That is the most that any of them needs." if 1 < n_open == len(result.plans) else ""
+    if not hardest.proposed:
+        return need_sentence(hardest, result)
+    which = "this" if len(compared.comparisons) == 1 else subject(hardest, result)
+    which += ", the hardest of these to resolve," if 1 < n_open == len(result.plans) else ""
+    size = design_phrase(hardest.proposed.design)
+    if hardest.planned:
+        size += f" ({range_phrase(hardest)})"
+    else:
+        size += f" (with no more {hardest.obstacle}, no number would do)" * (
+            hardest.obstacle != "size"
+        )
     goal = goal_phrase(result.goal, is_rate=result.is_rate)
-    return f"Settling {which} takes a study large enough {goal}. {need}{others}"
+    return f"Settling {which} would take about {size}, {goal}."
 
 
 def power_section(result: Plans, compared: Comparisons) -> Section:
@@ -62,7 +70,7 @@ def power_section(result: Plans, compared: Comparisons) -> Section:
     if found := result.search:
         blocks += prose(search_sentence(found, result))
     if found and found.best:
-        header, rows, align = designs_table(found, result)
+        header, rows, align = designs_table(found)
         caption = "What each design costs, over all models and wordings, at this run's pace."
         blocks.append(
             Tabular(name="designs", caption=caption, header=header, rows=rows, align=align)

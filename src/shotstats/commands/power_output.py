@@ -11,7 +11,8 @@ from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.results import Performance, Plan, Plans, Priced
 from shotstats.commands.output import Output
 from shotstats.commands.rows import question_fields, with_group
-from shotstats.reports.power_text import power_text, rate_text
+from shotstats.reports.power_tables import power_text
+from shotstats.reports.power_text import rate_text
 
 _ACHIEVED = (
     "effect",

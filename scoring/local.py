@@ -13,9 +13,8 @@ from shotstats.scoring.settings import Settings
 from shotstats.scoring.survey import Probe
 
 # Threads with a task each never wait for one another, as threads that share a product do.
-# But each has its own activations, and the last tasks leave some idle.
+# But each has its own activations, so past a few lanes they share products after all.
 _MOST_LANES = 4
-_TASKS_PER_LANE = 4
 
 
 class LocalWorkers:
@@ -28,11 +27,14 @@ class LocalWorkers:
         self.check = self._engine.check
         self.where = f"{torch.get_num_threads()} CPU threads" if self._on_cpu else settings.device
 
+    def lanes(self, n_tasks: int) -> int:
+        """Return how many tasks run at once, each on an equal share of the cores."""
+        most = min(_MOST_LANES, n_tasks) if self._on_cpu else 1
+        return max(n for n in range(1, most + 1) if torch.get_num_threads() % n == 0)
+
     def run(self, tasks: Iterable[Task], n_tasks: int) -> Generator[Done]:
         """Yield each task's scores as it finishes. Closing the iterator stops the work."""
-        cores, tasks = torch.get_num_threads(), iter(tasks)
-        most = min(_MOST_LANES, n_tasks // _TASKS_PER_LANE) if self._on_cpu else 1
-        lanes = max((n for n in range(1, most + 1) if cores % n == 0), default=1)
+        cores, lanes, tasks = torch.get_num_threads(), self.lanes(n_tasks), iter(tasks)
         self._engine.cancelled.clear()
         pool = ThreadPoolExecutor(
             lanes, initializer=torch.set_num_threads, initargs=(cores // lanes,)

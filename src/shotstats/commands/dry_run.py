@@ -15,7 +15,7 @@ from shotstats.runs.store import Store
 from shotstats.runs.tasks import Task, missing_tasks
 from shotstats.scoring.local import LocalWorkers
 
-_SAMPLE_CHARACTERS = 6_000  # some 1,500 tokens: enough for the pace to settle
+_SAMPLE_CHARACTERS = 3_000  # some 750 tokens
 
 
 def dry_run_of(models: list[StudyModel], folder: RunFolder | None) -> Output[RunFolder | None]:
@@ -42,8 +42,9 @@ def dry_run_of(models: list[StudyModel], folder: RunFolder | None) -> Output[Run
 
 def _forecast(model: StudyModel, store: Store | None) -> dict[str, Any]:
     plan = model.keys.plan
-    texts, tokens, sample = 0, 0, None
+    count, texts, tokens, sample = 0, 0, 0, None
     for task in missing_tasks(model.keys, model.scorer, store):
+        count += 1
         texts += len(task.items)
         tokens += model.survey.tokens(task)
         sample = task
@@ -52,14 +53,16 @@ def _forecast(model: StudyModel, store: Store | None) -> dict[str, Any]:
         "predictions": plan.n_predictions,
         "texts_to_score": texts,
         "tokens": tokens,
-        "seconds": tokens * _seconds_per_token(model, sample) if sample else 0.0,
+        "seconds": tokens * _seconds_per_token(model, sample, count) if sample else 0.0,
     }
 
 
-def _seconds_per_token(model: StudyModel, task: Task) -> float:
+def _seconds_per_token(model: StudyModel, task: Task, n_tasks: int) -> float:
     workers = LocalWorkers(model.files, model.settings, model.survey.probe)
     count = _SAMPLE_CHARACTERS * len(task.items) // sum(map(len, task.items.values()))
     sample = replace(task, items=dict(islice(task.items.items(), max(count, 2))))
-    start = time.perf_counter()
-    [done] = workers.run([sample], 1)
-    return (time.perf_counter() - start) / done.tokens
+    copies = [sample] * workers.lanes(n_tasks)
+    for _ in range(2):  # the first time is slowed by touching new memory
+        start = time.perf_counter()
+        tokens = sum(done.tokens for done in workers.run(copies, len(copies)))
+    return (time.perf_counter() - start) / tokens

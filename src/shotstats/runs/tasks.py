@@ -1,5 +1,6 @@
 """Keys of scores, and the tasks that a plan still lacks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +13,12 @@ from shotstats.study.plan import Plan
 from shotstats.study.prompts import Prompt
 from shotstats.study.schema import Generation
 
-#: The most work that a kill can lose, on each core. Cutting at a fixed size also makes a
-#: resumed run repeat the very same sums as an unbroken one.
+#: The most work that a kill can lose, on each core.
 ITEMS_PER_TASK = 256
+
+# With this few prefixes a core would idle for much of the run, so each is cut in two.
+_FEW_PREFIXES = 8
+_FEWEST_TO_CUT = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +105,12 @@ def missing_tasks(keys: Keys, scorer: str, store: Store | None) -> Iterator[Task
             wanted |= {item_key(text): text for text in keys.texts.content_free(prompt.wording)}
             wanted |= {hashes[row]: texts[row] for row in plan.shares[prompt.share]}
         stored = store.load(key) if store else {}
-        lacking = [item for item in wanted.items() if not settled(stored.get(item[0]))]
-        for start in range(0, len(lacking), ITEMS_PER_TASK):
-            yield keys.task(key, prompts[0], dict(lacking[start : start + ITEMS_PER_TASK]))
+        for piece in _pieces(list(wanted), few=len(by_key) < _FEW_PREFIXES):
+            if lacking := {item: wanted[item] for item in piece if not settled(stored.get(item))}:
+                yield keys.task(key, prompts[0], lacking)
+
+
+def _pieces(items: list[str], *, few: bool) -> list[list[str]]:
+    """Cut by the plan alone, so that a resumed run repeats the very sums of an unbroken one."""
+    count = max(math.ceil(len(items) / ITEMS_PER_TASK), 1 + (few and len(items) >= _FEWEST_TO_CUT))
+    return [items[start::count] for start in range(count)]

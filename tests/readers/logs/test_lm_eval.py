@@ -101,6 +101,21 @@ def test_sets_are_told_from_prompts_whatever_the_order_of_the_runs(log, read):
     assert cells[:4] == [[0, 0], [0, 1], [1, 0], [2, 0]] == cells[4:][::-1]
 
 
+def test_an_item_that_displaces_an_example_does_not_hide_the_sets(log, read):
+    for run in range(2):
+        rows = [sample(i, prefix=examples([run, 9 if i == run else 5 + run])) for i in range(6)]
+        path = log(rows, run=run, shots=2)
+    assert read(f"a={path.parent}").frame["set"].nunique() == 2
+
+
+def test_drawn_examples_are_seen_without_a_results_file(write, read):
+    for run in range(2):
+        path = write(
+            f"{run}.jsonl", [sample(i, prefix=examples([i, i + run + 1])) for i in range(4)]
+        )
+    assert "Fixed example sets were not tested" in read(f"a={path.parent}").caveats
+
+
 def test_seeds_that_change_nothing_are_one_set(log, read):
     for run in range(3):
         path = log([sample(i, prefix=examples([0, 1])) for i in range(4)], run=run, shots=2)

@@ -61,8 +61,7 @@ def _assign(levels: list[list[Part]]) -> list[list[Part]]:
     paired = None if zero_shot or max(map(len, varied)) < 2 else _match_sets(varied)
     assigned = []
     for level, runs in enumerate(levels):
-        caveats = _caveats(facts[level][0]) if len(varied[level]) < 2 else ()
-        caveats = (_DRAWN,) if caveats and _redrawn(facts[level]) else caveats
+        caveats = _caveats(facts[level]) if len(varied[level]) < 2 else ()
         designs: list[dict[str, int]] = [{} for _ in runs]
         if paired is not None:
             designs = [dict(paired[level, text]) for text in openings[level]]
@@ -93,15 +92,17 @@ def _with_design(
 
 def _openings(runs: list[Evidence]) -> list[str]:
     """Return each run's text before the item, or the same for all if runs are not sets."""
-    items = sorted(set.intersection(*(set(run.prompts) for run in runs)))
-    if len(items) < 2:
+    shared = set.intersection(*(set(run.prompts) for run in runs))
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for item in shared:
+        prompts = [run.prompts[item] for run in runs]
+        ending = len(_shared_start([prompt[::-1] for prompt in prompts]))
+        alike[tuple(prompt[: len(prompt) - ending] for prompt in prompts)].append(item)
+    # An item that is itself among a set's examples gets another in its place, so a few may differ.
+    items = max(alike.values(), key=len, default=[])
+    if len(items) < 2 or len(items) <= len(shared) / 2:
         return [""] * len(runs)
-    openings = [_shared_start([run.prompts[item] for item in items]) for run in runs]
-    rests = {
-        tuple(run.prompts[item][len(opening) :] for item in items)
-        for run, opening in zip(runs, openings, strict=True)
-    }
-    return openings if len(rests) == 1 else [""] * len(runs)
+    return [_shared_start([run.prompts[item] for item in items]) for run in runs]
 
 
 def _shared_start(texts: Sequence[str]) -> str:
@@ -114,12 +115,14 @@ def _redrawn(runs: list[Evidence]) -> bool:
     return any(first.get(item, text) != text for run in runs for item, text in run.prompts.items())
 
 
-def _caveats(run: Evidence) -> tuple[str, ...]:
-    """Say what one few-shot run leaves untested."""
+def _caveats(runs: list[Evidence]) -> tuple[str, ...]:
+    """Say what few-shot runs that are not sets leave untested."""
+    run = runs[0]
+    if run.shots != 0 and _redrawn(runs):
+        return (_DRAWN,)
     if not run.shots or not run.prompts:
         return ()
-    # An item that is itself among fixed examples gets another in its place, so one odd prompt
-    # must not decide: compare neighbours.
+    # One odd prompt must not decide, so neighbours are compared.
     prompts = list(run.prompts.values())
     shared = [
         len(_shared_start(pair)) for pair in zip(prompts, prompts[1:] or prompts, strict=False)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from shotstats.analysis.audit.results import Audit
 from shotstats.reports.document import Block, Section
 from shotstats.reports.rates_text import Rates, account
 from shotstats.reports.references import bibtex
@@ -17,6 +16,7 @@ from shotstats.reports.sections.mechanism import (
 )
 from shotstats.reports.sections.methods import methods_paragraph, methods_section
 from shotstats.reports.sections.opening import opening, scope_line, title, warnings
+from shotstats.reports.sections.power import power_section, settle_sentence
 from shotstats.reports.sections.provenance import checks_section, provenance_section
 from shotstats.reports.sections.rates import rates_section
 from shotstats.reports.sections.subgroups import subgroups_section
@@ -25,47 +25,37 @@ from shotstats.reports.sections.variation import variation_section
 
 @dataclass(frozen=True)
 class Contents:
-    """A report, and the BibTeX of what it cites."""
+    """A report, the BibTeX of what it cites, and its sentence on what would settle the rest."""
 
     report: Section
     references: str
+    plan: str
 
 
-def contents(
-    results: Results,
-    *,
-    rates: Rates | None = None,
-    audit: Audit | None = None,
-    include_text: bool = False,
-) -> Contents:
-    """Lay out the report. A part that the results do not support is left out.
-
-    ``rates`` take the place of the plain means, which would not count ties or weigh strata.
-    """
+def contents(results: Results) -> Contents:
+    """Lay out the report. A part that the results do not support is left out."""
+    result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
+    plan = settle_sentence(plans, result) if plans and result else ""
     caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
-    result = results.comparisons
-    first: list[Block]
+    blocks: list[Block]
     if rates and not result:
         heading = _rates_title(rates)
-        first = [scope_line(results), *rates_section(rates).blocks, *caveats]
+        blocks = [scope_line(results), *rates_section(rates).blocks, *caveats]
     else:
         heading = title(results)
-        first = [*opening(results), *caveats]
-        first += [effects_section(results, result)] if result else []
-        first.append(rates_section(rates) if rates else means_section(results))
-    why = [answers_section, bias_section, ranking_section, calibration_section]
-    methods = methods_paragraph(results, means=rates is None)
-    blocks = [
-        *first,
-        *([audit_section(audit, include_text=include_text)] if audit else []),
-        variation_section(results),
-        Section("Why the answers differ", [part(results) for part in why]),
-        *([subgroups_section(results, result)] if result else []),
-        methods_section(results, methods),
-        checks_section(results),
-        provenance_section(results),
-    ]
-    return Contents(Section(heading, blocks), bibtex(methods) + "\n")
+        blocks = [*opening(results, plan=plan), *caveats]
+        blocks += [effects_section(results, result)] if result else []
+        blocks.append(rates_section(rates) if rates else means_section(results))
+    blocks += [audit_section(audit, include_text=results.include_text)] if audit else []
+    blocks.append(variation_section(results))
+    blocks += [power_section(plans, result)] if plans and result else []
+    why = answers_section, bias_section, ranking_section, calibration_section
+    blocks.append(Section("Why the answers differ", [part(results) for part in why]))
+    blocks += [subgroups_section(results, result)] if result else []
+    methods = methods_paragraph(results)
+    blocks += [methods_section(results, methods), checks_section(results)]
+    blocks.append(provenance_section(results))
+    return Contents(Section(heading, blocks), bibtex(methods) + "\n", plan)
 
 
 def _rates_title(rates: Rates) -> str:

@@ -6,13 +6,16 @@ from functools import cached_property
 from itertools import groupby
 from typing import Protocol, TypeVar
 
+from shotstats.analysis.audit.results import Audit
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
 from shotstats.analysis.joint import Joints
+from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group, Mean, Summary
 from shotstats.analysis.verdict import gain
 from shotstats.reports.group_text import GroupNames
+from shotstats.reports.rates_text import Rates
 from shotstats.runs.manifest import Manifest
 
 
@@ -52,23 +55,29 @@ class Results:
 
     Attributes
     ----------
-    comparisons, joints
+    comparisons, joints, plans
         ``None`` for a table with one level.
+    rates
+        Win rates, judged rates or stratified means. They take the place of the plain means.
     across
         By column, such as ``"model"``, how each effect changes between its values.
     moved
         The items that moved most in the leading contrast.
     item_text, prompt
-        The text of those items, and one whole prompt. Empty unless the user asked for text.
+        The text of those items, and one whole prompt. Empty without ``include_text``.
     notes, caveats
         What the readers and the analyses said of the table.
     """
 
     summary: Summary
     comparisons: Comparisons | None
-    joints: Joints | None
-    across: Mapping[str, Comparisons]
     diagnosis: Diagnosis
+    joints: Joints | None = None
+    across: Mapping[str, Comparisons] = field(default_factory=dict)
+    plans: Plans | None = None
+    rates: Rates | None = None
+    audit: Audit | None = None
+    include_text: bool = False
     moved: Sequence[MovedItem] = ()
     item_text: Mapping[object, str] = field(default_factory=dict)
     prompt: str = ""

@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.reports.design_text import outcome_name, quoted
-from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate
+from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
 from shotstats.reports.figures.style import INK, PALE, axes, label, label_rows, styled
-from shotstats.reports.group_text import GroupNames
 from shotstats.reports.numbers import Units
 
 
@@ -39,8 +38,8 @@ def plot_effects(
             ends = scale * naive.low, scale * naive.high
             ax.plot(ends, [row + 0.28] * 2, color=INK, lw=0.8, marker="|", ms=3.5, mew=0.8)
     cover(ax, (scale * value for value in (-margin, margin, *_marks(result))))
-    names = GroupNames(each.group for each in result.comparisons)
-    label_rows(ax, names.rows([(each.group, each.level) for each in rows]))
+    groups = (each.group for each in result.comparisons)
+    label_rows(ax, row_names([(each.group, each.level) for each in rows], groups))
     title = f"Change in {outcome_name(result.question)} from {quoted(rows[0].baseline)}"
     ax.set_xlabel(label(title + (" (points)" if result.is_rate else ""), cells=60))
     return ax

@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 
 from shotstats.analysis.diagnostics.answers import AnswerShares
 from shotstats.analysis.results import Mean, Summary
-from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate
+from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
 from shotstats.reports.figures.style import INK, axes, label, label_rows, outcome_axis, styled
-from shotstats.reports.group_text import GroupNames
 from shotstats.reports.numbers import Units
 
 
@@ -43,7 +42,7 @@ def plot_means(
         marks += [mean.estimate, *mean.set_means.values()]
         marks += [] if mean.too_few else [mean.low, mean.high]
     cover(ax, (scale * mark for mark in marks))
-    names = GroupNames(mean.group for mean in result.means)
-    label_rows(ax, names.rows([(mean.group, mean.level) for mean in rows]))
+    groups = (mean.group for mean in result.means)
+    label_rows(ax, row_names([(mean.group, mean.level) for mean in rows], groups))
     ax.set_xlabel(label(outcome_axis(result.question, is_rate=result.is_rate), cells=60))
     return ax

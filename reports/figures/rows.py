@@ -6,9 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from shotstats.analysis.results import Group
 from shotstats.reports.figures.style import ACCENT, GREY
+from shotstats.reports.group_text import GroupNames
 
 _MOST_DOTS = 400
+
+
+def row_names(rows: Sequence[tuple[Group, str]], among: Iterable[Group] = ()) -> list[str]:
+    """Name each group and level by as much as tells it from the others, and from ``among``."""
+    return GroupNames([*(group for group, _ in rows), *among]).rows(rows)
 
 
 def draw_dots(ax: Axes, row: float, values: ArrayLike, *, spread: float = 0.14) -> None:

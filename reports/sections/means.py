@@ -27,7 +27,9 @@ def means_section(results: Results) -> Section:
             "does not show whether two levels differ. The comparisons above do."
         )
         blocks += mean_plots(results)
-    caption = f"{mean_name(question)}. The last column names the method of the interval."
+    caption = (
+        f"The mean of {outcome_name(question)}. The last column names the method of the interval."
+    )
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
     blocks += [_across(name, result) for name, result in results.across.items()]
@@ -72,4 +74,4 @@ def _across(name: str, result: Comparisons) -> Section:
     first = interaction_sentence(lead, result, name)
     text = prose(first, *verdict_caveats(lead, result), tally_sentence(result))
     table = contrast_table(f"across-{name}", caption, result)
-    return Section(f"Does the effect change with the {name}?", [*text, table])
+    return Section(f"Does the effect change across {name.removesuffix('s')}s?", [*text, table])

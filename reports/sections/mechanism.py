@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shotstats.analysis.diagnostics.ranking import Ranking
 from shotstats.analysis.results import Comparison, Comparisons
-from shotstats.reports.comparison_text import effect_sentence, verdict_word
+from shotstats.reports.comparison_text import effect_sentence, verdict_caveats, verdict_word
 from shotstats.reports.design_text import outcome_name, quoted
 from shotstats.reports.document import Block, Section, Tabular
 from shotstats.reports.numbers import Units, confidence, pvalue
@@ -111,15 +111,18 @@ def calibration_section(results: Results) -> Section:
             "content-free items (Zhao et al. 2021).",
             f"Under {quoted(lead.level)}{where(lead.group, results)}, it changes {outcome} by "
             f"{estimate_with_interval(lead, effect)}: the verdict is {verdict_word(lead, effect)}.",
+            *verdict_caveats(lead, effect),
             tally_sentence(effect),
         ),
         contrast_table("calibration", f"Change in {outcome} from calibrating.", effect),
     ]
     if after := found.after:
-        lead = by_interest(after)[0]
+        headline = _key(by_interest(results.comparisons or after)[0])
+        lead = max(by_interest(after), key=lambda each: _key(each) == headline)
         blocks += prose(
             f"Calibrating every {singular(question.factor)} gives a second set of comparisons.",
             within(lead.group, results, effect_sentence(lead, after)),
+            *verdict_caveats(lead, after),
             tally_sentence(after),
         )
         caption = f"Change in {outcome_name(after.question)} from {quoted(lead.baseline)}."

@@ -30,13 +30,13 @@ _MEAN_METHODS = {
 }
 
 
-def methods_paragraph(results: Results, *, means: bool = True) -> str:
-    """Say what was done, as far as this table shows it. ``means`` adds their intervals' method."""
+def methods_paragraph(results: Results) -> str:
+    """Say what was done, as far as this table shows it."""
     sentences = [*_design(results)]
     if results.comparisons:
         sentences += _tests(results.comparisons)
     sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
-    if means:
+    if results.rates is None:
         methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
         sentences.append(f"Those of single means are {' or '.join(methods)}.")
     if results.diagnosis.calibration:

@@ -2,20 +2,22 @@
 
 from pathlib import PurePath
 
-from shotstats.analysis.results import Comparison, Comparisons, Mean
+from shotstats.analysis.results import Comparisons, Mean
 from shotstats.reports.comparison_text import (
     effect_sentence,
     sign_sentence,
     units_of,
     verdict_caveats,
+    verdict_word,
 )
 from shotstats.reports.design_text import join, outcome_name, quoted, scope_sentence
-from shotstats.reports.document import Aside, Block, Caveat
+from shotstats.reports.document import Aside, Block, Caveat, Paragraph
 from shotstats.reports.numbers import Units, confidence, count
 from shotstats.reports.results import Results, best_first, by_interest
 from shotstats.reports.sections.effects import FIRST_ROWS, effect_plots
 from shotstats.reports.sections.means import mean_plots
 from shotstats.reports.sections.phrases import (
+    estimate_with_interval,
     mean_name,
     plural,
     prose,
@@ -62,7 +64,7 @@ def opening(results: Results, *, plan: str = "") -> list[Block]:
     leading = set(map(id, by_interest(result)[:FIRST_ROWS]))
     rows = best_first([c for c in result.comparisons if id(c) in leading], result.question)
     figure = effect_plots(rows, results, result, name="finding")
-    return [scope_line(results), *prose(*_findings(result, results)), *prose(plan), *figure]
+    return [scope_line(results), *_findings(result, results, plan), *figure]
 
 
 def scope_line(results: Results) -> Aside:
@@ -98,20 +100,25 @@ def _short(name: str) -> str:
     return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
 
 
-def _findings(result: Comparisons, results: Results) -> list[str]:
-    def placed(each: Comparison) -> str:
-        return within(each.group, results, effect_sentence(each, result))
-
+def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragraph]:
     lead, *rest = by_interest(result)
-    sentences = [placed(lead), *verdict_caveats(lead, result), sign_sentence(lead, result)]
-    sentences.append("" if lead.too_few else scope_sentence(lead.scope))
-    if len(rest) < _MOST_SENTENCES:
-        return [*sentences, *map(placed, rest)]
-    sentences.append(tally_sentence(result))
-    if lead.verdict in ("better", "worse"):
-        kind = "rise" if lead.estimate > 0 else "fall"
-        sentences.append(f"The title gives the largest {kind}, which tends to be overstated.")
-    return sentences
+    first = prose(
+        within(lead.group, results, effect_sentence(lead, result)),
+        sign_sentence(lead, result),
+        *verdict_caveats(lead, result),
+        "" if lead.too_few else scope_sentence(lead.scope),
+    )
+    others = [
+        f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)}, at "
+        f"{estimate_with_interval(each, result)}."
+        for each in rest[:_MOST_SENTENCES]
+    ]
+    if len(rest) >= _MOST_SENTENCES:
+        others = [tally_sentence(result)]
+        if lead.verdict in ("better", "worse"):
+            kind = "rise" if lead.estimate > 0 else "fall"
+            others.append(f"The title gives the largest {kind}, which tends to be overstated.")
+    return [*first, *prose(*others, plan)]
 
 
 def _mean_title(results: Results) -> str:

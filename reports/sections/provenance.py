@@ -77,7 +77,10 @@ def _model_checks(name: str, model: ModelRecord) -> Iterator[str]:
         share = rate.value(low) if low == high else f"{rate.value_interval(low, high)}, by wording,"
         yield f"{name}: the label words held {share} of the probability."
     if model.label_tokens:
-        tokens = [f"{quoted(word)} {ids}" for word, ids in model.label_tokens.items()]
+        tokens = [
+            f"{quoted(word)} {ids}".replace(" ", "\u00a0")
+            for word, ids in model.label_tokens.items()
+        ]
         yield f"{name}: the tokens scored were {join(tokens)}."
 
 

@@ -1,7 +1,8 @@
 -- Lays out tables and, for the PDF, keeps text literal. It runs after Quarto's own filters.
 
--- In characters: the page's width, a cell's padding, and the least that wrapped text gets.
-local PAGE, PADDING, NARROWEST = 104, 2.2, 28
+-- In characters: the width of a page and of a phone, a cell's padding, and the least that
+-- wrapped text gets.
+local PAGE, PHONE, PADDING, NARROWEST = 104, 46, 2.2, 28
 local stringify = pandoc.utils.stringify
 
 local function rows_of(tbl)
@@ -108,10 +109,29 @@ local function fitted(tbl)
   return { typst(opening), tbl:walk({ Str = literal(NARROWEST - 8) }), typst("]") }
 end
 
+-- On a phone, a wide table shows each row as a card, in which a cell carries its heading.
+local function labelled(tbl)
+  local _, total = needs(tbl)
+  if total < PHONE or #tbl.head.rows ~= 1 then
+    return tbl
+  end
+  tbl.classes:insert("wide")
+  for _, row in ipairs(rows_of(tbl)) do
+    for at, cell in ipairs(row.cells) do
+      if cell.col_span == 1 and stringify(cell.contents) ~= "" then
+        cell.attr.attributes["data-heading"] = stringify(tbl.head.rows[1].cells[at].contents)
+      end
+    end
+  end
+  return tbl
+end
+
 function Pandoc(doc)
   doc.blocks = doc.blocks:walk({ Table = with_subheadings })
   if quarto.doc.is_format("typst") then
     doc.blocks = doc.blocks:walk({ Div = styled, Table = fitted }):walk({ Str = literal(36) })
+  elseif quarto.doc.is_format("html") then
+    doc.blocks = doc.blocks:walk({ Table = labelled })
   end
   return doc
 end

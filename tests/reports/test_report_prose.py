@@ -82,8 +82,6 @@ def results(*rows, question=QUESTION):
     return Results(
         summary=Summary(question=question, means=tuple(means), is_rate=True, notes=()),
         comparisons=Comparisons(question=question, comparisons=rows, is_rate=True, notes=()),
-        joints=None,
-        across={},
         diagnosis=diagnose(pd.DataFrame(), question),
     )
 

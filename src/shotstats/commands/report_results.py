@@ -1,18 +1,26 @@
 """Run every analysis that a report draws on."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from shotstats.analysis.diagnostics.diagnosis import diagnose
-from shotstats.analysis.diagnostics.items import MovedItem, moved_items
+from shotstats.analysis.diagnostics.diagnosis import Diagnosis, diagnose
+from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.diagnostics.subgroups import item_columns
 from shotstats.analysis.interaction import compare_across
 from shotstats.analysis.joint import fit_joint
 from shotstats.analysis.levels import Split, split
-from shotstats.analysis.results import Comparisons, Summary
+from shotstats.analysis.results import Comparisons
+from shotstats.commands.audit import audit_for_report
+from shotstats.commands.compare import compare_of
 from shotstats.commands.inputs import Inputs
+from shotstats.commands.output import Output
+from shotstats.commands.power_pilot import power_for_report
+from shotstats.commands.rates import rates_of
+from shotstats.commands.report_json import report_fields
+from shotstats.commands.summary import summary_of
 from shotstats.errors import ShotstatsError
 from shotstats.metrics import METRICS
 from shotstats.readers.columns import OURS
@@ -22,45 +30,61 @@ from shotstats.table import KEYS, Source, Table
 
 #: With more groups than this, every two of them are too many to test or to read.
 _MOST_GROUPS_CROSSED = 8
+_UNWEIGHTED = "The comparisons count every item alike; only the means weigh the strata."
 
 
-def gather(
-    inputs: Inputs,
-    summary: Summary,
-    comparisons: Comparisons | None,
-    *,
-    notes: Sequence[str],
-    include_text: bool,
-) -> Results:
-    """Add the joint model, the diagnostics and the provenance to the main results."""
-    table, question, frame = inputs.table, inputs.question, inputs.table.frame
-    others = [name for name in frame.columns if name not in (*OURS, *KEYS, *METRICS)]
-    columns = table.item_columns or item_columns(frame, others)
+def analyse(inputs: Inputs, *, include_text: bool) -> Output[Results]:
+    """Answer as `compare` does, or as `summary` with nothing to compare, and add all the rest."""
+    table, summary, rates = inputs.table, summary_of(inputs), rates_of(inputs)
+    several = len({mean.level for mean in summary.result.means}) > 1
+    wanted = inputs.question.baseline is not None or rates is None
+    compared = compare_of(inputs) if several and wanted else None
+    comparisons = compared.result if compared else None
+    plans = power_for_report(inputs, comparisons) if comparisons else None
+    audit = audit_for_report(inputs)
+    main: Output[Any] = compared or rates or summary
+    caveats = [*table.caveats, *([_UNWEIGHTED] if compared and inputs.strata else [])]
+    notes = dict.fromkeys([*main.notes, *(rates or summary).notes])
     results = Results(
-        summary=summary,
+        summary=summary.result,
         comparisons=comparisons,
-        joints=None,
-        across={},
-        diagnosis=diagnose(frame, question, comparisons, item_columns=columns, rng=inputs.seed),
+        rates=rates.result if rates else None,
+        plans=plans.result if plans else None,
+        audit=audit.result if audit else None,
+        diagnosis=_diagnose(inputs, comparisons),
+        include_text=include_text,
         inputs=[_input(source) for source in table.sources],
-        notes=[_without_folders(note, table) for note in dict.fromkeys(notes)],
-        caveats=table.caveats,
+        notes=[_without_folders(note, table) for note in notes],
+        caveats=[_without_folders(caveat, table) for caveat in caveats],
         seed=inputs.seed,
     )
     if comparisons:
-        levels = split(frame, question)
-        moved = moved_items(frame, levels, by_interest(comparisons)[0])
-        # Items that are not numbered may go by their text.
-        numbered = all(isinstance(each.item, int) for each in moved)
-        results = replace(
-            results,
-            joints=fit_joint(levels, comparisons, logistic=False),
-            across=dict(_across(levels, comparisons)),
-            moved=moved if numbered or include_text else (),
-        )
+        results = _with_contrasts(results, comparisons, inputs)
     if include_text and [source.kind for source in table.sources] == ["run"]:
-        results = _with_text(results, table.sources[0], results.moved)
-    return results
+        results = _with_text(results, RunFolder(table.sources[0].path or ""))
+    parts = {key: part.to_dict() for key, part in (("power", plans), ("audit", audit)) if part}
+    extra = {**main.extra, "summary": (rates or summary).rows, **parts, **report_fields(results)}
+    return replace(main, result=results, extra=extra, notes=tuple(results.notes))
+
+
+def _diagnose(inputs: Inputs, comparisons: Comparisons | None) -> Diagnosis:
+    frame = inputs.table.frame
+    others = [name for name in frame.columns if name not in (*OURS, *KEYS, *METRICS)]
+    columns = inputs.table.item_columns or item_columns(frame, others)
+    return diagnose(frame, inputs.question, comparisons, item_columns=columns, rng=inputs.seed)
+
+
+def _with_contrasts(results: Results, comparisons: Comparisons, inputs: Inputs) -> Results:
+    levels = split(inputs.table.frame, inputs.question)
+    moved = moved_items(inputs.table.frame, levels, by_interest(comparisons)[0])
+    # Items that are not numbered may go by their text.
+    numbered = all(isinstance(each.item, int) for each in moved)
+    return replace(
+        results,
+        joints=fit_joint(levels, comparisons, logistic=False),
+        across=dict(_across(levels, comparisons)),
+        moved=moved if numbered or results.include_text else (),
+    )
 
 
 def _across(levels: Split, comparisons: Comparisons) -> Iterator[tuple[str, Comparisons]]:
@@ -90,8 +114,8 @@ def _without_folders(note: str, table: Table) -> str:
     return note
 
 
-def _with_text(results: Results, run: Source, moved: Sequence[MovedItem]) -> Results:
-    plan = RunFolder(run.path or "").saved.plan
+def _with_text(results: Results, run: RunFolder) -> Results:
+    plan = run.saved.plan
     texts, baseline = plan.texts(), plan.study.baseline
     prompt = max(plan.prompts, key=lambda each: (each.wording == baseline, each.shots))
     first = plan.shares[prompt.share][0]
@@ -101,6 +125,6 @@ def _with_text(results: Results, run: Source, moved: Sequence[MovedItem]) -> Res
         prompt=texts.prefix(prompt) + texts.items(prompt.wording)[first],
         item_text={
             number: " / ".join(plan.items[number][column] for column in shown)
-            for number in {each.item for each in moved} & plan.items.keys()
+            for number in {each.item for each in results.moved} & plan.items.keys()
         },
     )

@@ -54,15 +54,15 @@ def methods_paragraph(results: Results) -> str:
 
 def methods_section(results: Results, paragraph: str) -> Section:
     """Return the section, around the `methods_paragraph`."""
-    studies = [manifest.study for manifest in results.manifests]
-    prompts = [block for study in studies for block in _prompts(study)]
+    studies = dict.fromkeys(tuple(_prompts(manifest.study)) for manifest in results.manifests)
+    prompts = [block for blocks in studies for block in blocks]
     if results.prompt:
         prompts.append(Verbatim(results.prompt, "One whole prompt"))
     return Section(
         "Methods",
         [
             Paragraph(paragraph),
-            Section("The prompts", list(dict.fromkeys(prompts))),
+            Section("The prompts", prompts),
             Section("References", [Verbatim(bibtex(paragraph), "BibTeX, also in references.bib")]),
         ],
     )
@@ -91,8 +91,7 @@ def _scoring(study: Study) -> Iterator[str]:
     if shots := [str(n) for n in study.shots if n]:
         drawn = "were drawn at random" + ("" if study.decoding else ", balanced by class")
         how = "were chosen in advance" if isinstance(study.design.sets, dict) else drawn
-        yield f"Sets of {join(shots)} examples {how}."
-        yield "Every wording had the same sets, orders and items."
+        yield f"Sets of {join(shots)} examples {how}, and shared by the wordings."
     if study.design.items_per_set and shots:
         yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
 

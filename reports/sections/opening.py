@@ -1,5 +1,6 @@
 """The first screen: the finding, its size, one figure, the scope and what could overturn it."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from shotstats.analysis.results import Comparisons, Mean
@@ -40,10 +41,13 @@ def title(results: Results) -> str:
     if result is None:
         return _mean_title(results)
     lead, outcome, noun = by_interest(result)[0], outcome_name(question), singular(question.factor)
-    level, baseline, place = _short(lead.level), _short(lead.baseline), where(lead.group, results)
+    level, baseline = (_titled(name, question.factor) for name in (lead.level, lead.baseline))
+    place = where(lead.group, results)
     if lead.verdict in ("better", "worse"):
-        verb = "raises" if lead.estimate > 0 else "lowers"
+        verb, side = ("raises", "above") if lead.estimate > 0 else ("lowers", "below")
         size = units_of(lead, result).size(lead.estimate)
+        if question.factor != "wording":
+            return f"{level} is {size} {side} {baseline} in {outcome}{place}"
         return f"{level} {verb} {outcome} by {size} against {baseline}{place}"
     several = any(each.level != lead.level for each in result.comparisons)
     if lead.verdict == "equivalent":
@@ -83,20 +87,28 @@ def scope_line(results: Results) -> Aside:
 
 def warnings(results: Results) -> list[Block]:
     """What could change the reader's decision, then the notes on the input."""
-    notes = list(results.notes)
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"See {count(len(notes) - _MOST_NOTES, 'more note')} under Checks."]
-    caveats = map(
-        Caveat, filter(None, [*results.caveats, _fit_caveat(results), _answers_caveat(results)])
-    )
-    return [*caveats, *([Aside(f"Notes: {' '.join(notes)}")] if notes else [])]
+    texts = [*_first(results.caveats, "warning"), _fit_caveat(results), _answers_caveat(results)]
+    notes = " ".join(_first(results.notes, "note"))
+    return [
+        *(Caveat(text) for text in texts if text),
+        *([Aside(f"Notes: {notes}")] if notes else []),
+    ]
+
+
+def _first(texts: Sequence[str], noun: str) -> Sequence[str]:
+    if (rest := len(texts) - _MOST_NOTES) <= 1:
+        return texts
+    return [*texts[:_MOST_NOTES], f"See {count(rest, f'more {noun}')} under Checks."]
 
 
 def _some(names: list[str], noun: str) -> str:
-    return join(names) if len(names) <= _MOST_NAMED else count(len(names), noun)
+    few = len(names) <= _MOST_NAMED and len(join(names)) <= 2 * _LONGEST_NAME
+    return join(names) if few or len(names) == 1 else count(len(names), noun)
 
 
-def _short(name: str) -> str:
+def _titled(name: str, factor: str) -> str:
+    if name.isdecimal() and len(name) < _LONGEST_NAME:
+        return f"{factor} {name}"
     return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group, Scope
@@ -37,9 +38,14 @@ def mean_name(question: Question) -> str:
 
 
 def size_of(scopes: Sequence[Scope]) -> str:
-    """The counts of a design or, where they differ, of the largest."""
+    """The counts of a design or, where designs differ, the largest of each."""
     sizes = {design_size(scope) for scope in scopes}
-    largest = max(scopes, key=lambda s: (s.n_sets, s.n_orders, s.n_items, s.n_phrases))
+    largest = replace(
+        max(scopes, key=lambda scope: scope.n_orders),
+        n_sets=max(scope.n_sets for scope in scopes),
+        n_items=max(scope.n_items for scope in scopes),
+        n_phrases=max(scope.n_phrases for scope in scopes),
+    )
     return ("up to " if len(sizes) > 1 else "") + design_size(largest)
 
 

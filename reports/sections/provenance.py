@@ -29,7 +29,9 @@ def checks_section(results: Results) -> Section:
         for sentence in _model_checks(name, model)
     ]
     notes = [*results.notes, *(results.joints.notes if results.joints else ())]
-    return Section("Checks", [_bullets([*_table_checks(results), *models, *notes])])
+    return Section(
+        "Checks", [_bullets([*results.caveats, *_table_checks(results), *models, *notes])]
+    )
 
 
 def provenance_section(results: Results) -> Section:

@@ -1,6 +1,6 @@
 """Agreement with live lmerTest on random designs. Needs R with lmerTest.
 
-python benchmarks/verdicts/agreement.py [DESIGNS]
+python -m benchmarks.verdicts.agreement [DESIGNS]
 """
 
 import subprocess

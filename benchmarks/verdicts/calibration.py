@@ -1,6 +1,6 @@
 """How often the verdict's interval holds the truth, beside the usual methods.
 
-python benchmarks/verdicts/calibration.py [real|simulated] [--studies N] [--orders N] [--items N]
+python -m benchmarks.verdicts.calibration [real|simulated] [--studies N] [--orders N] [--items N]
 
 evalstats gets a column if it is installed. It is slow, so it sees fewer studies, at 10 sets only.
 """
@@ -11,9 +11,9 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import populations
 from scipy import stats
 
+from benchmarks.verdicts import populations
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE, infer_balanced
 from shotstats.analysis.mixed.balanced import fit_balanced
 from shotstats.analysis.mixed.terms import Term

@@ -1,7 +1,7 @@
 """The speed of the fits beside lme4, mixedlm and gpboost, and the memory of a large table.
 
-SHOTSTATS_TEST_DATA=... python benchmarks/verdicts/speed.py peers [CASE...]
-python benchmarks/verdicts/speed.py large
+SHOTSTATS_TEST_DATA=... python -m benchmarks.verdicts.speed peers [CASE...]
+python -m benchmarks.verdicts.speed large
 
 `peers` needs R with lmerTest, and `pip install mixedlm gpboost`. Every time runs from a data
 frame in memory to an estimate and its standard error, with imports already done.
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.measure import measure
 from shotstats.analysis.compare import compare_levels
 from shotstats.analysis.joint import fit_joint
 from shotstats.analysis.levels import split
@@ -148,28 +149,15 @@ def peers(*names):
 def large():
     """Ten million rows of Parquet through the command line."""
     with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.parquet")
         for name, items, kept in (("complete", 6250, 1.0), ("with holes", 6945, 0.9)):
-            # Made in another process, since a child's peak memory starts from its parent's.
-            path = Path(folder, "table.parquet")
-            subprocess.run(
-                [sys.executable, __file__, "write", path, str(items), str(kept)], check=True
+            frame = simulate(4, 100, 4, items, kept).assign(model="gpt2", shots=4)
+            frame.astype(dict.fromkeys([*DESIGN, "correct"], "i8")).to_parquet(path, index=False)
+            run = measure(sys.executable, "-m", "shotstats", "compare", path, "--baseline", "w0")
+            print(
+                f"{len(frame):,} rows, {name}: {run.seconds:.1f} s, {run.peak_bytes / 1e9:.2f} GB"
             )
-            for arguments in (["compare", "--baseline", "w0"], ["summary"]):
-                start = time.perf_counter()
-                command = [sys.executable, "-m", "shotstats", *arguments, path]
-                process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-                _, status, usage = os.wait4(process.pid, 0)
-                assert status == 0
-                seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-                print(f"{arguments[0]}, {name}: {seconds:.1f} s, {peak:.2f} GB")
-
-
-def write(path, items, kept):
-    frame = simulate(4, 100, 4, int(items), float(kept)).assign(model="gpt2", shots=4)
-    frame.astype({"wording": str, **dict.fromkeys([*DESIGN, "correct"], "i8")}).to_parquet(
-        path, index=False
-    )
 
 
 if __name__ == "__main__":
-    {"peers": peers, "large": large, "write": write}[sys.argv[1]](*sys.argv[2:])
+    {"peers": peers, "large": large}[sys.argv[1]](*sys.argv[2:])

@@ -34,7 +34,8 @@ class Units:
         width = (high - low) * self.scale
         if not 0 < width < math.inf:
             return self
-        needed = 1 - math.floor(math.log10(width))
+        # A tenth of a point serves down to a width of half a point.
+        needed = 1 - math.floor(math.log10(width * (2 if self.is_rate else 1)))
         return replace(self, decimals=min(max(needed, int(self.is_rate)), _MOST_DECIMALS))
 
     def number(self, value: float, *, signed: bool = False) -> str:

@@ -50,8 +50,8 @@ def result(changes, name="terse", **question):
         (
             np.tile(SWINGS, 3),
             {"margin": 0.02},
-            '"terse" is equivalent to "plain" within 2.00 points of accuracy: 0.00 points '
-            "(95% CI −0.47 to 0.47).",
+            '"terse" is equivalent to "plain" within 2.0 points of accuracy: 0.0 points '
+            "(95% CI −0.5 to 0.5).",
         ),
         (
             [0.2],

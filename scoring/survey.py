@@ -8,7 +8,7 @@ from statistics import fmean
 from shotstats.errors import ShotstatsError
 from shotstats.runs.manifest import Cost
 from shotstats.runs.tasks import Keys, Task, item_key
-from shotstats.scoring.tokens import Ids, Tokens
+from shotstats.scoring.tokens import Ids, Tokens, shared_length
 from shotstats.study.prompts import Prompt
 
 # A prefix and an item take about as many tokens joined as apart. Only where that sum is
@@ -31,7 +31,7 @@ class Survey:
     Attributes
     ----------
     lengths
-        The tokens of each prefix, and of each item with its label or answer, by its key.
+        The tokens of each prefix and each item by its key, counted as in `_Items`.
     """
 
     costs: list[Cost]
@@ -42,28 +42,43 @@ class Survey:
 
     def tokens(self, task: Task) -> int:
         """Count a task's tokens: its prefix once, and each item's own."""
-        own = sum(self.lengths[key] for key in task.items)
-        return self.lengths[item_key(task.prefix)] + own
+        return self.lengths[item_key(task.prefix)] + sum(self.lengths[key] for key in task.items)
+
+
+@dataclass(frozen=True)
+class _Items:
+    """One wording's items in tokens.
+
+    Attributes
+    ----------
+    lead
+        What every item starts with, such as "Review:". It is read once, like the prefix.
+    own
+        By its key, the rest of each item with its label or answer.
+    stand_ins
+        The own tokens of the calibration items, which every prefix is given.
+    """
+
+    lead: int
+    own: dict[str, int]
+    stand_ins: int
 
 
 def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
     """Count a plan's tokens. Refuse a prompt that is too long, or labels that overlap."""
     plan = keys.plan
-    label_tokens: dict[str, Ids] = {}
-    lengths: dict[str, int] = {}
-    for name in plan.study.wordings:
-        labels = _label_tokens(keys, tokens, model, name)
-        label_tokens |= labels
-        for key, length in _item_lengths(keys, tokens, name, labels).items():
-            lengths[key] = max(length, lengths.get(key, 0))
+    labels = {name: _label_tokens(keys, tokens, model, name) for name in plan.study.wordings}
+    items = {name: _items(keys, tokens, name, each) for name, each in labels.items()}
+    lengths = {key: length for each in items.values() for key, length in each.own.items()}
     sizes: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
     totals = []
     for prompt in plan.prompts:
-        text, hashes = keys.texts.prefix(prompt), keys.items(prompt.wording)
-        [ids] = tokens.prompts([text], chat=plan.study.variants[prompt.wording].chat)
-        prefix = lengths[item_key(text)] = len(ids)
-        own = {row: lengths[hashes[row]] for row in plan.shares[prompt.share]}
-        sizes[prompt.shots, prompt.wording].append((prefix, fmean(own.values())))
+        name, text = prompt.wording, keys.texts.prefix(prompt)
+        [ids] = tokens.prompts([text], chat=plan.study.variants[name].chat)
+        prefix = lengths[item_key(text)] = len(ids) + items[name].lead
+        hashes = keys.items(name)
+        own = {row: items[name].own[hashes[row]] for row in plan.shares[prompt.share]}
+        sizes[prompt.shots, name].append((prefix + items[name].stand_ins, fmean(own.values())))
         totals.append(prefix + max(own.values()))
         if tokens.limit and totals[-1] > tokens.limit - _SLACK:
             near = [row for row, length in own.items() if prefix + length > tokens.limit - _SLACK]
@@ -79,6 +94,7 @@ def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
     ]
     longest = max(totals)
     probe = Probe(_few_items(keys, plan.prompts[totals.index(longest)], lengths), longest + _SLACK)
+    label_tokens = {text: ids for each in labels.values() for text, ids in each.items()}
     return Survey(costs, label_tokens, lengths, longest, probe)
 
 
@@ -102,14 +118,14 @@ def _label_tokens(keys: Keys, tokens: Tokens, model: str, wording: str) -> dict[
     return ids
 
 
-def _item_lengths(
-    keys: Keys, tokens: Tokens, wording: str, labels: dict[str, Ids]
-) -> dict[str, int]:
-    decoding = keys.plan.study.decoding
+def _items(keys: Keys, tokens: Tokens, wording: str, labels: dict[str, Ids]) -> _Items:
+    decoding, stand_ins = keys.plan.study.decoding, keys.texts.content_free(wording)
     answer = decoding.max_tokens if decoding else max(map(len, labels.values()))
-    texts = [*keys.texts.items(wording).values(), *keys.texts.content_free(wording)]
-    encoded = zip(texts, tokens.encode(texts), strict=True)
-    return {item_key(text): len(ids) + answer - 1 for text, ids in encoded}
+    texts = [*keys.texts.items(wording).values(), *stand_ins]
+    encoded = tokens.encode(texts)
+    lead = shared_length(encoded)
+    own = {item_key(t): len(ids) - lead + answer - 1 for t, ids in zip(texts, encoded, strict=True)}
+    return _Items(lead, own, sum(own[item_key(text)] for text in stand_ins))
 
 
 def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: list[int]) -> None:

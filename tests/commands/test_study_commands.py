@@ -38,7 +38,7 @@ def test_a_dry_run_counts_what_a_run_scores_and_writes_nothing(
     assert dry["prompts"]["plain, 2 shots"].startswith("Classify each review.\n\nReview: ")
     [forecast], [timing] = dry["models"], shotstats.score(study, run).result.manifest().timings
     assert forecast["texts_to_score"] == timing.texts
-    assert forecast["tokens"] == pytest.approx(timing.tokens, rel=0.25)  # items share "Review:"
+    assert forecast["tokens"] == pytest.approx(timing.tokens, rel=0.02)
     assert shotstats.score(study, run, dry_run=True).to_frame()["tokens"][0] == 0
 
 

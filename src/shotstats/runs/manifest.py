@@ -27,7 +27,7 @@ class SelfCheck(BaseModel):
 
 
 class Cost(BaseModel):
-    """The mean tokens of one wording's prefix, and of one of its items."""
+    """The mean tokens that a wording takes once a prompt, calibration included, and once an item."""
 
     shots: int
     wording: str

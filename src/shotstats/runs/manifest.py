@@ -27,7 +27,7 @@ class SelfCheck(BaseModel):
 
 
 class Cost(BaseModel):
-    """The mean tokens that a wording takes once a prompt, calibration included, and once an item."""
+    """A wording's mean tokens once a prompt, calibration included, and once an item."""
 
     shots: int
     wording: str

@@ -242,7 +242,7 @@ def search_sentence(search: Search, result: Plans) -> str:
         return f"This study takes {cost}."
     if search.budget:
         return f"The most precise design within {duration(search.budget)} is {size}: {cost}."
-    every = " for every contrast" if len(result.plans) > 1 else ""
+    every = " for each of these contrasts" if len(result.plans) > 1 else ""
     planned = search.options.get("planned")
     saving = planned.tokens / best.tokens if planned else 0
     fewer = (

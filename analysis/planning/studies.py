@@ -136,9 +136,11 @@ def _complete(population: Population, design: Design) -> tuple[dict[str, int], F
         variances[[ORDER, RESIDUAL]] = 0
         design = replace(design, orders=1)
     own_items = design.deck >= design.sets * design.items > 0
-    if not own_items:
-        # Where items are dealt more than once, the model finds their effects as if shared.
-        variances[ITEM] *= design.loadings[ITEM] * design.items
+    if design.deck and not own_items:
+        # Items that are dealt more than once act as a whole deck that is shared, but noisier.
+        variances[ITEM] *= design.loadings[ITEM] * design.deck
+        variances[[SET_ITEM, RESIDUAL]] *= design.deck / design.items
+        design = replace(design, items=design.deck)
     counts = (max(design.sets, 1), design.orders, max(design.items, 1))
     return dict(zip(_AXES, counts, strict=True)), variances, own_items
 

@@ -22,6 +22,8 @@ N_DRAWS = 2000
 _PRIOR_KURTOSIS = 6.0
 _PRIOR_SETS = 100
 
+_MANY_ITEMS = 100
+
 
 @dataclass(frozen=True)
 class Spread:
@@ -41,7 +43,7 @@ def spread_of(
 
     No variance is planned with at less than half the standard error that it has at zero. And the
     sets' means are taken as they are, as resampling them would, with the noise of the pilot's
-    items left in. That errs on the dear side, so it may at most double their variance.
+    items left in. That errs on the dear side, so no more is left than `_MANY_ITEMS` would make.
     """
     estimates = np.array([0.0, *(fitted.get(name, 0.0) for name in TERMS[SET:])])
     variances, draws = estimates.copy(), np.tile(estimates, (N_DRAWS, 1))
@@ -54,8 +56,8 @@ def spread_of(
         ratios = _ratios(2 / df + _tail_variance(sample, term), rng)
         variances[at] = _guarded(estimates[at], noise, df)
         if at == SET:
-            of_items = estimates[ITEM:] @ finer[ITEM:]
-            variances[at] = max(variances[at], estimates[at] + min(of_items, square - of_items))
+            kept = estimates[ITEM:] @ finer[ITEM:] * min(sample.count("item") / _MANY_ITEMS, 1)
+            variances[at] = max(variances[at], estimates[at] + kept)
             # At a zero variance the fit pools this mean square with larger ones.
             square = min(square, float(sample.by_set().values.var(ddof=1))) or square
             draws[:, at] = square * ratios - draws @ finer

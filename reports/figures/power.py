@@ -7,7 +7,7 @@ from shotstats.reports.figures.rows import row_names
 from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label, styled
 from shotstats.reports.numbers import count
 
-_MOST_CURVES = 8
+_MOST_CURVES = 6
 _AXES = {"sets": "Example sets", "items": "Items", "phrases": "Paraphrases"}
 _LINE_HEIGHT = 6.5  # of a label, in points of power
 
@@ -37,7 +37,7 @@ def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
         point = plan.curve.sizes[-1], powers[-1]
         if plan.proposed and plan.proposed.power is not None:
             ax.plot(plan.proposed.design.size, 100 * plan.proposed.power, "o", color=ACCENT)
-        ends.append((point, label(": ".join(filter(None, [name, _size(plan)])), cells=24)))
+        ends.append((point, "\n".join(filter(None, [label(name, cells=24), _size(plan)]))))
     ax.set_xlim(0, max(point[0] for point, _ in ends))
     ax.set_ylim(0, 102)
     _name_curves(ax, ends)

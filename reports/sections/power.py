@@ -36,7 +36,7 @@ def settle_sentence(result: Plans, compared: Comparisons) -> str:
     if not hardest.proposed:
         return need_sentence(hardest, result)
     which = "this" if len(compared.comparisons) == 1 else subject(hardest, result)
-    which += ", the hardest of these to resolve," if 1 < n_open == len(result.plans) else ""
+    which += ", the hardest of these," if 1 < n_open == len(result.plans) else ""
     size = design_phrase(hardest.proposed.design)
     if hardest.planned:
         size += f" ({range_phrase(hardest)})"
@@ -45,6 +45,8 @@ def settle_sentence(result: Plans, compared: Comparisons) -> str:
             hardest.obstacle != "size"
         )
     goal = goal_phrase(result.goal, is_rate=result.is_rate)
+    if result.goal.comparisons > 1:
+        goal += f" among {result.goal.comparisons:,} comparisons"
     return f"Settling {which} would take about {size}, {goal}."
 
 

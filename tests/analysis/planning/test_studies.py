@@ -1,0 +1,154 @@
+"""The simulation by sums of squares, against whole studies and closed forms."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from shotstats.analysis.estimate import estimate_mean, measure_phrases
+from shotstats.analysis.inference import infer_balanced
+from shotstats.analysis.observations import Observations
+from shotstats.analysis.planning.design import ENDLESS, ITEM, Design
+from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
+from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.signs import binomial_power, sign_power
+from shotstats.analysis.planning.studies import simulate
+from shotstats.analysis.sign_test import sign_test
+from shotstats.study.draws import deal
+
+SDS = (0.04, 0.03, 0.08, 0.05, 0.2)
+NORMAL = Population(variances=np.array([0, *SDS]) ** 2)
+# Three standard errors of a share of 3,000 studies, and a little for the plan's own draws.
+SHARE = 0.03
+
+
+def items_only(variance, **fields):
+    return Population(variances=np.eye(6)[ITEM] * variance, **fields)
+
+
+def test_the_variance_is_the_textbook_sum():
+    s, o, i = 10, 2, 200
+    expected = (
+        0.04**2 / s + 0.03**2 / (s * o) + 0.08**2 / i + 0.05**2 / (s * i) + 0.04 / (s * o * i)
+    )
+    assert NORMAL.variance(Design(sets=s, orders=o, items=i)) == pytest.approx(expected)
+
+
+@given(st.integers(1, 30), st.integers(1, 20), st.integers(20, 60))
+def test_own_items_weigh_as_a_study_deals_them(sets, items, deck):
+    uses = np.array([*Counter(np.ravel(deal(range(deck), sets, items))).values()])
+    design = Design(sets=sets, items=items, deck=deck)
+    assert design.loadings[ITEM] == pytest.approx(np.sum((uses / uses.sum()) ** 2))
+    assert design.distinct_items == len(uses)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        Design(sets=6, orders=2, items=30),
+        Design(sets=15, orders=3, items=20),
+        Design(sets=60, orders=1, items=12),
+        Design(sets=20, orders=2, items=10, deck=ENDLESS),
+    ],
+)
+def test_simulated_studies_match_whole_ones(design, normal_studies):
+    own = bool(design.deck)
+    whole = normal_studies(SDS, 3000, design.sets, design.orders, design.items, own_items=own)
+    low, high = infer_balanced(whole, own_items=own).interval()
+    studies = simulate(NORMAL, design, seed=0)
+    width, effect = np.mean(high - low) / 2, 3 * np.sqrt(NORMAL.variance(design))
+    assert half_width(studies, 0.05) == pytest.approx(width, rel=0.02)
+    assert Goal(size=effect).chance(studies) == pytest.approx(np.mean(low + effect > 0), abs=SHARE)
+    narrow = Goal(kind="half_width", size=width)
+    assert narrow.chance(studies) == pytest.approx(np.mean(high - low <= 2 * width), abs=0.04)
+
+
+def test_equivalence_counts_only_that_verdict(normal_studies):
+    low, high = infer_balanced(normal_studies(SDS, 3000, 30, 1, 20)).interval()
+    studies = simulate(NORMAL, Design(sets=30, items=20), seed=0)
+    for margin in (0.07, 1):
+        shown = (-margin < low) & (low <= 0) & (high >= 0) & (high < margin)
+        chance = Goal(kind="margin", size=margin).chance(studies)
+        assert chance == pytest.approx(shown.mean(), abs=SHARE)
+    too_few = simulate(NORMAL, Design(sets=29, items=20), seed=0)
+    assert Goal(kind="margin", size=1).chance(too_few) == 0
+
+
+def test_reused_items_match_the_general_fit():
+    design, rng = Design(sets=30, items=12, deck=80), np.random.default_rng(0)
+    item, sets = np.ravel(deal(range(80), 30, 12)), np.repeat(np.arange(30), 12)
+    widths = []
+    for _ in range(60):
+        d = rng.normal(0, 0.05, 30)[sets] + rng.normal(0, 0.08, 80)[item]
+        d += rng.normal(0, np.hypot(0.05, 0.2), len(d))
+        found = estimate_mean(Observations({"set": sets, "item": item}, d), span=1)
+        widths.append(np.ptp(found.inference.interval()) / 2)
+    planned = half_width(simulate(NORMAL, design, seed=0), 0.05)
+    assert planned == pytest.approx(np.mean(widths), rel=0.06)
+
+
+def test_paraphrases_match_the_real_test():
+    rng, widths = np.random.default_rng(0), []
+    for _ in range(300):
+        sample = Observations({"phrase": np.arange(8)}, rng.normal(0, 0.05, 8))
+        phrases = measure_phrases(sample, span=1)
+        found = estimate_mean(sample.mean_over("phrase"), span=1, phrases=phrases)
+        widths.append(np.ptp(found.inference.interval()) / 2)
+    population = Population(variances=np.eye(6)[0] * 0.05**2)
+    planned = half_width(simulate(population, Design(phrases=8), seed=0), 0.05)
+    assert planned == pytest.approx(np.mean(widths), rel=0.07)
+
+
+@pytest.mark.parametrize(("n", "effect"), [(12, 0.9), (50, -0.3), (1000, 0.1)])
+def test_paired_items_have_the_power_of_noncentral_t(n, effect):
+    expected = stats.nct.sf(stats.t.isf(0.025, n - 1), n - 1, abs(effect) * np.sqrt(n))
+    studies = simulate(items_only(1.0), Design(items=n), seed=0)
+    assert Goal(size=effect).chance(studies) == pytest.approx(expected, abs=0.003)
+
+
+def test_right_or_wrong_items_match_whole_studies():
+    n, discordance, effect = 400, 0.06, 0.035
+    chances = [(discordance - effect) / 2, 1 - discordance, (discordance + effect) / 2]
+    whole = np.random.default_rng(0).choice([-1.0, 0, 1], (3000, 1, 1, n), p=chances)
+    population = items_only(discordance - effect**2, binary=True)
+    planned = Goal(size=effect).chance(simulate(population, Design(items=n), seed=0))
+    low, _ = infer_balanced(whole, has_sets=False).interval()
+    assert planned == pytest.approx(np.mean(low > 0), abs=0.04)
+    signs = np.mean([sign_test(study).pvalue < 0.05 for study in whole])
+    assert sign_power(population, Design(items=n), effect, 0.05) == pytest.approx(signs, abs=SHARE)
+
+
+def test_risks_of_a_weak_study_match_the_normal_closed_form():
+    effect, z = 0.5, stats.norm.isf(0.025)  # in standard errors
+    up, down = stats.norm.sf(z - effect), stats.norm.cdf(-z - effect)
+    size = effect * (up - down) + stats.norm.pdf(z - effect) + stats.norm.pdf(z + effect)
+    studies = simulate(items_only(1e6), Design(items=10**6), seed=0)
+    for sign in (1, -1):
+        expected = down / (up + down), size / (up + down) / effect
+        assert verdict_risks(studies, Goal(size=sign * effect)) == pytest.approx(expected, rel=1e-3)
+
+
+@given(st.integers(0, 60), st.floats(0.05, 0.95), st.sampled_from([0.01, 0.05, 0.2]))
+def test_binomial_power_sums_the_splits_that_the_sign_test_rejects(n, win, alpha):
+    expected = sum(
+        stats.binom.pmf(wins, n, win)
+        for wins in range(n // 2 + 1, n + 1)
+        if sign_test([1] * wins + [-1] * (n - wins)).pvalue < alpha
+    )
+    assert binomial_power(np.array(n), win, alpha) == pytest.approx(expected, abs=1e-9)
+
+
+def test_sign_power_over_sets_matches_whole_studies(normal_studies):
+    means = normal_studies(SDS, 3000, 20, 2, 15).mean(axis=(2, 3)) - 0.05
+    found = [test.pvalue < 0.05 and test.losses > test.wins for test in map(sign_test, means)]
+    planned = sign_power(NORMAL, Design(sets=20, orders=2, items=15), -0.05, 0.05)
+    assert planned == pytest.approx(np.mean(found), abs=SHARE)
+
+
+def test_equal_seeds_agree_and_different_seeds_differ():
+    design = Design(sets=10, items=50)
+    first, again, other = (half_width(simulate(NORMAL, design, seed=n), 0.05) for n in (1, 1, 2))
+    assert first == again != other

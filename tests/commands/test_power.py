@@ -1,0 +1,253 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shotstats
+from shotstats.commands.compare import compare_of
+from shotstats.commands.inputs import prepare
+from shotstats.commands.power_pilot import power_for_report
+from shotstats.reports.sections.power import power_section, settle_sentence
+from shotstats.runs.folder import RunFolder
+from shotstats.study.file import load_study
+from shotstats.study.plan import make_plan
+
+FIELDS = ["level", "sets", "sets_low", "sets_high", "orders", "items", "power"]
+
+
+def answers(sets=12, items=80, name="terse", item_sd=0.2):
+    rng = np.random.default_rng(0)
+    s, o, i = np.indices((sets, 2, items)).reshape(3, -1)
+    skill = rng.normal(size=items)[i] + rng.normal(0, 0.5, len(i))
+    change = rng.normal(0, 0.15, sets)[s] + rng.normal(0, item_sd, items)[i]
+    cells = pd.DataFrame({"set": s, "order": o, "item": i})
+    sides = {"plain": skill > 0, name: skill + change > 0}
+    return pd.concat(cells.assign(wording=k, correct=v.astype(int)) for k, v in sides.items())
+
+
+@pytest.fixture
+def pilot(tmp_path):
+    answers().to_csv(tmp_path / "pilot.csv", index=False)
+    return tmp_path / "pilot.csv", "--baseline", "plain"
+
+
+@pytest.fixture
+def run(small_model, write_study, tmp_path):
+    study = write_study(small_model, design={"shots": [0, 2], "sets": 6})
+    shotstats.score(study, tmp_path / "run")
+    return tmp_path / "run", "--outcome", "log_odds"
+
+
+def test_json_has_the_fields_of_a_plan_and_the_pilots_counts(cli, pilot):
+    (row,) = json.loads(cli("power", *pilot, "--effect", "-5%", "--json").out)["plans"]
+    assert set(FIELDS) <= row.keys()
+    assert (row["level"], row["orders"], row["items"], row["effect"]) == ("terse", 2, 80, -0.05)
+    assert row["sets_low"] <= row["sets"] <= row["sets_high"]
+    assert isinstance(row["sets"], int)
+    assert 0.8 <= row["power"] < 0.83
+
+
+def test_the_text_names_the_goal_the_range_and_the_comparisons(cli, pilot):
+    out = cli("power", *pilot, "--effect", 0.035).out
+    assert out.startswith("A study to detect +3.5 points with 80% power")
+    for words in (
+        "rough 90% range",
+        "for 1 comparison",
+        "sign test power",
+        "overstates the effect",
+    ):
+        assert words in out
+
+
+def test_given_sets_give_back_the_planned_power_and_effect():
+    frame = answers()
+    planned = shotstats.power(frame, baseline="plain", effect=0.05).rows.iloc[0]
+    given = shotstats.power(frame, baseline="plain", effect=0.05, sets=int(planned.sets)).rows
+    assert given.power[0] == planned.power
+    assert given.detectable[0] == pytest.approx(0.05, rel=0.03)
+    no_goal = shotstats.power(frame, baseline="plain", sets=int(planned.sets))
+    assert no_goal.to_dict()["plans"][0]["power"] is None  # never the observed effect's
+    assert "of either sign with 80% power" in no_goal.text
+
+
+def test_a_floor_is_explained_and_its_remedy_works():
+    frame = answers()
+    output = shotstats.power(frame, baseline="plain", effect=0.01)
+    (row,) = output.to_dict()["plans"]
+    assert (row["sets"], row["obstacle"]) == (None, "items")
+    assert "the items are the floor: with 80, no number of sets is enough" in output.text
+    again = shotstats.power(frame, baseline="plain", effect=0.01, items=row["items_needed"])
+    assert again.rows.sets[0] == row["sets_needed"]
+
+
+def test_the_shared_pilot_is_planned_near_its_lme4_variances(data):
+    fits = json.loads((data / "pilot/lme4.json").read_text())["balanced"]
+    rows = shotstats.power(data / "pilot/balanced.csv", baseline="plain", effect=0.05).rows
+    for fit in fits:
+        v = fit["variance"]
+        per_set = v["set"] + v["set:order"] / 2 + (v["set:item"] + v["Residual"] / 2) / 200
+        normal = per_set / ((0.05 / 2.8) ** 2 - v["item"] / 200)
+        # The real test is wider than a z test, and a variance near zero is raised.
+        assert normal < rows.set_index("level").sets[fit["level"]] < 1.8 * normal
+
+
+def test_holes_change_the_plan_little():
+    frame = answers(sets=30)
+    tables = frame, frame.sample(frac=0.9, random_state=0)
+    whole, holed = (shotstats.power(t, baseline="plain", effect=0.05).rows.iloc[0] for t in tables)
+    assert holed["items"] == 80
+    assert holed.sets == pytest.approx(whole.sets, rel=0.3)
+
+
+def test_zero_shot_unpaired_and_win_tables_are_sized_in_items():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(2, 4000))
+    frame = pd.DataFrame({"wording": np.repeat(["a", "b"], 4000), "score": scores.ravel()})
+    for table in (frame, frame.assign(item=np.tile(np.arange(4000), 2))):
+        (row,) = shotstats.power(table, baseline="a", outcome="score", effect=0.2).to_dict()[
+            "plans"
+        ]
+        assert row["sets"] is None
+        assert row["items_low"] < row["items"] == pytest.approx(2 * (2.8 / 0.2) ** 2, rel=0.06)
+    wins = pd.DataFrame({"wording": "new", "win": [0, 1] * 300})
+    assert shotstats.power(wins, outcome="win", effect=0.05).rows["items"][0] == pytest.approx(
+        785, abs=5
+    )
+
+
+def test_plans_with_no_pilot(cli):
+    def row(*arguments):
+        return json.loads(cli("power", *arguments, "--json").out)["plans"][0]
+
+    assert row("--rate", "85%", "--half-width", 0.03)["items"] == 545
+    assert row("--rate", 0.5, "--items", 9604)["half_width"] == pytest.approx(0.01, rel=1e-4)
+    assert row("--discordance", 1 / 9 + 0.03**2, "--effect", 0.03)["items"] == 971
+    found = row("--sd-set", 5, "--sd-residual", 30, "--items", 100, "--effect", 2)
+    normal = (25 + 900 / 100) * (2.8 / 2) ** 2
+    assert normal < found["sets_low"] == found["sets"] == found["sets_high"] < 1.2 * normal
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("", "--effect 0.02"),
+        ("--effect 2", "--effect 2%"),
+        ("--effect 0", "other than zero"),
+        ("--effect nan", "other than zero"),
+        ("--effect 0.02 --margin 0.02", "one at a time"),
+        ("--effect 0.02 --power 80", "0.8 or 80%"),
+        ("--margin 0.02 --power 0.95", "Lower --power"),
+        ("--half-width 0.02 --either-sign", "has no sign"),
+        ("--sets 1", "from 2 to"),
+        ("--effect 0.02 --comparisons 0", "--comparisons is 0"),
+        ("--effect 0.02 --phrases 8", "--sd-phrase"),
+        ("--effect 0.02 --items 10 --items-per-set 20", "cannot exceed"),
+        ("--effect 0.02 --these-items --items 500", "how items vary"),
+        ("--effect 0.02 --budget 30", "with its unit"),
+        ("--effect 0.02 --budget 30min", "one run folder"),
+        ("--effect 0.02 --write next.txt", ".toml"),
+        ("--effect 0.02 --sd-set 0.05", "one of these"),
+    ],
+)
+def test_mistakes_with_a_pilot_name_the_remedy(cli, pilot, arguments, remedy):
+    done = cli("power", *pilot, *arguments.split())
+    assert (done.status, done.out) == (2, "")
+    assert remedy in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("--effect 0.02", "one of these"),
+        ("--rate 85 --half-width 0.03", "between 0 and 1"),
+        ("--rate 0.99 --effect 0.02", "not between 0 and 1"),
+        ("--rate 0.5 --margin 0.02", "--half-width"),
+        ("--discordance 0.01 --effect 0.02", "Raise --discordance"),
+        ("--sd-set 0 --effect 0.02", "above zero"),
+        ("--sd-set -1 --effect 0.02", "0.05 or 5%"),
+        ("--sd-set 0.1 --sd-item 0.1 --effect 0.02", "--items 200"),
+        ("--sd-item 0.1 --effect 0.02 --sets 10", "--sd-set"),
+        ("--sd-set 0.1 --effect 0.02 --write next.toml", "run folder"),
+    ],
+)
+def test_mistakes_with_no_pilot_name_the_remedy(cli, arguments, remedy):
+    done = cli("power", *arguments.split())
+    assert done.status == 2
+    assert remedy in done.err
+
+
+def test_names_stay_text_and_a_figure_replaces_nothing_unasked(tmp_path):
+    frame, path = answers(name="$\\bad{ \x1b[2J"), tmp_path / "my figures" / "power.svg"
+    output = shotstats.power(frame, baseline="plain", effect=0.05, figure=path)
+    assert "\x1b" not in output.text
+    assert path.read_text().startswith("<?xml")
+    (plan,) = output.result.plans
+    assert np.diff(plan.curve.powers).min() > -0.02
+    assert plan.curve.powers[plan.curve.sizes.index(plan.planned.design.sets)] >= 0.8
+    with pytest.raises(shotstats.ShotstatsError, match="--overwrite"):
+        shotstats.power(frame, baseline="plain", effect=0.05, figure=path)
+
+
+def test_a_written_study_runs_on_fresh_sets_at_the_cost_that_was_given(cli, run, tmp_path):
+    path = tmp_path / "next" / "study.toml"
+    done = cli("power", *run, "--half-width", 5, "--write", path, "--json")
+    best = json.loads(done.out)["best"]
+    old, new = RunFolder(run[0]).saved.plan, make_plan(load_study(path))
+    assert new.study.variants == old.study.variants
+    assert (new.study.design.sets, new.study.shots) == (best["sets"], [0, 2])
+    assert {len(new.shares[each.share]) for each in new.prompts if each.shots} == {best["items"]}
+    assert [each.examples for each in new.prompts[: len(old.prompts)]] != [
+        each.examples for each in old.prompts
+    ]
+    shotstats.score(path, tmp_path / "second")
+    (timing,) = RunFolder(tmp_path / "second").manifest().timings
+    assert best["tokens"] == pytest.approx(timing.tokens, rel=0.15)
+    before = path.read_bytes()
+    assert cli("power", *run, "--sets", 20, "--write", path).status == 2
+    assert path.read_bytes() == before
+    assert cli("power", *run, "--sets", 20, "--write", path, "--overwrite").status == 0
+    assert load_study(path).design.sets == 20
+
+
+def test_a_budget_is_kept_and_what_cannot_run_is_not_written(cli, run, tmp_path):
+    found = json.loads(cli("power", *run, "--budget", "1.5 MIN", "--json").out)
+    assert 0 < found["best"]["minutes"] <= 1.5
+    assert found["plans"][-1]["sets"] == found["best"]["sets"]
+    assert "Raise --budget" in cli("power", *run, "--budget", "1ms").err
+    path = tmp_path / "next.toml"
+    assert "12 items" in cli("power", *run, "--effect", 1e-4, "--write", path).err
+    assert "balanced sets" in cli("power", *run, "--sets", 500, "--write", path).err
+    assert "only 2 orders" in cli("power", *run, "--sets", 10, "--orders", 3).err
+    shutil.move(tmp_path / "items.csv", tmp_path / "moved.csv")
+    assert cli("power", *run, "--half-width", 5).status == 0
+    assert "no data file" in cli("power", *run, "--half-width", 5, "--write", path).err
+    assert not path.exists()
+
+
+def test_the_report_says_what_would_settle_the_unresolved():
+    def told(frame, **options):
+        inputs = prepare([frame], baseline="plain", **options)
+        compared = compare_of(inputs).result
+        plans = power_for_report(inputs, compared).result
+        assert power_section(plans, compared).blocks
+        return settle_sentence(plans, compared)
+
+    frame = answers()
+    need = shotstats.power(frame, baseline="plain", effect=0.04, either_sign=True).rows.sets[0]
+    assert told(frame, margin=0.04).startswith(f"Settling this would take about {need} sets")
+    assert "no more items" in told(frame, margin=0.01)
+    assert "narrow the 95% CI" in told(frame.assign(correct=frame.correct * 7))
+    assert "at least 10 sets" in told(frame[frame.set == 0])
+    assert told(frame.assign(correct=frame.correct * (frame.wording == "plain"))) == ""
+
+
+def test_a_plan_loads_neither_torch_nor_matplotlib(pilot):
+    code = (
+        "import sys, shotstats; shotstats.power(sys.argv[1], baseline='plain', effect=0.05);"
+        "print(sorted({'torch', 'matplotlib', 'statsmodels', 'scipy.stats'} & sys.modules.keys()))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, pilot[0]], text=True) == "[]\n"

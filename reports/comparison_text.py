@@ -127,9 +127,10 @@ def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
         ends = units.fitted(naive.low, naive.high).interval(naive.low, naive.high)
         caveats.append(f"For this set alone, over new items, the interval is {ends}.")
     elif naive and naive.low * naive.high > 0 and each.pvalue >= question.alpha:
+        luck = "examples and paraphrases" if "phrase" in each.scope.sampled else "examples"
         caveats.append(
             f"A test over items alone would call it real ({units.interval(naive.low, naive.high)}),"
-            " but that ignores the luck of the examples."
+            f" but that ignores the luck of the {luck}."
         )
     return caveats
 

@@ -38,7 +38,7 @@ def omnibus_sentence(joint: Joint, result: Comparisons) -> str:
     finding = "differ" if test.pvalue < question.alpha else "are not shown to differ"
     return (
         f"Taken together, the {len(joint.linear.means):,} levels of {question.factor} {finding}: "
-        f"F({test.df_numerator}, {number(test.df_denominator, 1)}) = {number(test.f, 2)}, "
+        f"F({test.df_numerator}, {test.df_denominator:.1f}) = {number(test.f, 2)}, "
         f"{p_equals(test.pvalue, alpha=question.alpha)}."
     )
 
@@ -55,9 +55,12 @@ def disagreement_sentences(joint: Joint, result: Comparisons) -> list[str]:
                     f"model {finds} effect, unlike the verdict, because "
                     f"{_REASONS[effect.disagreement]}."
                 )
-    if sentences:
-        return [*sentences, "Go by the verdict."]
-    return ["The joint model agrees with every verdict."]
+    sentences.append(
+        "Go by the verdict." if sentences else "The joint model agrees with every verdict."
+    )
+    if any(each.group == joint.group and each.scope.n_sets == 1 for each in result.comparisons):
+        sentences.append("With one example set, the joint model speaks of that set only.")
+    return sentences
 
 
 def joint_table(joint: Joint, result: Comparisons) -> Cells:
@@ -109,8 +112,8 @@ def budget_table(joint: Joint, result: Comparisons) -> Cells:
 
 def budget_sentence(joint: Joint, result: Comparisons) -> str:
     """Set the factor's own spread beside that of sets, orders and items."""
-    units = Units(result.is_rate)
     own, *others = (share for share in joint.budget if LEVEL not in share.source.split(":")[:-1])
+    units = Units(result.is_rate).fitted(own.low, own.high)
     parts = [
         f"{units.size(share.estimate)} between {source_name(share.source, result)}s"
         for share in others

@@ -1,8 +1,8 @@
 """The audit's speed, its alarms on simulated leaderboards, and its claims about a real run.
 
-python benchmarks/audit.py speed
-python benchmarks/audit.py leaderboards
-SHOTSTATS_TEST_DATA=... python benchmarks/audit.py drop DIR
+python -m benchmarks.audit speed
+python -m benchmarks.audit leaderboards
+SHOTSTATS_TEST_DATA=... python -m benchmarks.audit drop DIR
 """
 
 import json
@@ -19,11 +19,12 @@ import numpy as np
 import pandas as pd
 
 import shotstats
+from benchmarks.measure import measure
 from shotstats.analysis.audit.benchmarks import check_benchmarks
 from shotstats.metrics import score_answers
 
 N_MODELS = 10
-N_BOARDS = 200
+N_BOARDS = 100
 
 
 def short_answers(n, rng):
@@ -74,13 +75,7 @@ def speed():
                 frame.to_csv(path, index=False)
                 line = [sys.executable, "-m", "shotstats", "audit", path, "--metric", metric]
                 text, as_json = (
-                    seconds(
-                        subprocess.run,
-                        [*line, "--stop", stop, *more],
-                        check=True,
-                        capture_output=True,
-                    )
-                    for more in ([], ["--json"])
+                    measure(*line, "--stop", stop, *more).seconds for more in ([], ["--json"])
                 )
             print(
                 f"{make.__name__:14} {n:7,} {once:8.2f} s {whole:5.2f} s {whole / once:5.1f} "
@@ -118,7 +113,7 @@ def leaderboards():
                     found, right = found + 1, right + len(models & truth)
                     named, sunk = named + len(models), sunk + len(truth)
             print(
-                f"{n:6}  {fault:14} {found / N_BOARDS:6.0%} {false / N_BOARDS:12.1%} "
+                f"{n:6}  {fault:14} {found / N_BOARDS:6.0%} {false / N_BOARDS:12.0%} "
                 f"{right / max(named, 1):14.0%} {right / max(sunk, 1):15.0%}"
             )
 

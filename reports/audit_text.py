@@ -26,7 +26,7 @@ _PLACES = {
 }
 
 
-def audit_text(audit: Audit, *, commands: Sequence[str]) -> str:
+def audit_text(audit: Audit, *, commands: Sequence[str], caveats: Sequence[str]) -> str:
     """Write the audit for a terminal. ``commands`` generate the unsettled answers again."""
     blocks: list[Block] = []
     for task in audit.tasks:
@@ -35,6 +35,7 @@ def audit_text(audit: Audit, *, commands: Sequence[str]) -> str:
     if commands:
         blocks += [Paragraph("This generates just those answers again:"), *map(Verbatim, commands)]
     blocks += benchmark_blocks(audit.benchmarks)
+    blocks += map(Paragraph, caveats)
     text = ""
     for block in blocks:
         text += ("\n" if isinstance(block, Bullets | Verbatim) else "\n\n") + _plain(block)

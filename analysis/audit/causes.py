@@ -4,9 +4,10 @@ import re
 
 from shotstats.metrics import METRICS, parse_gold
 from shotstats.metrics.gold import Gold
-from shotstats.metrics.tokens import is_number, units_conflict, words
+from shotstats.metrics.tokens import CURRENCIES, is_number, units_conflict, words
 
-_UNIT = re.compile(r"[%$¢£¥€₹₩₽]|per ?cent")
+_UNIT = re.compile(f"[%{CURRENCIES}]|per ?cent")
+_NUMBER_THEN_BREAK = re.compile(r"\s*+[0-9][0-9.,]*+[\n\r\t]++\S")
 
 # Each step tidies the answer and the gold a little more; the first to raise the score is the cause.
 _STEPS = (
@@ -24,6 +25,8 @@ def cause_of_loss(output: str, cell: str, metric: str) -> str:
     before = score(output, gold)
     if before == 1:
         return "logged score contradicts the answer"
+    if metric == "drop_official" and _NUMBER_THEN_BREAK.match(output):
+        return "number before a line break or tab"
     for cause, tidy in _STEPS:
         if score(tidy(output), tuple(tuple(map(tidy, answer)) for answer in gold)) > before:
             return cause

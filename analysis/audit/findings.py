@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit import patterns
@@ -67,18 +66,17 @@ def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
 
 
 def _of_patterns(rows: pd.DataFrame) -> Iterator[Evidence]:
-    empty = rows[[not output.strip() for output in rows["output"]]]
-    if len(empty) >= _COMMON * len(rows):
-        yield "empty", False, empty, ()
-    stopped = rows[(rows["place"] == "final") & (rows["rerun"] == "stop") & (rows["repaired"] < 1)]
-    unmarked = stopped[np.array([marked_answer(raw) is None for raw in stopped["raw"]], dtype=bool)]
-    if len(unmarked) >= _COMMON * len(rows):
-        yield "no_final_answer", False, unmarked, ()
-    holds = patterns.holds_gold(rows)
-    buried = rows[holds & (rows["reported"] == 0) & (rows["repaired"] == 0)]
-    if len(buried) >= _COMMON * len(rows):
-        yield "buried", False, buried, ()
-    yield "falls_with_length", False, patterns.punished_for_length(rows[holds]), ()
+    holds, wrong = patterns.holds_gold(rows), rows["repaired"] < 1
+    stopped = rows[(rows["place"] == "final") & (rows["rerun"] == "stop") & wrong]
+    signs: dict[Kind, pd.DataFrame] = {
+        "empty": rows[~each(rows["output"], str.strip).astype(bool)],
+        "no_final_answer": stopped[each(stopped["raw"], marked_answer).isna()],
+        "buried": rows[holds & (rows["reported"] == 0) & (rows["repaired"] == 0)],
+        "falls_with_length": patterns.punished_for_length(rows[holds]),
+    }
+    for kind, shown in signs.items():
+        if len(shown) >= _COMMON * len(rows):
+            yield kind, False, shown, ()
     hopeless = patterns.of_hopeless_types(rows)
     yield "type_never_right", False, hopeless, hopeless["type"].tolist()
 

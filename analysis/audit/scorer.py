@@ -14,7 +14,7 @@ Scores = NDArray[np.float64]
 #: Logs round their scores, and DROP's metric rounds to two places.
 TOLERANCE = 0.0051
 
-_SAMPLE = 1500
+_SAMPLE = 600
 _RECOGNISED = 0.9
 _BARE_WORDS = 3
 

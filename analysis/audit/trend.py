@@ -23,10 +23,12 @@ def trend(x: Vector, y: Vector, *, band: float) -> tuple[Vector, Mask]:
     if not np.ptp(x) or not np.ptp(y):
         return np.full(len(y), y.mean()), np.zeros(len(y), dtype=bool)
     line, slope = _upper_line(x, y, band)
-    off = np.abs(y - line) > band * slope
+    gap = np.abs(y - line)
+    off = gap > band * slope
     sunk = off & (y < line)
     if min(sunk.sum(), (~sunk).sum()) < _FEWEST_IN_A_CLASS or sunk.mean() < 0.1:
-        return line, off
+        # Sound scores bend away from a line too, but far less than the worst faulty one.
+        return line, off & (gap > gap.max() / 3)
     return _two_lines(x, y, sunk)
 
 

@@ -77,10 +77,10 @@ def audit(
     commands = rerun_commands(inputs.table, result)
     return Output(
         result=result,
-        text=audit_text(result, commands=commands),
+        text=audit_text(result, commands=commands, caveats=inputs.table.caveats),
         key="items" if result.tasks else "benchmarks",
         rows=result.items if result.tasks else pd.DataFrame(map(asdict, result.benchmarks)),
-        extra=_details(result) | {"commands": commands},
+        extra=_details(result) | {"commands": commands, "caveats": inputs.table.caveats},
         notes=inputs.table.notes + result.notes,
     )
 
@@ -113,7 +113,7 @@ def _has_answers(table: Table) -> bool:
 def _of_answers(inputs: Inputs, given: Settings) -> Audit:
     question, own_run = inputs.question, is_own_run(inputs.table)
     frame = with_run_columns(inputs.table, source=given.source)
-    outcome = _outcome(inputs)
+    outcome = _outcome(inputs) if question.outcome in frame or not given.metric else None
     if outcome:
         frame = frame.assign(**{outcome: as_numbers(frame[outcome], "The table")})
     source = given.source and find_column(frame.columns, given.source, "The table")

@@ -65,11 +65,13 @@ def score_answers(
     outputs: Iterable[str], golds: Iterable[str], metrics: Sequence[str]
 ) -> dict[str, list[float]]:
     """Score many answers by each of ``metrics``. A pair that recurs is scored once."""
-    functions = [METRICS[metric_name(name)].function for name in metrics]
     pairs = list(zip(outputs, golds, strict=True))
-    scores = {}
-    for output, cell in dict.fromkeys(pairs):
-        gold = parse_gold(cell)
-        scores[output, cell] = [score(output, gold) if gold else math.nan for score in functions]
-    rows = [scores[pair] for pair in pairs]
-    return {name: [row[column] for row in rows] for column, name in enumerate(metrics)}
+    distinct = {pair: parse_gold(pair[1]) for pair in pairs}
+    columns = {}
+    for name in metrics:
+        score = METRICS[metric_name(name)].function
+        known = {
+            pair: score(pair[0], gold) if gold else math.nan for pair, gold in distinct.items()
+        }
+        columns[name] = [known[pair] for pair in pairs]
+    return columns

@@ -51,7 +51,8 @@ def words(text: str) -> list[str]:
     >>> words("(A)")
     ['a']
     """
-    chunks = _PERCENT.sub("%", fold(text)).split()
+    folded = fold(text)
+    chunks = (_PERCENT.sub("%", folded) if "cent" in folded else folded).split()
     found = list(chain.from_iterable(map(_chunk_words, chunks)))
     return [token for token in found if token not in ARTICLES] or found or chunks
 

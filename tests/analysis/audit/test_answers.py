@@ -77,6 +77,7 @@ def test_an_output_that_holds_the_stop_was_not_cut_by_it():
         ("exact_match", "yes.", "yes", "final full stop"),
         ("exact_match", "1,200", "1200", "number format"),
         ("exact_match", "**yes**", "yes", "punctuation"),
+        ("drop_official", "12" + RUN_ON, "12", "number before a line break or tab"),
         ("drop_official", "12.5%", "12.5", "percent or currency sign"),
         ("drop_official", "Ann and Bo", '[["Ann", "Bo"]]', "several spans in one line"),
     ],

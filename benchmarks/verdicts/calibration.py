@@ -1,26 +1,24 @@
 """How often the verdict's interval holds the truth, beside the usual methods.
 
-python -m benchmarks.verdicts.calibration [real|simulated] [--studies N] [--orders N] [--items N]
+python -m benchmarks.verdicts.calibration real|simulated [--studies N] [--orders N] [--items N]
 
-evalstats gets a column if it is installed. It is slow, so it sees fewer studies, at 10 sets only.
+evalstats gets a column if it is installed.
 """
 
 import argparse
 import importlib.util
-import warnings
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
+from benchmarks.measure import table
 from benchmarks.verdicts import populations
-from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE, infer_balanced
+from shotstats.analysis.inference import FEW_SETS, infer_balanced
 from shotstats.analysis.mixed.balanced import fit_balanced
 from shotstats.analysis.mixed.terms import Term
 
-SETS = (5, 7, 9, 10, 20, 30)
+SETS = (5, 7, 9, 10, 30)
 BATCH = 250
-EVALSTATS_STUDIES = 250
 MARGINS = np.arange(0.005, 0.2, 0.005)
 
 
@@ -38,30 +36,29 @@ def intercept_only(studies):
     return t_interval(fit.means @ contrast, np.sqrt(variance.value), variance.df)
 
 
-def evalstats_interval(study):
-    """Its default comparison, with each set and order passed as a run."""
-    import evalstats
+def evalstats_intervals(studies):
+    """The interval behind its default `compare`, with each set and order passed as a run."""
+    from evalstats.core.resampling import bonett_price_paired_ci_multirun_shrunk as interval
 
-    scores = study.reshape(2, -1, study.shape[-1])
-    prompt, run, item = np.indices(scores.shape).reshape(3, -1)
-    frame = pd.DataFrame({"prompt": np.array(["a", "b"])[prompt], "run": run, "item": item})
-    with warnings.catch_warnings(action="ignore"):
-        data = evalstats.load_from(frame.assign(score=scores.ravel()))
-        pair = evalstats.compare(data, factors="prompt", n_bootstrap=200).to_dict()["pairwise"][0]
-    low, high = pair["ci_low"], pair["ci_high"]
-    return (low, high) if pair["a"] == "b" else (-high, -low)
+    runs = studies.reshape(len(studies), 2, -1, studies.shape[-1]).swapaxes(2, 3)
+    return np.transpose([interval(b, a) for a, b in runs])
 
 
 def intervals(studies):
     """Each method's lower and upper ends."""
     d = (studies[:, 1] - studies[:, 0]).astype(float)
-    test, items = infer_balanced(d), d.mean(axis=(1, 2))
-    return {
+    test = infer_balanced(d)
+    ends = {
         "shotstats": test.interval(),
         "Satterthwaite": t_interval(test.estimate, test.se, test.df),
-        "per item": t_interval(test.estimate, stats.sem(items, axis=1), items.shape[1] - 1),
-        "intercept only": intercept_only(studies),
     }
+    if test.n_sets == FEW_SETS:
+        items = d.mean(axis=(1, 2))
+        ends["per item"] = t_interval(test.estimate, stats.sem(items, axis=1), items.shape[1] - 1)
+        ends["intercept only"] = intercept_only(studies)
+        if importlib.util.find_spec("evalstats"):
+            ends["evalstats"] = evalstats_intervals(studies)
+    return ends
 
 
 def false_equivalence(low, high):
@@ -73,40 +70,54 @@ def false_equivalence(low, high):
     return max(rates)
 
 
-def measure(population, sets, options, rng):
+def errors(population, sets, options, rng):
+    """Each method's ends (2, studies), less the true effect."""
+    batches = [
+        intervals(
+            populations.draw_studies(population, BATCH, sets, options.orders, options.items, rng)
+        )
+        for _ in range(options.studies // BATCH)
+    ]
     truth = np.mean(population[1] - population[0])
+    return {name: np.hstack([batch[name] for batch in batches]) - truth for name in batches[0]}
 
-    def draw(n):
-        return populations.draw_studies(population, n, sets, options.orders, options.items, rng)
 
-    batches = [intervals(draw(BATCH)) for _ in range(options.studies // BATCH)]
-    ends = {name: np.hstack([batch[name] for batch in batches]) - truth for name in batches[0]}
-    if sets == FEW_SETS and importlib.util.find_spec("evalstats"):
-        ends["evalstats"] = np.array([*map(evalstats_interval, draw(EVALSTATS_STUDIES))]).T - truth
-    row = {name: 100 * np.mean((low <= 0) & (high >= 0)) for name, (low, high) in ends.items()}
-    widths = {name: np.mean(high - low) for name, (low, high) in ends.items()}
-    row["width"] = widths["shotstats"] / widths["Satterthwaite"]
-    if sets >= SETS_FOR_EQUIVALENCE:
-        row["false equivalent"] = 100 * false_equivalence(*ends["shotstats"])
-    return row
+def measure(population, options):
+    rng = np.random.default_rng(1)
+    ends = {sets: errors(population, sets, options, rng) for sets in SETS}
+
+    def coverage(sets, name="shotstats"):
+        low, high = ends[sets][name]
+        return 100 * np.mean((low <= 0) & (high >= 0))
+
+    def width(sets):
+        ours, plain = (np.ptp(ends[sets][name], axis=0) for name in ("shotstats", "Satterthwaite"))
+        return ours.mean() / plain.mean()
+
+    return {
+        "skew": f"{populations.skew(population):.1f}",
+        "false, 5 / 7 / 9": " / ".join(f"{100 - coverage(sets):.1f}" for sets in (5, 7, 9)),
+        **{f"{sets} sets": f"{coverage(sets):.1f} ({width(sets):.2f})" for sets in (10, 30)},
+        "false equivalent": f"{100 * false_equivalence(*ends[30]['shotstats']):.1f}",
+        **{name: f"{coverage(10, name):.1f}" for name in list(ends[10])[1:]},
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=["real", "simulated"])
+    parser.add_argument("kind", choices=["real", "simulated"])
+    parser.add_argument("prefix", nargs="?", default="", help="only populations named so")
     parser.add_argument("--studies", type=int, default=10_000)
     parser.add_argument("--orders", type=int, default=2)
-    parser.add_argument("--items", type=int, default=150)
+    parser.add_argument("--items", type=int, default=100)
     options = parser.parse_args()
-    rng, rows = np.random.default_rng(1), []
-    for kind in options.kinds:
-        for name, population in getattr(populations, kind)():
-            about = {"population": name, "skew": populations.skew(population)}
-            rows += [{**about, "sets": n, **measure(population, n, options, rng)} for n in SETS]
-    print(
-        "Coverage of 95% intervals, in percent. With no effect, 100 − coverage is false verdicts."
+    table(
+        [
+            {"population": name, **measure(population, options)}
+            for name, population in getattr(populations, options.kind)()
+            if name.startswith(options.prefix)
+        ]
     )
-    print(pd.DataFrame(rows).round(2).to_string(index=False, na_rep=""))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time a whole report, HTML and PDF, against Quarto alone on the same source.
 
-Run as ``python -m benchmarks.report``. With SHOTSTATS_TEST_DATA set, the pilot is timed too.
+Run as ``python -m benchmarks.report``. With SHOTSTATS_TEST_DATA set, a real table is timed too.
 """
 
 import os
@@ -66,7 +66,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         if data := os.environ.get("SHOTSTATS_TEST_DATA"):
             pilot = Path(data, "pilot", "balanced.csv")
-            rows.append(timed("pilot, 4 wordings", pilot, 16_000, Path(scratch, "pilot")))
+            rows.append(timed("GPT-2 on SST-2, 4 wordings", pilot, 16_000, Path(scratch, "pilot")))
         for shape in (30, 10, 200), (5, 100, 1000):
             frame, folder = simulated(*shape), Path(scratch, str(shape[0]))
             frame.to_parquet(folder.with_suffix(".parquet"))

@@ -8,9 +8,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -131,11 +133,20 @@ def _install(home: Path) -> None:
         downloads = home / "downloads"
         for leftover in (prefix, downloads):
             shutil.rmtree(leftover, ignore_errors=True)
-        # In a thread of its own, because a notebook already runs an event loop in this one.
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(asyncio.run, _download(prefix, downloads)).result()
+        _wait_for(_download(prefix, downloads))
         shutil.rmtree(downloads)
         _write_launcher(launcher, prefix)
+
+
+def _wait_for(job: Coroutine[Any, Any, None]) -> None:
+    """Run ``job`` in this thread, where Ctrl-C reaches it, unless a notebook's loop runs here."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        asyncio.run(job)
+    else:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, job).result()
 
 
 async def _download(prefix: Path, downloads: Path) -> None:

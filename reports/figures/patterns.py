@@ -17,7 +17,9 @@ _LABEL_CELLS = 44
 
 def pattern_name(pattern: Pattern) -> str:
     """The labels in order, after dots if they are only the last of the examples."""
-    return ("… " if pattern.is_ending else "") + ", ".join(pattern.labels)
+    # Without the left-to-right marks, Arabic or Hebrew labels would be drawn last to first.
+    labels = (name if name.isascii() else f"\u200e{name}\u200e" for name in pattern.labels)
+    return ("… " if pattern.is_ending else "") + ", ".join(labels)
 
 
 @styled

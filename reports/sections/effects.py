@@ -18,7 +18,14 @@ from shotstats.reports.results import Results, best_first, by_interest
 from shotstats.reports.sections.phrases import prose, singular, size_of, within
 from shotstats.reports.sections.row_plots import row_plots
 from shotstats.reports.sections.selection import selection_section
-from shotstats.reports.sections.tables import MAIN_ROWS, columns, contrast_table, numbers, tabular
+from shotstats.reports.sections.tables import (
+    MAIN_ROWS,
+    columns,
+    contrast_table,
+    leading_first,
+    numbers,
+    tabular,
+)
 
 #: How many contrasts the first figure holds.
 FIRST_ROWS = 8
@@ -41,7 +48,8 @@ def effects_section(results: Results, result: Comparisons) -> Section:
         first, *rest = comparison_sentences(each, result)
         blocks += prose(within(each.group, results, first), *rest)
     if len(rows) > FIRST_ROWS:
-        blocks += effect_plots(rows, results, result, name="effects")
+        drawn = rows if len(rows) <= MAIN_ROWS else by_interest(result)[:MAIN_ROWS]
+        blocks += effect_plots(drawn, results, result, name="effects")
     blocks += [_per_item(ranked, results), selection_section(results)]
     return Section(f"Each {singular(result.question.factor)} against the baseline", blocks)
 
@@ -115,7 +123,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
         return each.per_item or Interval(each.low, each.high)
 
     cells = columns(
-        rows,
+        leading_first(rows, results),
         results,
         {
             "effect": lambda c: units.number(c.estimate, signed=True),

@@ -16,7 +16,7 @@ from shotstats.reports.group_text import with_group
 from shotstats.reports.numbers import Units, confidence, count, number
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, where
-from shotstats.reports.sections.tables import columns, numbers, tabular
+from shotstats.reports.sections.tables import columns, leading_first, numbers, tabular
 
 _RATE = Units(is_rate=True)
 _MOST_CLASS_COLUMNS = 6
@@ -76,7 +76,7 @@ def _answers_table(favourite: str, results: Results) -> Tabular:
     caption = "The share of answers in each class, and the prompts that collapsed to one answer."
     if shown != classes:
         caption += " The other classes are in tables/answers.csv."
-    return tabular("answers", caption, columns(rows, results, cells), data)
+    return tabular("answers", caption, columns(leading_first(rows, results), results, cells), data)
 
 
 def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
@@ -121,7 +121,7 @@ def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
         cells["one more example"] = lambda row: _pull_cell(row.majority)
     if len(cells) == 1 or len(rows) == 1:
         return []
-    table = columns(rows, results, cells)
+    table = columns(leading_first(rows, results), results, cells)
     caption = (
         "The change in a class's share of the answers, in points, with its "
         f"{confidence(results.question.alpha)} interval over sets, not adjusted."

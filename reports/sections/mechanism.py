@@ -70,7 +70,7 @@ def _ranking_table(
         caption += f" The shift is the mean change in the log-odds of {quoted(ranking.classes[1])}."
     data = numbers([*areas, *leans.values()])
     data.insert(0, "measure", ["auc"] * len(areas) + ["shift"] * len(leans), allow_duplicates=True)
-    return tabular("ranking", caption, columns(areas, results, cells), data)
+    return tabular("ranking", caption, columns(leading_first(areas, results), results, cells), data)
 
 
 def _key(each: Comparison) -> tuple[object, ...]:

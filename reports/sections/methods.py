@@ -137,12 +137,13 @@ def _tests(result: Comparisons) -> Iterator[str]:
 def _prompts(study: Study) -> list[Block]:
     """Show the baseline's format once, and for each wording what is its own."""
     base = study.variants[study.baseline]
+    stops = [f"stop = {json.dumps(study.decoding.stop)}"] if study.decoding else []
     blocks: list[Block] = [
         *prose(
             "A prompt is the instruction, the examples and the item, joined by the separator.",
             "The item stops where its label or answer would begin.",
         ),
-        Verbatim("\n".join(_format(base).values()), "Format"),
+        Verbatim("\n".join([*_format(base).values(), *stops]), "Format"),
     ]
     for name, wording in study.variants.items():
         lines = [phrase or "(no instruction)" for phrase in wording.instruction]

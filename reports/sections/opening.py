@@ -76,7 +76,8 @@ def scope_line(results: Results) -> Aside:
     means, parts = results.summary.means, []
     for name in dict.fromkeys(name for mean in means for name in mean.group):
         values = list(dict.fromkeys(str(mean.group[name]) for mean in means if name in mean.group))
-        parts.append(f"{name}: {_some(values, 'value')}")
+        few = len(values) <= _MOST_NAMED
+        parts.append(f"{name}: {join(values)}" if few else f"{len(values):,} {plural(name)}")
     data = [PurePath(manifest.study.data.items).name for manifest in results.manifests]
     if data := list(dict.fromkeys(data or [each.name for each in results.inputs])):
         parts.append(f"data: {_some(data, 'file')}")

@@ -12,7 +12,7 @@ from shotstats.reports.design_text import Cells
 from shotstats.reports.document import Tabular
 from shotstats.reports.group_text import with_group
 from shotstats.reports.numbers import Units
-from shotstats.reports.results import Results, Row
+from shotstats.reports.results import Leveled, Results, Row, by_interest
 
 #: How many rows the page shows of the main tables, and of the others.
 MAIN_ROWS = 60
@@ -45,6 +45,16 @@ def columns(
     return [*header, *cells], lines, "l" * len(header) + "r" * len(cells)
 
 
+def leading_first(rows: Sequence[Row], results: Results) -> Sequence[Row]:
+    """Order rows that will be cut so that the baseline's and the leading contrasts' stay."""
+    if len(rows) <= OTHER_ROWS or results.comparisons is None:
+        return rows
+    baseline = [row for row in results.in_focus(rows) if row.level == results.question.baseline]
+    ranked: list[Leveled] = [*baseline, *by_interest(results.comparisons)]
+    rank = {(*row.group.items(), row.level): at for at, row in enumerate(ranked)}
+    return sorted(rows, key=lambda row: rank.get((*row.group.items(), row.level), len(rank)))
+
+
 def interval_cell(each: Comparison, units: Units) -> str:
     """A contrast's interval, for a table."""
     return "too few" if each.too_few else units.interval(each.low, each.high)
@@ -65,5 +75,6 @@ def tabular(
 def contrast_table(
     name: str, caption: str, result: Comparisons, *, most: int = OTHER_ROWS
 ) -> Tabular:
-    """The table that `shotstats compare` prints."""
-    return tabular(name, caption, comparison_table(result), numbers(result.comparisons), most=most)
+    """The table that `shotstats compare` prints. If it is cut, the leading contrasts stay."""
+    rows = result.comparisons if len(result.comparisons) <= most else by_interest(result)
+    return tabular(name, caption, comparison_table(result, rows), numbers(rows), most=most)

@@ -15,8 +15,9 @@ local function needs(tbl)
   local function measure(rows, piece)
     for _, row in ipairs(rows) do
       for at, cell in ipairs(row.cells) do
+        local letter = tbl.colspecs[at][1] == "AlignRight" and 1 or 1.1 -- Wider than a digit.
         for text in (cell.col_span == 1 and stringify(cell.contents) or ""):gmatch(piece) do
-          widths[at] = math.max(widths[at] or 0, pandoc.layout.real_length(text) + PADDING)
+          widths[at] = math.max(widths[at] or 0, pandoc.layout.real_length(text) * letter + PADDING)
         end
       end
     end
@@ -38,7 +39,7 @@ local function with_subheadings(tbl)
     firsts[at] = stringify(row.cells[1].contents)
     runs = runs + (firsts[at] == firsts[at - 1] and 0 or 1)
   end
-  if #widths < 4 or widths[1] < 20 or 2 * runs > #rows or #tbl.head.rows ~= 1 then
+  if #widths < 4 or widths[1] < 22 or 2 * runs > #rows or #tbl.head.rows ~= 1 then
     return tbl
   end
   local heading, laid = stringify(tbl.head.rows[1].cells:remove(1).contents), pandoc.List()
@@ -111,7 +112,7 @@ end
 
 -- On a phone, a wide table shows each row as a card, in which a cell carries its heading.
 local function labelled(tbl)
-  local _, total = needs(tbl)
+  local widths, total = needs(tbl)
   if total < PHONE or #tbl.head.rows ~= 1 then
     return tbl
   end
@@ -120,6 +121,9 @@ local function labelled(tbl)
     for at, cell in ipairs(row.cells) do
       if cell.col_span == 1 and stringify(cell.contents) ~= "" then
         cell.attr.attributes["data-heading"] = stringify(tbl.head.rows[1].cells[at].contents)
+      end
+      if widths[at] > 18 and tbl.colspecs[at][1] ~= "AlignRight" then
+        cell.attr.classes:insert("long")
       end
     end
   end

@@ -62,6 +62,10 @@ def test_the_page_works_offline_and_fits_the_screen(folder, browser, width):
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    clipped = (
+        "[...document.querySelectorAll('figure > div')].filter(d => d.scrollWidth > d.clientWidth)"
+    )
+    assert page.evaluate(f"{clipped}.length") == 0
     images = page.evaluate("[...document.images].map(i => [i.naturalWidth, i.alt.length])")
     assert len(images) == len(list(folder.glob("figures/*.svg"))) >= 6
     assert all(map(all, images))

@@ -147,3 +147,13 @@ def test_the_bibtex_holds_just_what_the_methods_cite():
     assert 0 < sum(cited) < len(cited)
     depth = np.cumsum([{"{": 1, "}": -1}.get(char, 0) for char in "".join(REFERENCES.values())])
     assert depth[-1] == depth.min() == 0
+
+
+def test_a_table_that_is_cut_keeps_the_contrast_of_the_title():
+    rows = [replace(INCONCLUSIVE, level=f"w{n}") for n in range(70)]
+    source = to_markdown(contents(results(*rows, WORSE)).report)
+    for name in ("comparisons", "per-item"):
+        table = source.tables[name]
+        assert table.rows[0][0] == "terse"
+        assert len(table.rows) < len(table.data) == 71
+        assert f"of 71 rows; tables/{name}.csv has all" in table.caption

@@ -59,7 +59,7 @@ def load_dataset(study: Study) -> Dataset:
             "also items, so a prompt would show its own answer. Choose other rows."
         )
     if shown:
-        notes.append(f"{len(shown):,} examples have the text of an item, and are never shown.")
+        notes.append(f"Examples that have an item's text, and so are never shown: {len(shown):,}.")
     pool = {number: row for number, row in pool.items() if number not in shown}
     return Dataset(items, pool, hashes, notes + _repeats(study, items))
 
@@ -188,6 +188,6 @@ def _repeats(study: Study, items: dict[int, Row]) -> list[str]:
     if not repeated:
         return []
     return [
-        f"{len(repeated):,} items repeat the text of an earlier one (rows {listing(repeated)}). "
-        "Each counts as an item of its own."
+        f"Items that repeat the text of an earlier one: {len(repeated):,} (row {listing(repeated)})."
+        " Each counts as an item of its own."
     ]

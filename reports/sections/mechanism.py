@@ -22,6 +22,7 @@ from shotstats.reports.sections.tables import (
     columns,
     contrast_table,
     interval_cell,
+    leading_first,
     numbers,
     tabular,
 )

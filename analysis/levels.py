@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,13 +111,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
             notes.append(f"Left out {describe(place)}: none of its rows has an outcome.")
         else:
             groups.setdefault(group, {})[level.name] = level
-    if any(level.unnamed_items for levels in groups.values() for level in levels.values()):
-        notes.append(
-            "The table has no item column, so the rows of each cell were averaged. "
-            "If a column names the items, pass --column item=NAME."
-        )
-    if n_missing := int(np.isnan(values).sum()):
-        notes.append(f"Left out {n_missing:,} of {len(values):,} rows for having no outcome.")
+    notes += _notes([level for levels in groups.values() for level in levels.values()], values)
 
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     is_rate = low >= 0 and high <= 1
@@ -153,6 +147,16 @@ def describe(place: Group) -> str:
     "model 'gpt2', shots 4"
     """
     return ", ".join(f"{name} {value!r}" for name, value in place.items())
+
+
+def _notes(levels: Sequence[Level], values: Floats) -> Iterator[str]:
+    if any(level.unnamed_items for level in levels):
+        yield (
+            "The table has no item column, so the rows of each cell were averaged. "
+            "If a column names the items, pass --column item=NAME."
+        )
+    if n_missing := int(np.isnan(values).sum()):
+        yield f"Left out {n_missing:,} of {len(values):,} rows for having no outcome."
 
 
 def _has_no_sets(columns: Mapping[str, Column]) -> bool:

@@ -70,7 +70,7 @@ def paraphrases(n_studies, rng):
     table(rows)
 
 
-def main(n_studies=1000):
+def main(n_studies=600):
     rng, rows = np.random.default_rng(2), []
     for name, population in populations.real():
         if name.endswith("none − plain"):

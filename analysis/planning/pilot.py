@@ -16,6 +16,7 @@ from shotstats.analysis.estimate import (
     measure_phrases,
     total_variance,
 )
+from shotstats.analysis.inference import skewness
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.observations import Observations
 from shotstats.analysis.planning.design import ENDLESS, PHRASE, TERMS, Design
@@ -155,6 +156,7 @@ def _population(
     population = Population(
         variances=np.zeros(len(TERMS)),
         prompt_means=_prompt_means(sample),
+        item_skew=float(skewness(sample.mean_by("item").values[None])[0]) if scope.n_sets else 0.0,
         phrase_shares=tuple(shares / shares.sum()) if shares.any() else (1.0,),
         binary=sample.count("item") > 1 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
     )

@@ -20,6 +20,8 @@ class Population:
     prompt_means
         For each set of the pilot, the mean difference under each of its orders. They give the
         sets' effects their shape, which is normal if there are none.
+    item_skew
+        Of the items' mean differences over the sets.
     phrase_shares
         How the variance between paraphrases is divided between the two sides.
     binary
@@ -32,6 +34,7 @@ class Population:
 
     variances: Floats
     prompt_means: Sequence[Floats] = ()
+    item_skew: float = 0.0
     phrase_shares: tuple[float, ...] = (1.0,)
     binary: bool = False
     most_orders: int = ENDLESS

@@ -37,6 +37,7 @@ _LEAST_STUDIES = 64
 _SETS_A_STUDY = 100  # designs with more are given fewer studies, whose intervals vary less
 _SETS_FOR_EXPANSION = 50  # from here on, a mean's quantiles follow from its skew
 _MOST_ITEMS_LAID_OUT = 100_000
+_LEAST_NORMAL = 1e-4  # share of the variance; chance can give the drawn part all the rest
 _AXES = ("set", "order", "item")
 
 
@@ -95,21 +96,31 @@ def simulate(
         errors = _steadied(drawn.mean(axis=0), spread.atoms, design.sets)
         set_means = (drawn + spread.sd * noise.standard_normal(drawn.shape)).T
         squares[frozenset(["set"])] = set_means.var(axis=1) * math.prod(sizes.values())
+    if population.item_skew and sizes["item"] > 1 and not own_items:
+        stratum = frozenset(["item"])
+        moved, ratios = _skewed_items(population.item_skew, sizes["item"], n, rng)
+        errors = errors + moved * math.sqrt(variances[ITEM] / sizes["item"])
+        squares[stratum] = squares[stratum].mean() * ratios
     variance = of_phrases = _phrase_variance(population, design, n, rng)
     if squares:
-        terms = separable(
-            CROSSED,
-            _AXES,
-            lambda names: math.prod(map(sizes.__getitem__, names)),
-            own_items=own_items,
-        )
-        variance += fit_strata(squares, np.zeros((n, 1)), sizes, terms).variance_of(np.ones(1))
+        variance += _fitted_variance(squares, sizes, own_items, n)
     item_means = _typical_items(population, design)
     test = infer(np.zeros(n), variance, set_means=set_means, item_means=item_means, span=1.0)
     if of_phrases.value.any():
         stretch = widening(np.zeros(design.phrases))
         test = replace(test, unseen=test.unseen + of_phrases.value * (stretch**2 - 1))
-    return Studies(test, errors, math.sqrt(population.variance(design) - errors.var()))
+    total = population.variance(design)
+    return Studies(test, errors, math.sqrt(max(total - errors.var(), _LEAST_NORMAL * total)))
+
+
+def _fitted_variance(
+    squares: dict[Factors, Floats], sizes: dict[str, int], own_items: bool, n: int
+) -> Variance:
+    def n_levels(factors: Factors) -> int:
+        return math.prod(sizes[name] for name in factors)
+
+    terms = separable(CROSSED, _AXES, n_levels, own_items=own_items)
+    return fit_strata(squares, np.zeros((n, 1)), sizes, terms).variance_of(np.ones(1))
 
 
 def set_spread(population: Population, design: Design) -> SetMeans:
@@ -169,10 +180,23 @@ def _expected_square(
     )
 
 
-def _ratios(df: int, n: int, rng: np.random.Generator) -> Floats:
+def _ratios(df: float, n: int, rng: np.random.Generator) -> Floats:
     """Mean squares over their expectation."""
     drawn = rng.chisquare(df, n)
     return drawn / drawn.mean()
+
+
+def _skewed_items(
+    skew: float, items: int, n: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The part of the items' mean that moves with their mean square, and that mean square.
+
+    A study that draws more of the long tail has both a larger mean and a wider interval. The
+    first is in standard errors, and the kurtosis is taken as a gamma distribution's.
+    """
+    kurtosis = 1.5 * skew**2
+    ratios = _ratios((items - 1) / (1 + kurtosis / 2), n, rng)
+    return skew / math.sqrt(2 + kurtosis) * (ratios - 1) / ratios.std(), ratios
 
 
 def _steadied(means: Floats, atoms: Floats, n_sets: int) -> Floats:

@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import shotstats
 from shotstats.commands.compare import compare_of
@@ -117,6 +119,23 @@ def test_zero_shot_unpaired_and_win_tables_are_sized_in_items():
     assert shotstats.power(wins, outcome="win", effect=0.05).rows["items"][0] == pytest.approx(
         785, abs=5
     )
+
+
+@settings(max_examples=25)
+@given(
+    st.tuples(st.integers(1, 4), st.integers(1, 2), st.integers(1, 6)),
+    st.sampled_from([0, 0.05, 0.5]),
+    st.sampled_from(["effect", "half_width", "margin"]),
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_small_table_gets_a_size_in_its_range_or_a_reason(shape, rate, goal):
+    cells = pd.DataFrame(np.indices(shape).reshape(3, -1).T, columns=["set", "order", "item"])
+    rng = np.random.default_rng(0)
+    sides = (cells.assign(wording=w, correct=1 * (rng.random(len(cells)) < rate)) for w in "ab")
+    (row,) = shotstats.power(pd.concat(sides), baseline="a", **{goal: 0.3}).to_dict()["plans"]
+    assert (row["sets"] is None) == (row["obstacle"] is not None)
+    if row["sets"]:
+        assert 5 <= row["sets_low"] <= row["sets"] <= (row["sets_high"] or np.inf)
 
 
 def test_plans_with_no_pilot(cli):

@@ -144,7 +144,7 @@ def _plans(
 ) -> tuple[tuple[Plan, ...], Search | None]:
     goal, counts, budget = request.goal, request.counts, request.budget
     market = run and market_of(run, counts)
-    deck = run and (run.manifest.study.design.items or run.n_items)
+    deck = (run.manifest.study.design.items or run.n_items) if run else None
     designs = [counts.design(pilot, deck) for pilot in pilots]
     given = [bool(budget) or counts.fixes(design) or bool(counts.sets) for design in designs]
     require_goal(goal, given=all(given))

@@ -66,6 +66,19 @@ def test_simulated_studies_match_whole_ones(design, normal_studies):
     assert narrow.chance(studies) == pytest.approx(np.mean(high - low <= 2 * width), abs=0.04)
 
 
+def test_skewed_items_favour_one_sign(normal_studies):
+    items = 0.2 * (np.random.default_rng(1).exponential(size=(3000, 1, 1, 40)) - 1)
+    low, high = infer_balanced(
+        normal_studies((0.02, 0, 0, 0, 0.1), 3000, 15, 1, 40) + items
+    ).interval()
+    population = Population(variances=np.array([0, 0.02, 0, 0.2, 0, 0.1]) ** 2, item_skew=2.0)
+    studies = simulate(population, Design(sets=15, items=40), seed=0)
+    gain, loss = np.mean(low + 0.1 > 0), np.mean(high - 0.1 < 0)
+    assert gain > loss + 0.1
+    planned = [Goal(size=effect).chance(studies) for effect in (0.1, -0.1)]
+    assert planned == pytest.approx([gain, loss], abs=SHARE)
+
+
 def test_equivalence_counts_only_that_verdict(normal_studies):
     low, high = infer_balanced(normal_studies(SDS, 3000, 30, 1, 20)).interval()
     studies = simulate(NORMAL, Design(sets=30, items=20), seed=0)

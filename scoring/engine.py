@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from shotstats.metrics import stop_position
 from shotstats.runs.generated import Generated
 from shotstats.runs.manifest import SelfCheck
 from shotstats.runs.tasks import Done, Task
+from shotstats.scoring import memory
 from shotstats.scoring.fast import FastPath
 from shotstats.scoring.plain import PlainPath
 from shotstats.scoring.settings import Settings
@@ -44,7 +46,10 @@ class Engine:
     """
 
     def __init__(self, folder: Path, settings: Settings, probe: Probe) -> None:
+        memory.limit_kernel_caches()
         self.cancelled = threading.Event()
+        # Not a method: a cycle through the engine would keep a finished model in memory.
+        self._pause = partial(_give_up_if, self.cancelled)
         self._tokens = Tokens(folder, trust_remote_code=settings.trust_remote_code)
         model = _load(folder, settings)
         ends = model.generation_config.eos_token_id
@@ -52,6 +57,7 @@ class Engine:
         self._path: FastPath | PlainPath
         self.check = self._try_fast_path(model, settings.precision, probe)
         if self.check.passed:
+            memory.keep_freed_pages()
             return
         if settings.precision != "float32":
             raise ShotstatsError(
@@ -120,9 +126,10 @@ class Engine:
             check.problem = f"the fast path differs from a plain pass by {check.difference:.2g}"
         return check
 
-    def _pause(self) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
+
+def _give_up_if(cancelled: threading.Event) -> None:
+    if cancelled.is_set():
+        raise CancelledError
 
 
 def _load(folder: Path, settings: Settings) -> Any:

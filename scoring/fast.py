@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shotstats.scoring import attention, pages
+from shotstats.scoring import attention
 from shotstats.scoring.attention import Attend, Memory, Step, current_step
 from shotstats.scoring.linear import swap_layers
 from shotstats.scoring.plain import Finished
@@ -29,7 +29,6 @@ class FastPath:
         if model.config.get_text_config()._attn_implementation != attention.NAME:
             raise NotImplementedError("its attention cannot be replaced")
         swap_layers(model, dtype)
-        pages.keep_freed_pages()
         self._model, self._pause, self._device = model, pause, model.device
         self._config = model.config.get_text_config()
 

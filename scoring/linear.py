@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from shotstats.scoring import kernels, pages
+from shotstats.scoring import kernels, memory
 from shotstats.scoring.attention import current_step
 
 _C = 2 * math.sqrt(2 / math.pi)
@@ -71,4 +71,4 @@ def swap_layers(model: Any, dtype: torch.dtype) -> None:
             fast = FastLinear(layer, torch.float32 if layer is head else dtype, head=layer is head)
             setattr(parent, name, fast)
             if fast.packed and uses[layer.weight.data_ptr()] == 1:
-                pages.release(layer.weight)
+                memory.release(layer.weight)

@@ -123,9 +123,9 @@ def ctranslate(name, prompts, labels):
 
 def best_product_rate():
     """The best FLOP/s that float32 products of a model's shapes keep up, by either library."""
-    from shotstats.scoring import kernels, pages
+    from shotstats.scoring import kernels, memory
 
-    pages.keep_freed_pages()
+    memory.keep_freed_pages()
     rates = []
     for rows, inner, outer in (512, 768, 3072), (1024, 3072, 768), (1024, 1024, 4096):
         x, weight = torch.randn(rows, inner), torch.randn(outer, inner)

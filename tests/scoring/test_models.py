@@ -1,6 +1,7 @@
 """Whole studies, against transformers itself."""
 
 import json
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy.special import softmax
 
 import shotstats
 from shotstats import ShotstatsError
+from shotstats.scoring import engine
 from shotstats.study.file import BUNDLED_STUDY
 
 
@@ -166,3 +168,22 @@ def test_missing_weights_are_not_made_up(make_model, write_study, tmp_path):
 def test_labels_that_hold_almost_no_probability_are_pointed_out(small_model, write_study, tmp_path):
     notes = shotstats.score(write_study(small_model), tmp_path / "run").notes
     assert any("gives the label words only 0.0" in note for note in notes)
+
+
+def test_a_model_is_freed_before_the_next_is_loaded(
+    make_model, small_model, write_study, tmp_path, monkeypatch
+):
+    load, models = engine._load, []
+
+    def watched(*arguments):
+        assert all(earlier() is None for earlier in models)
+        model = load(*arguments)
+        models.append(weakref.ref(model.get_input_embeddings()))
+        return model
+
+    monkeypatch.setattr(engine, "_load", watched)
+    study = write_study(
+        models=[str(small_model), str(make_model("bloom"))], design={"sets": 1, "items": 1}
+    )
+    shotstats.score(study, tmp_path / "run")
+    assert len(models) == 3  # bloom is loaded again for the plain path

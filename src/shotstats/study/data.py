@@ -188,6 +188,6 @@ def _repeats(study: Study, items: dict[int, Row]) -> list[str]:
     if not repeated:
         return []
     return [
-        f"Items that repeat the text of an earlier one: {len(repeated):,} (row {listing(repeated)})."
+        f"Items with the text of an earlier one: {len(repeated):,} (row {listing(repeated)})."
         " Each counts as an item of its own."
     ]

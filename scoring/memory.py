@@ -1,7 +1,8 @@
-"""Two requests to Linux about memory pages. Elsewhere they do nothing."""
+"""Requests to the allocator and to oneDNN that keep scoring quick and its memory flat."""
 
 import ctypes
 import mmap
+import os
 import platform
 
 from torch import Tensor
@@ -36,3 +37,13 @@ def keep_freed_pages() -> None:
             (_M_TOP_PAD, 2**26),
         ):
             ctypes.CDLL(None).mallopt(option, size)
+
+
+def limit_kernel_caches() -> None:
+    """Keep few compiled kernels. This works only before oneDNN is first used.
+
+    Each task has shapes of its own, and by default a thousand kernels are kept in each of two
+    caches, which grows by over 500 MB in a long run.
+    """
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")

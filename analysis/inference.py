@@ -175,9 +175,11 @@ def _unseen(means: Floats, span: float) -> Floats:
     """Variance for items that differ but were not drawn, where most of those drawn tie.
 
     If none of n items differs, this gives about Wilson's bound for 0 of n, times ``span``. It
-    fades as items that differ are seen, so that the test follows the exact one at small counts.
+    fades as items that differ are seen, so that the test follows the exact one at small counts,
+    and sooner if they differ only in part, as an item does that changes under a few of the sets.
     """
     n = means.shape[1]
-    usual = np.median(means, axis=1, keepdims=True)
-    ties = np.sum(np.abs(means - usual) <= 1e-9 * span, axis=1)
-    return np.where(ties > n / 2, (2 * span / n) ** 2 * np.exp(-(((n - ties) / 6) ** 2)), 0.0)
+    gaps = (means - np.median(means, axis=1, keepdims=True)) / span
+    m = np.sum(np.abs(gaps) > 1e-9, axis=1)
+    size = (1 + np.sum(gaps**2, axis=1)) / (m + 1)  # mean square, with one imagined at full size
+    return np.where(m < n / 2, (2 * span / n) ** 2 * np.exp(-((m / size / 6) ** 2)), 0.0)

@@ -81,6 +81,13 @@ def test_few_discordant_items_follow_the_exact_test(items):
     assert test.interval()[1][0] > 3 / items
 
 
+def test_scattered_disagreements_under_many_sets_need_no_allowance():
+    d = np.zeros((1, 30, 1, 40))
+    d[0, np.arange(8), 0, np.arange(8)] = [1, -1] * 4
+    test = infer_balanced(d)
+    assert test.unseen < test.se**2 / 100
+
+
 def test_skewness_equals_scipy_and_is_zero_where_undefined():
     values = np.random.default_rng(0).exponential(size=(3, 9))
     assert skewness(values) == pytest.approx(stats.skew(values, axis=1, bias=False))

@@ -1,6 +1,6 @@
 """How often the verdict's interval holds the truth, beside the usual methods.
 
-python -m benchmarks.verdicts.calibration real|simulated [--studies N] [--orders N] [--items N]
+python -m benchmarks.verdicts.calibration KIND [--studies N] [--orders N] [--items N]
 
 evalstats gets a column if it is installed.
 """
@@ -52,7 +52,7 @@ def intervals(studies):
         "shotstats": test.interval(),
         "Satterthwaite": t_interval(test.estimate, test.se, test.df),
     }
-    if test.n_sets == FEW_SETS:
+    if test.n_sets == FEW_SETS and d.shape[-1] > 1:
         items = d.mean(axis=(1, 2))
         ends["per item"] = t_interval(test.estimate, stats.sem(items, axis=1), items.shape[1] - 1)
         ends["intercept only"] = intercept_only(studies)
@@ -105,7 +105,7 @@ def measure(population, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["real", "simulated"])
+    parser.add_argument("kind", choices=["real", "simulated", "noiseless"])
     parser.add_argument("prefix", nargs="?", default="", help="only populations named so")
     parser.add_argument("--studies", type=int, default=10_000)
     parser.add_argument("--orders", type=int, default=2)

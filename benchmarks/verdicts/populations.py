@@ -50,6 +50,22 @@ def simulated():
     yield "no set effect", population(z, sd=0)
     yield "normal", population(z)
     yield "heavy tails", population(np.concatenate([t := stats.t.ppf(u[::2], 3), -t]))
+    yield from _skewed(population, u, z)
+
+
+def noiseless():
+    """One accuracy a set, with next to no noise to blur the shape: the hardest case."""
+    rng = np.random.default_rng(0)
+    u, z, blur = rng.random(50_000), *rng.normal(size=(2, 50_000))
+
+    def population(effects):
+        return np.array([0 * z, 0.06 * (stats.zscore(effects) + blur / 20)])[..., None, None]
+
+    yield "collapsed both ways", population((u < 0.4) * (z + 0.42))
+    yield from _skewed(population, u, z)
+
+
+def _skewed(population, u, z):
     for target in (1.0, 2.5):
         for name, (shape, bracket) in SHAPES.items():
             k = optimize.brentq(

@@ -4,7 +4,7 @@ Every string here is plain text, never markup, so a wording's name goes in as it
 `shotstats.reports.markdown` escapes all of it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -106,13 +106,6 @@ class Section:
 
     title: str
     blocks: Sequence["Block"]
-
-    def walk(self) -> Iterator["Block"]:
-        """Yield every block in reading order, those of inner sections included."""
-        for block in self.blocks:
-            yield block
-            if isinstance(block, Section):
-                yield from block.walk()
 
 
 Block = Paragraph | Aside | Caveat | Bullets | Verbatim | Tabular | Plot | Section

@@ -46,12 +46,13 @@ def diagnose(
     >>> diagnose(frame.assign(correct=[1, 0] * 10), Question()).answers[0].n_collapsed
     1
     """
+    columns = ["label", *item_columns]
     return Diagnosis(
         answers=answer_shares(frame, question),
         label_bias=label_bias(frame, question),
         orders=order_spread(frame, question),
         calibration=calibration(frame, question),
-        ranking=comparisons and ranking(frame, question),
+        ranking=ranking(frame, question) if comparisons else None,
         selection=selection(comparisons, rng=rng) if comparisons else (),
-        subgroups=comparisons and subgroups(frame, question, columns=["label", *item_columns]),
+        subgroups=subgroups(frame, question, columns=columns) if comparisons else None,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
 from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, LabelBias, Pull
 from shotstats.reports.design_text import join, quoted
-from shotstats.reports.document import Plot, Section, Tabular
+from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.group_text import with_group
@@ -49,7 +49,7 @@ def bias_section(results: Results) -> Section:
     name = quoted(first.level) + where(first.group, results)
     recency = _pull_sentence(first.recency, "Being the last example's class", "recency", alpha)
     majority = _pull_sentence(first.majority, "One more example of a class", "majority", alpha)
-    blocks = [
+    blocks: list[Block] = [
         *prose(f"These figures are for {name}.", recency, majority),
         *_patterns_plot(first, name, recency),
         *_bias_table(rows, results),

@@ -12,6 +12,7 @@ from shotstats.reports.numbers import Units, confidence, count
 from shotstats.reports.references import bibtex
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import plural, prose, singular, size_of
+from shotstats.reports.sections.rates import rates_method
 from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
 
@@ -36,7 +37,9 @@ def methods_paragraph(results: Results) -> str:
     if results.comparisons:
         sentences += _tests(results.comparisons)
     sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
-    if results.rates is None:
+    if results.rates:
+        sentences.append(rates_method(results.rates))
+    else:
         methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
         sentences.append(f"Those of single means are {' or '.join(methods)}.")
     if results.diagnosis.calibration:

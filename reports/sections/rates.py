@@ -23,20 +23,24 @@ _STRATA = (
 )
 
 
+def rates_method(result: Rates) -> str:
+    """Say how the rates and their intervals were made, for the methods paragraph."""
+    if isinstance(result, WinRates):
+        return _WINS
+    return _JUDGED if isinstance(result, JudgedRates) else _STRATA
+
+
 def rates_section(result: Rates) -> Section:
     """Give the findings, a figure and the table."""
     told, drawn = account(result), figure_rows(result)
     shown = sum(line is not None for _, line in drawn)
     if isinstance(result, WinRates):
         marks = "The vertical line is an even match."
-        method = _WINS
     elif isinstance(result, JudgedRates):
         marks = "Filled marks are the rate of passing on every outcome, and open ones on each."
-        method = _JUDGED
     else:
         target = "population" if result.strata.shares else "whole sample"
         marks = f"Filled marks are the mean of the {target}."
-        method = _STRATA
     omitted = len(told.lines) - shown
     rest = f" The table has {omitted:,} more rows." if omitted else ""
     bars = f"Bars are {confidence(told.alpha)} confidence intervals."
@@ -59,6 +63,5 @@ def rates_section(result: Rates) -> Section:
                 rows=rows,
                 align=align,
             ),
-            Paragraph(method, lead="Method."),
         ],
     )

@@ -157,3 +157,26 @@ def test_the_pilot_has_every_part_that_its_columns_support(data, tmp_path, no_qu
     tables = {path.stem for path in tmp_path.glob("tables/*.csv")}
     assert {"comparisons", "per-item", "budget", "answers", "ranking", "subgroups"} <= tables
     assert answer.result.diagnosis.calibration is None
+
+
+def test_a_run_shows_its_wordings_and_checks_but_its_items_only_if_asked(
+    tmp_path, write_study, small_model, no_quarto
+):
+    study, folder = write_study(small_model), tmp_path / "run"
+    shotstats.run(study, folder, include_text=True)
+    assert "Review: examples " in (folder / "report.qmd").read_text("utf-8")
+    shotstats.run(study, folder)
+    text = "".join((folder / name).read_text("utf-8") for name in ("report.qmd", "results.json"))
+    for shown in ("Classify each review.", "plain forward pass", "items.csv", "Calibration"):
+        assert shown in text
+    for private in ("dull", "so fine", str(tmp_path), str(small_model)):
+        assert private not in text
+
+
+def test_win_rates_need_no_baseline(tmp_path, no_quarto):
+    frame = pd.DataFrame({"model": "a", "item": range(40), "win": [1, 1, 1, 0] * 10})
+    answer = shotstats.report(frame, output=tmp_path)
+    assert answer.to_frame()["estimate"].tolist() == [0.75]
+    text = (tmp_path / "report.qmd").read_text("utf-8")
+    assert "# Win rate" in text
+    assert "A win rate is the mean" in text.partition("## Methods")[2]

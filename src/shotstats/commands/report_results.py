@@ -118,13 +118,14 @@ def _with_text(results: Results, run: RunFolder) -> Results:
     plan = run.saved.plan
     texts, baseline = plan.texts(), plan.study.baseline
     prompt = max(plan.prompts, key=lambda each: (each.wording == baseline, each.shots))
-    first = plan.shares[prompt.share][0]
+    first, moved = plan.shares[prompt.share][0], {each.item for each in results.moved}
     shown = plan.study.template(baseline).item_columns
     return replace(
         results,
         prompt=texts.prefix(prompt) + texts.items(prompt.wording)[first],
         item_text={
-            number: " / ".join(plan.items[number][column] for column in shown)
-            for number in {each.item for each in results.moved} & plan.items.keys()
+            number: " / ".join(row[column] for column in shown)
+            for number, row in plan.items.items()
+            if number in moved
         },
     )

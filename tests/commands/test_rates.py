@@ -146,7 +146,7 @@ def test_the_report_section_says_what_the_terminal_says(frame, options, labels):
     from shotstats.reports.sections.rates import rates_section
 
     output = rates_of(prepare([frame], **options))
-    paragraph, plot, table, _ = rates_section(output.result).blocks
+    paragraph, plot, table = rates_section(output.result).blocks
     assert paragraph.text in " ".join(output.text.split())
     assert len(table.rows) == len(output.rows)
     ax = plot.panels[0](Figure().subplots())

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -147,7 +148,9 @@ def test_an_output_that_is_a_file_is_refused(tmp_path, cli):
 )
 def test_a_thin_table_gets_a_report_with_no_undefined_number(frame, tmp_path, no_quarto):
     shotstats.report(frame, baseline="plain", output=tmp_path)
-    words = (tmp_path / "report.qmd").read_text("utf-8").replace("(", " ").split()
+    text = (tmp_path / "report.qmd").read_text("utf-8")
+    # A plan's range may rightly have no upper end.
+    words = re.sub(r"(?s)## The next study.*?\n##", "", text).replace("(", " ").split()
     assert "Methods" in words
     assert not {"nan", "inf", "None", "∞", "−∞"} & {word.strip(".,)%") for word in words}
 

@@ -149,9 +149,33 @@ def _linear(
         group=group,
         linear=_linear_model(fit, names, effects),
         omnibus=test,
-        budget=(factor_share(fit, test, alpha), *random_shares(fit, design, alpha)),
+        budget=(factor_share(fit, test, alpha), *_random_budget(fit, design, alpha)),
         logistic=None,
     )
+
+
+def _random_budget(fit: Fit, design: Design, alpha: float) -> list[Share]:
+    """The joint model's random terms, estimated beside two that it leaves in its residual.
+
+    All levels tend to fail an item under the same examples. That noise cancels between levels,
+    so a model that calls it residual credits it with the variance of level × set and × order.
+    """
+    shares = random_shares(fit, design, alpha)
+    if (
+        min(design.sizes.get("item", 1), design.sizes.get("set", 1) * design.sizes.get("order", 1))
+        == 1
+    ):
+        return shares
+    # With holes, the terms that involve the item have to be nested.
+    unfitted = () if design.complete else (f"{LEVEL}:item",)
+    names = [name for term in design.terms for name in (term.name, *term.merged)]
+    names = [name for name in names if name not in (*unfitted, "residual")]
+    fuller = Design(design.observations, (*names, "set:item", "set:order:item"), LEVEL)
+    better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
+    *named, residual = shares
+    lost = tuple(share.source for share in named if share.source not in better)
+    kept = [replace(better[s.source], merged=s.merged) for s in named if s.source in better]
+    return [*kept, replace(residual, merged=residual.merged + lost)]
 
 
 def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:

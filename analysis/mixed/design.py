@@ -37,7 +37,7 @@ class Design:
     def __init__(
         self, observations: Observations, names: Sequence[str], fixed: str | None = None
     ) -> None:
-        self.fixed = fixed
+        self.observations, self.fixed = observations, fixed
         own_items = _own_items(observations)
         nested = {"order", "item"} if own_items else {"order"}
         codes = {

@@ -88,3 +88,14 @@ def test_a_model_that_cannot_be_fitted_is_explained(study):
     result = joints(study.assign(correct=study.correct * (study.wording != "c")))
     assert result.joints[0].logistic is None
     assert "odds are not finite" in result.notes[0]
+
+
+@pytest.mark.parametrize("kept", [1, 0.9])
+def test_noise_shared_by_all_wordings_does_not_hide_their_variance_over_sets(table, kept):
+    rng = np.random.default_rng(0)
+    y = 4 * rng.normal(size=(30, 2, 20)) + rng.normal(size=(2, 30, 2, 20)) / 4
+    y += 0.5 * rng.normal(size=(2, 30, 1, 1))
+    rows = table("set order item", a=y[0], b=y[1]).sample(frac=kept, random_state=0)
+    budget = {share.source: share for share in joints(rows).joints[0].budget}
+    assert 0.3 < budget["level:set"].low < 0.5 < budget["level:set"].high < 0.8
+    assert ("level:item" in budget["residual"].merged) == (kept < 1)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from shotstats.analysis.arrays import Codes, Floats, lookup
 from shotstats.analysis.diagnostics.predictions import Predictions, read_predictions
+from shotstats.analysis.inference import infer_balanced
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 
@@ -81,8 +81,8 @@ def label_bias(frame: pd.DataFrame, question: Question) -> tuple[LabelBias, ...]
 
         share of predictions ~ class + is the last example's class + examples of the class
 
-    The intervals are the jackknife's over sets, with Student's t. They assume that sets and
-    orders were drawn at random, and speak of these items only.
+    The intervals are the jackknife's over sets, widened as those of `compare` are. They assume
+    that sets and orders were drawn at random, and speak of these items only.
 
     Examples
     --------
@@ -179,13 +179,16 @@ def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> 
     estimates = slopes(*whole)
     if estimates is None:
         return []
-    reach = np.full(len(terms), math.inf)
-    if n_sets >= FEWEST_SETS:
-        parts = zip(whole[0] - sizes, whole[1] - sums, whole[2] - products, strict=True)
-        fits = [fit for part in parts if (fit := slopes(*part)) is not None]
-        if len(fits) == n_sets:
-            se = np.sqrt((n_sets - 1) * np.var(fits, axis=0))
-            # Sets that all agree exactly say nothing of the spread among other sets.
-            reach = np.where(se > 1e-9, stdtrit(n_sets - 1, 1 - alpha / 2) * se, math.inf)
-    pairs = zip(estimates.tolist(), reach.tolist(), strict=True)
-    return [Pull(estimate, estimate - half, estimate + half) for estimate, half in pairs]
+    parts = zip(whole[0] - sizes, whole[1] - sums, whole[2] - products, strict=True)
+    fits = [slopes(*part) for part in parts] if n_sets >= FEWEST_SETS else [None]
+    if any(fit is None for fit in fits):
+        return [Pull(estimate, -math.inf, math.inf) for estimate in estimates.tolist()]
+    return _jackknife(estimates, np.array(fits), alpha)
+
+
+def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Pull]:
+    """Give pseudo-values, from ``fits`` (sets, terms) that each lack one set, to the usual test."""
+    pseudo = estimates + (len(fits) - 1) * (fits.mean(axis=0) - fits)
+    low, high = np.clip(infer_balanced(pseudo.T[:, :, None, None]).interval(alpha), -1, 1)
+    ends = zip(np.minimum(low, estimates), np.maximum(high, estimates), strict=True)
+    return [Pull(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]

@@ -32,7 +32,9 @@ def test_the_pulls_are_least_squares_with_a_jackknife_over_sets(study):
     reach = t.ppf(0.975, 9) * np.sqrt(9 * np.var(fits, axis=0))
     pulls = bias.recency, bias.majority
     assert [pull.estimate for pull in pulls] == pytest.approx(plain_slopes(frame))
-    assert [pull.high - pull.estimate for pull in pulls] == pytest.approx(reach)
+    # The widening for skew makes each side somewhat longer than plain t's.
+    sides = np.array([(pull.estimate - pull.low, pull.high - pull.estimate) for pull in pulls])
+    assert sides / reach[:, None] == pytest.approx(1.22, abs=0.16)
     assert bias.recency.low > 0
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, fdtrc, fdtri
 
+from shotstats.analysis.arrays import Floats
 from shotstats.analysis.mixed.design import Design
 from shotstats.analysis.mixed.fit import Fit
 from shotstats.analysis.mixed.newton import inverse
@@ -66,9 +67,9 @@ def factor_share(fit: Fit, test: Omnibus, alpha: float) -> Share:
 def random_shares(fit: Fit, design: Design, alpha: float) -> list[Share]:
     """Each random term's standard deviation, taking its effects as normal.
 
-    A variance estimate is a mean square less the noise in it. Its interval is that of a
-    chi-square on the term's degrees of freedom, scaled to the estimate's standard error, so it
-    has real width even when the estimate is zero.
+    A variance estimate is a mean square less the noise in it, and each is a scaled chi-square.
+    Their limits are combined by the modified large-sample rule (Graybill and Wang 1980), so the
+    interval has real width even when the estimate is zero.
     """
     df = {frozenset[str](): 1, frozenset([design.fixed or ""]): fit.means.shape[1] - 1}
     for term in sorted(design.terms, key=lambda term: design.n_levels[term.name]):
@@ -76,11 +77,17 @@ def random_shares(fit: Fit, design: Design, alpha: float) -> list[Share]:
         df[term.factors] = max(design.n_levels[term.name] - used, 1)
     errors = 2 * np.diag(inverse(fit.information, np.ones_like(fit.variances, dtype=bool))[0])
     shares = []
-    for term, variance, error in zip(design.terms, fit.variances[0], errors, strict=True):
-        nu = df[term.factors]
-        ends = variance + np.sqrt(error * nu / 2) * (
-            nu / chdtri(nu, [alpha / 2, 1 - alpha / 2]) - 1
-        )
-        low, high = np.sqrt(np.maximum(ends, 0)).tolist()
-        shares.append(Share(term.name, float(np.sqrt(variance)), low, high, term.merged))
+    for k, term in enumerate(design.terms):
+        variance, nu, curvature = fit.variances[0, k], df[term.factors], fit.information[0, k, k]
+        square = np.sqrt(nu / curvature)
+        noise, noise_error = max(square - variance, 0), errors[k] - 2 / curvature
+        noise_nu = max(2 * noise**2 / noise_error, 1) if noise_error > 0 else 1e12
+        down, up = np.hypot(square * _reach(nu, alpha), noise * _reach(noise_nu, alpha)[::-1])
+        low, estimate, high = np.sqrt([max(variance - down, 0), variance, variance + up]).tolist()
+        shares.append(Share(term.name, estimate, low, high, term.merged))
     return shares
+
+
+def _reach(nu: float, alpha: float) -> Floats:
+    """How far below and above a mean square its expectation may lie, as shares of it."""
+    return np.abs(nu / chdtri(nu, np.array([alpha / 2, 1 - alpha / 2])) - 1)

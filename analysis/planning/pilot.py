@@ -16,7 +16,6 @@ from shotstats.analysis.estimate import (
     measure_phrases,
     total_variance,
 )
-from shotstats.analysis.inference import skewness
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.observations import Observations
 from shotstats.analysis.planning.design import ENDLESS, PHRASE, TERMS, Design
@@ -34,6 +33,7 @@ Pair = tuple[Group, Level, Level]
 Lack = Literal["too few", "no variation"]
 
 _MOST_SHOTS_COUNTED = 12
+_MOST_SETS, _LEAST_ITEMS, _MOST_ITEMS = 500, 20, 400  # of the cells that are resampled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +156,7 @@ def _population(
     population = Population(
         variances=np.zeros(len(TERMS)),
         prompt_means=_prompt_means(sample),
-        item_skew=float(skewness(sample.mean_by("item").values[None])[0]) if scope.n_sets else 0.0,
+        cells=_cells(sample),
         phrase_shares=tuple(shares / shares.sum()) if shares.any() else (1.0,),
         binary=sample.count("item") > 1 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
     )
@@ -193,6 +193,15 @@ def _prompt_means(sample: Observations) -> list[Floats]:
         return []
     prompts = sample.mean_by("set", "order")
     return np.split(prompts.values, np.cumsum(np.bincount(prompts.index("set")))[:-1])
+
+
+def _cells(sample: Observations) -> Floats | None:
+    """The array of a complete design of shared items, if it is of a size to be resampled."""
+    shape = sample.count("set"), max(sample.count("order"), 1), sample.count("item")
+    if math.prod(shape) != len(sample) or not 2 < shape[0] <= _MOST_SETS or shape[2] < _LEAST_ITEMS:
+        return None
+    cells = sample.mean_by("set", "order", "item").values.reshape(shape)
+    return cells[:, :, :: math.ceil(shape[2] / _MOST_ITEMS)]
 
 
 def _phrase_spreads(

@@ -22,6 +22,7 @@ from shotstats.analysis.planning.sizing import (
 )
 from shotstats.analysis.planning.studies import FEW_STUDIES, simulate
 
+_CURVE_STUDIES = 1000
 #: Where a curve is simulated, as multiples of the planned size.
 _CURVE_POINTS = np.array([0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.25, 1.5])
 
@@ -96,7 +97,7 @@ def _curve(result: Plan, design: Design, goal: Goal, most: float, seed: int) -> 
     sizes = sizes.round().clip(least_size(design, goal), min(most, MOST[design.dimension]))
     powers = {
         size: goal.chance(
-            simulate(population, design.sized(size), seed=seed, n_studies=FEW_STUDIES)
+            simulate(population, design.sized(size), seed=seed, n_studies=_CURVE_STUDIES)
         )
         for size in set(sizes.astype(int).tolist())
     }

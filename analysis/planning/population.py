@@ -8,6 +8,8 @@ import numpy as np
 from shotstats.analysis.arrays import Floats
 from shotstats.analysis.planning.design import ENDLESS, ITEM, PHRASE, RESIDUAL, Design
 
+_MOST_WINDOWS = 6
+
 
 @dataclass(frozen=True, kw_only=True)
 class Population:
@@ -20,8 +22,8 @@ class Population:
     prompt_means
         For each set of the pilot, the mean difference under each of its orders. They give the
         sets' effects their shape, which is normal if there are none.
-    item_skew
-        Of the items' mean differences over the sets.
+    cells
+        The pilot's differences (sets, orders, items), or some of its items, if it has no holes.
     phrase_shares
         How the variance between paraphrases is divided between the two sides.
     binary
@@ -34,7 +36,7 @@ class Population:
 
     variances: Floats
     prompt_means: Sequence[Floats] = ()
-    item_skew: float = 0.0
+    cells: Floats | None = None
     phrase_shares: tuple[float, ...] = (1.0,)
     binary: bool = False
     most_orders: int = ENDLESS
@@ -59,14 +61,17 @@ class Population:
 
     def set_effects(self, orders: int) -> Floats:
         """The pilot's sets' means over ``orders`` of their orders, or over all that they have."""
-        most = max(map(len, self.prompt_means), default=0)
-        if orders >= most:
-            return np.array([means.mean() for means in self.prompt_means])
-        # A window starts at each order in turn, so that all orders count alike.
-        windows = np.arange(most)[:, None] + np.arange(orders)
-        return np.concatenate(
-            [
-                means[windows[:, : len(means)] % len(means)].mean(axis=1)
-                for means in self.prompt_means
-            ]
-        )
+        return _over_orders(self.prompt_means, orders) if self.prompt_means else np.zeros(0)
+
+    def set_cells(self, orders: int) -> Floats | None:
+        """Those means for each item: (`set_effects`, items)."""
+        return None if self.cells is None else _over_orders(list(self.cells), orders)
+
+
+def _over_orders(sets: Sequence[Floats], orders: int) -> Floats:
+    most = max(map(len, sets))
+    if orders >= most:
+        return np.array([each.mean(axis=0) for each in sets])
+    # A window starts at each of the first orders in turn.
+    windows = np.arange(min(most, _MOST_WINDOWS))[:, None] + np.arange(orders)
+    return np.concatenate([each[windows[:, : len(each)] % len(each)].mean(axis=1) for each in sets])

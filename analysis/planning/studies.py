@@ -1,9 +1,10 @@
 """Simulated studies of one design, each put through the test of `compare`.
 
 In a complete design that test reads only the sets' means and a sum of squares for each other
-stratum. So those are drawn, and a study costs the same whatever its orders and items. The sets'
-means are resampled from the pilot's, which keeps their skew and their tails; the other sums of
-squares are chi-square. The test moves with the effect, so one simulation serves every effect.
+stratum. So those are drawn, and a study costs the same whatever its orders and items. The sets,
+and where possible the items, are resampled from the pilot's, which keeps their skew and their
+tails; the other sums of squares are chi-square. The test moves with the effect, so one simulation
+serves every effect.
 """
 
 import math
@@ -28,14 +29,16 @@ from shotstats.analysis.planning.design import (
     Design,
 )
 from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.resampling import resample, rescaled
 
 N_STUDIES = 2000
-#: For the ends of a range and the points of a curve.
+#: For the ends of a range.
 FEW_STUDIES = 300
 
 _LEAST_STUDIES = 64
 _SETS_A_STUDY = 100  # designs with more are given fewer studies, whose intervals vary less
 _SETS_FOR_EXPANSION = 50  # from here on, a mean's quantiles follow from its skew
+_MOST_SETS_WITH_ITEMS = 200
 _MOST_ITEMS_LAID_OUT = 100_000
 _LEAST_NORMAL = 1e-4  # share of the variance; chance can give the drawn part all the rest
 _AXES = ("set", "order", "item")
@@ -77,13 +80,23 @@ class SetMeans:
     sd: float
 
 
+@dataclass(frozen=True)
+class _Drawn:
+    """What resampling gave n studies. Their sets' means still lack a normal error of ``blur``."""
+
+    errors: Floats
+    set_means: Floats
+    blur: float
+    squares: dict[Factors, Floats]
+
+
 def simulate(
     population: Population, design: Design, *, seed: int, n_studies: int = N_STUDIES
 ) -> Studies:
     """Draw studies of ``design``. Designs of nearby sizes share most of their draws."""
     population = population.under(design.orders)
     n = min(n_studies, max(n_studies * _SETS_A_STUDY // max(design.sets, 1), _LEAST_STUDIES))
-    picks, noise, rng = np.random.default_rng(seed).spawn(3)
+    draws, noise, rng = np.random.default_rng(seed).spawn(3)
     sizes, variances, own_items = _complete(population, design)
     squares = {
         stratum: _expected_square(stratum, sizes, variances, own_items) * df * _ratios(df, n, rng)
@@ -91,16 +104,13 @@ def simulate(
     }
     errors, set_means = np.zeros(n), None
     if design.sets:
-        spread = set_spread(population, design)
-        drawn = spread.atoms[picks.integers(len(spread.atoms), size=(design.sets, n))]
-        errors = _steadied(drawn.mean(axis=0), spread.atoms, design.sets)
-        set_means = (drawn + spread.sd * noise.standard_normal(drawn.shape)).T
+        drawn = _with_items(population, design, n, draws) or _sets_alone(
+            population, design, n, draws
+        )
+        errors = drawn.errors
+        set_means = drawn.set_means + drawn.blur * noise.standard_normal((design.sets, n)).T
+        squares |= drawn.squares
         squares[frozenset(["set"])] = set_means.var(axis=1) * math.prod(sizes.values())
-    if population.item_skew and sizes["item"] > 1 and not own_items:
-        stratum = frozenset(["item"])
-        moved, ratios = _skewed_items(population.item_skew, sizes["item"], n, rng)
-        errors = errors + moved * math.sqrt(variances[ITEM] / sizes["item"])
-        squares[stratum] = squares[stratum].mean() * ratios
     variance = of_phrases = _phrase_variance(population, design, n, rng)
     if squares:
         variance += _fitted_variance(squares, sizes, own_items, n)
@@ -131,8 +141,11 @@ def set_spread(population: Population, design: Design) -> SetMeans:
     population = population.under(design.orders)
     sizes, variances, own_items = _complete(population, design)
     square = _expected_square(frozenset(["set"]), sizes, variances, own_items)
-    total = square / (sizes["order"] * sizes["item"])
-    atoms = population.set_effects(design.orders)
+    return _spread(population, design.orders, square / (sizes["order"] * sizes["item"]))
+
+
+def _spread(population: Population, orders: int, total: float) -> SetMeans:
+    atoms = population.set_effects(orders)
     if len(population.prompt_means) < 3 or np.ptp(atoms) == 0:
         return SetMeans(np.zeros(1), math.sqrt(total))
     kept = min(atoms.var(), total) * (1 - 2 / len(population.prompt_means))
@@ -180,34 +193,53 @@ def _expected_square(
     )
 
 
-def _ratios(df: float, n: int, rng: np.random.Generator) -> Floats:
+def _ratios(df: int, n: int, rng: np.random.Generator) -> Floats:
     """Mean squares over their expectation."""
     drawn = rng.chisquare(df, n)
     return drawn / drawn.mean()
 
 
-def _skewed_items(
-    skew: float, items: int, n: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The part of the items' mean that moves with their mean square, and that mean square.
-
-    A study that draws more of the long tail has both a larger mean and a wider interval. The
-    first is in standard errors, and the kurtosis is taken as a gamma distribution's.
-    """
-    kurtosis = 1.5 * skew**2
-    ratios = _ratios((items - 1) / (1 + kurtosis / 2), n, rng)
-    return skew / math.sqrt(2 + kurtosis) * (ratios - 1) / ratios.std(), ratios
+def _sets_alone(population: Population, design: Design, n: int, rng: np.random.Generator) -> _Drawn:
+    spread = set_spread(population, design)
+    set_means = spread.atoms[rng.integers(len(spread.atoms), size=(design.sets, n))].T
+    errors = set_means.mean(axis=1)
+    if design.sets >= _SETS_FOR_EXPANSION:  # put the known quantiles in place of the drawn ones
+        z = ndtri((errors.argsort().argsort() + 0.5) / n)
+        errors = z + skewness(spread.atoms[None])[0] / math.sqrt(design.sets) * (z * z - 1) / 6
+    return _Drawn(_steadied(errors, spread.atoms.var() / design.sets), set_means, spread.sd, {})
 
 
-def _steadied(means: Floats, atoms: Floats, n_sets: int) -> Floats:
-    """Give the means of resampled ``atoms`` their known moments, keeping their ranks."""
-    if len(atoms) == 1:
-        return means
-    if n_sets >= _SETS_FOR_EXPANSION:
-        z = ndtri((means.argsort().argsort() + 0.5) / len(means))
-        means = z + skewness(atoms[None])[0] / math.sqrt(n_sets) * (z * z - 1) / 6
-    steadied: Floats = (means - means.mean()) / means.std() * atoms.std() / math.sqrt(n_sets)
-    return steadied
+def _with_items(
+    population: Population, design: Design, n: int, rng: np.random.Generator
+) -> _Drawn | None:
+    """Resample sets and items together, where they are shared and the sets' luck still counts."""
+    cells = population.set_cells(design.orders)
+    if cells is None or design.deck or design.sets > _MOST_SETS_WITH_ITEMS:
+        return None
+    sizes, variances, _ = _complete(population, design)
+    between, noise = variances[[SET, SET_ITEM]] + variances[[ORDER, RESIDUAL]] / sizes["order"]
+    spread = _spread(population, design.orders, between)
+    cells = rescaled(cells, spread.atoms, variances[ITEM], noise)
+    expected = (
+        spread.atoms.var() / design.sets + (variances[ITEM] + noise / design.sets) / design.items
+    )
+    if not math.isclose(cells.var(), spread.atoms.var() + variances[ITEM] + noise):
+        return None  # the pilot's items, or its cells, do not vary
+    of_sets, of_items = rng.spawn(2)
+    sets = of_sets.integers(len(cells), size=(design.sets, n)).T
+    found = resample(cells, sets, design.items, of_items)
+    squares = {("item",): found.of_items, ("set", "item"): found.of_cells}
+    return _Drawn(
+        _steadied(found.set_means.mean(axis=1), expected),
+        found.set_means,
+        spread.sd,
+        {frozenset(axes): sizes["order"] * each for axes, each in squares.items()},
+    )
+
+
+def _steadied(errors: Floats, variance: float) -> Floats:
+    """Give drawn errors their known mean and variance."""
+    return (errors - errors.mean()) * math.sqrt(variance / errors.var()) if variance else 0 * errors
 
 
 def _phrase_variance(

@@ -65,7 +65,7 @@ def row(name, population, n_studies, rng):
     return cells
 
 
-def main(n_studies=1000):
+def main(n_studies=600):
     rng = np.random.default_rng(0)
     raw = {name: each for name, each in real().items() if "calibrated" not in name}
     skewed = {name: each for name, each in synthetic().items() if "skewed" in name}

@@ -34,7 +34,7 @@ def row(name, population, n_pilots, rng):
     return cells
 
 
-def main(n_pilots=100):
+def main(n_pilots=80):
     rng = np.random.default_rng(0)
     raw = {name: each for name, each in real().items() if "calibrated" not in name}
     hard = {name: each for name, each in synthetic().items() if "skewed" in name or "rare" in name}

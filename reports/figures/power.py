@@ -9,7 +9,7 @@ from shotstats.reports.numbers import count
 
 _MOST_CURVES = 6
 _AXES = {"sets": "Example sets", "items": "Items", "phrases": "Paraphrases"}
-_LINE_HEIGHT = 6.5  # of a label, in points of power
+_LINE_HEIGHT = 7.0  # of a label, in points of power
 
 
 def curved(result: Plans) -> list[Plan]:
@@ -39,6 +39,7 @@ def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
             ax.plot(plan.proposed.design.size, 100 * plan.proposed.power, "o", color=ACCENT)
         ends.append((point, "\n".join(filter(None, [label(name, cells=24), _size(plan)]))))
     ax.set_xlim(0, max(point[0] for point, _ in ends))
+    ax.locator_params(axis="x", integer=True)
     ax.set_ylim(0, 102)
     _name_curves(ax, ends)
     ax.set_xlabel(_AXES[plans[0].design.dimension])
@@ -71,7 +72,7 @@ def _name_curves(ax: Axes, ends: list[tuple[tuple[int, float], str]]) -> None:
             (1.05, height),
             textcoords=("axes fraction", "data"),
             va="center",
-            linespacing=1.0,
+            linespacing=1.15,
             annotation_clip=False,
             arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.5, "relpos": (0, 0.5)},
         )

@@ -14,6 +14,7 @@ from shotstats.analysis.observations import Observations
 from shotstats.analysis.planning.design import ENDLESS, ITEM, Design
 from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
 from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.resampling import resample
 from shotstats.analysis.planning.signs import binomial_power, sign_power
 from shotstats.analysis.planning.studies import simulate
 from shotstats.analysis.sign_test import sign_test
@@ -66,16 +67,32 @@ def test_simulated_studies_match_whole_ones(design, normal_studies):
     assert narrow.chance(studies) == pytest.approx(np.mean(high - low <= 2 * width), abs=0.04)
 
 
-def test_skewed_items_favour_one_sign(normal_studies):
-    items = 0.2 * (np.random.default_rng(1).exponential(size=(3000, 1, 1, 40)) - 1)
-    low, high = infer_balanced(
-        normal_studies((0.02, 0, 0, 0, 0.1), 3000, 15, 1, 40) + items
-    ).interval()
-    population = Population(variances=np.array([0, 0.02, 0, 0.2, 0, 0.1]) ** 2, item_skew=2.0)
-    studies = simulate(population, Design(sets=15, items=40), seed=0)
-    gain, loss = np.mean(low + 0.1 > 0), np.mean(high - 0.1 < 0)
+@pytest.mark.parametrize("n_items", [4, 30])
+def test_resampling_by_counts_gives_the_sums_of_squares_of_the_study_laid_out(n_items):
+    rng = np.random.default_rng(0)
+    cells, sets = rng.normal(size=(5, 6)), rng.integers(5, size=(1, 7))
+    found = resample(cells, sets, n_items, np.random.default_rng(1))
+    # Five sets' means and a total do not hide how often each of six items was drawn.
+    rows = np.vstack([cells, np.ones(6)])
+    means = resample(cells, np.arange(5)[None], n_items, np.random.default_rng(1)).set_means[0]
+    counts = np.linalg.solve(rows, np.append(means, 1) * n_items).round().astype(int)
+    study = np.repeat(cells[sets[0]], counts, axis=1)
+    rest = study - study.mean(axis=0) - study.mean(axis=1, keepdims=True) + study.mean()
+    assert found.set_means[0] == pytest.approx(study.mean(axis=1))
+    assert found.of_items[0] == pytest.approx(study.size * study.mean(axis=0).var())
+    assert found.of_cells[0] == pytest.approx(np.sum(rest**2))
+
+
+def test_sets_that_move_some_items_more_favour_one_sign(pilot_of):
+    rng = np.random.default_rng(0)
+    sets, items = rng.normal(0.1, 0.1, (300, 1, 1)), rng.exponential(size=300)
+    population = sets * items + rng.normal(0, 0.05, (300, 1, 300))
+    s, i = rng.integers(300, size=(3000, 20, 1, 1)), rng.integers(300, size=(3000, 1, 1, 25))
+    low, high = infer_balanced(population[s, 0, i] - population.mean()).interval()
+    studies = simulate(pilot_of(population).population, Design(sets=20, items=25), seed=0)
+    gain, loss = np.mean(low + 0.09 > 0), np.mean(high - 0.09 < 0)
     assert gain > loss + 0.1
-    planned = [Goal(size=effect).chance(studies) for effect in (0.1, -0.1)]
+    planned = [Goal(size=effect).chance(studies) for effect in (0.09, -0.09)]
     assert planned == pytest.approx([gain, loss], abs=SHARE)
 
 

@@ -1,6 +1,7 @@
 """A file's bytes as text."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from shotstats.errors import ShotstatsError
@@ -8,7 +9,7 @@ from shotstats.errors import ShotstatsError
 #: The most that is read into memory at once, as a text file or an unpacked workbook.
 MAX_BYTES = 2**30
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UTF_16 = ("utf_16", "utf_16_le", "utf_16_be")
 _WINDOWS = ("cp1252", "cp1251", "cp932", "gb18030", "cp949")
 
 _log = logging.getLogger(__name__)
@@ -27,21 +28,18 @@ def read_text(path: Path) -> str:
     """Read a whole text file, in Unicode or a Windows encoding."""
     check_size(path.stat().st_size, path)
     data = path.read_bytes()
-    if data.isascii() and b"\0" not in data:
-        return data.decode()  # loading the detector takes longer than reading most tables
-    import chardet
+    if b"\0" not in data:
+        # Valid UTF-8 is never left to a guess, which can take it for a Windows encoding.
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    from charset_normalizer import from_bytes
 
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _WINDOWS, compat_names=False
-    )
-    encoding = found["encoding"] or "utf-8"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
+    found = from_bytes(data, cp_isolation=[*_UTF_16, *_WINDOWS]).best()
+    if found is None:
         raise ShotstatsError(
-            f"{path} is not text in a known encoding (see byte {error.start:,}). If it is "
-            "compressed, unpack it; otherwise save it as UTF-8."
-        ) from error
-    if encoding in _WINDOWS:
-        _log.warning("%s is not UTF-8, and was read as %s.", path, encoding)
-    return text
+            f"{path} is not text in a known encoding. If it is compressed, unpack it; otherwise "
+            "save it as UTF-8."
+        )
+    if found.encoding in _WINDOWS:
+        _log.warning("%s is not UTF-8, and was read as %s.", path, found.encoding)
+    return str(found)

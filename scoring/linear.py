@@ -31,17 +31,16 @@ class FastGelu(nn.Module):
 class FastLinear(nn.Module):
     """A linear layer that multiplies in ``dtype`` and answers in float32."""
 
-    def __init__(self, layer: nn.Linear | Conv1D, dtype: torch.dtype, *, head: bool) -> None:
+    def __init__(self, layer: nn.Linear | Conv1D, dtype: torch.dtype) -> None:
         super().__init__()
         weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach().to(dtype)
         self.packed = weight.device.type == "cpu" and kernels.available(dtype)
         self.weight = kernels.pack(weight) if self.packed else weight
         self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
-        self.head = head
 
     def forward(self, x: Tensor) -> Tensor:
         step = current_step.get()
-        if step.layers_left or self.head or x.shape[-2] == len(step.wanted):
+        if step.layers_left or x.shape[-2] == len(step.wanted):
             return self._apply_to(x)
         # After the last attention no token affects another, so only the wanted ones matter.
         few = self._apply_to(x[..., step.wanted, :])
@@ -54,11 +53,26 @@ class FastLinear(nn.Module):
         return product(x.to(self.weight.dtype), self.weight, self.bias).float()
 
 
-def swap_layers(model: Any, dtype: torch.dtype) -> None:
-    """Replace a model's linear layers one by one, so that its weights are held only once.
+class FastHead(nn.Module):
+    """The output layer, always in float32: bfloat16 would round GPT-2's logits to halves.
 
-    The output layer stays in float32: bfloat16 would round GPT-2's logits to halves.
+    Its weight is often the embedding's, and a packed copy would hold that twice. So the few
+    tokens take the weight's place in the product.
     """
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.numel() or x.device.type != "cpu" or not kernels.available(x.dtype):
+            return nn.functional.linear(x, self.weight, self.bias)
+        logits = kernels.product(self.weight, kernels.pack(x[0])).T[None]
+        return logits if self.bias is None else logits + self.bias
+
+
+def swap_layers(model: Any, dtype: torch.dtype) -> None:
+    """Replace a model's layers one by one, so that its weights are held only once."""
     head = model.get_output_embeddings()
     uses = Counter(each.data_ptr() for _, each in model.named_parameters(remove_duplicate=False))
     for parent in [module for module in model.modules() if type(module) not in (nn.Linear, Conv1D)]:
@@ -66,9 +80,9 @@ def swap_layers(model: Any, dtype: torch.dtype) -> None:
             layer = getattr(parent, name)
             if isinstance(layer, NewGELUActivation):
                 setattr(parent, name, FastGelu())
-            if type(layer) not in (nn.Linear, Conv1D):
-                continue
-            fast = FastLinear(layer, torch.float32 if layer is head else dtype, head=layer is head)
-            setattr(parent, name, fast)
-            if fast.packed and uses[layer.weight.data_ptr()] == 1:
-                memory.release(layer.weight)
+            elif layer is head:
+                setattr(parent, name, FastHead(layer))
+            elif type(layer) in (nn.Linear, Conv1D):
+                setattr(parent, name, fast := FastLinear(layer, dtype))
+                if fast.packed and uses[layer.weight.data_ptr()] == 1:
+                    memory.release(layer.weight)

@@ -1,8 +1,10 @@
 """Attention for a tree of tokens. Shapes are named as in `attention`; P is the trunk's length."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,7 +16,7 @@ from shotstats.scoring.tree import Indices, Tree
 
 #: Tokens in one call of the model, and in one call of attention. A processor wants them to
 #: stay in its cache; a GPU wants few calls.
-_SIZES = {"cpu": (1024, 48), "cuda": (8192, 1024)}
+_SIZES = {"cpu": (1024, 40), "cuda": (8192, 1024)}
 
 #: From this length it pays to attend to the trunk apart, with oneDNN's products.
 _LONG_TRUNK = 96
@@ -45,14 +47,14 @@ def walk(tree: Tree, device: torch.device) -> Iterator[tuple[Indices, Attend]]:
     if trunk < _LONG_TRUNK or device.type != "cpu" or not kernels.available(torch.float32):
         trunk = 0
     path: Indices = np.arange(0)
-    for first, stop in (0, trunk), (trunk, n_nodes):
-        for nodes in np.array_split(np.arange(first, stop), range(chunk, stop - first, chunk)):
-            blocks = []
-            for start in range(0, len(nodes), size):
-                block, path = _block(tree, path, nodes, slice(start, start + size), device)
-                blocks.append(block)
-            if blocks:
-                yield nodes, partial(_attend, stack, blocks, first)
+    for nodes in np.array_split(np.arange(n_nodes), math.ceil(n_nodes / chunk)):
+        # No block holds both the trunk's last node and the next.
+        cuts = {*range(0, len(nodes), size), len(nodes), min(max(trunk - nodes[0], 0), len(nodes))}
+        blocks = []
+        for start, stop in pairwise(sorted(cuts)):
+            block, path = _block(tree, path, nodes, slice(start, stop), device)
+            blocks.append(block)
+        yield nodes, partial(_attend, stack, blocks, trunk)
 
 
 def _block(
@@ -81,7 +83,7 @@ def _attend(
     for block in blocks:
         own = (slice(None), slice(None), block.tokens)
         keys, values = stack.write(layer, block.depth, key[own], value[own])
-        if trunk:
+        if 0 < trunk <= block.depth:
             past = keys[:, :, trunk:], values[:, :, trunk:], block.mask[:, trunk:]
             output, weight = kernels.attention_with_weight(query[own], *past, scale)
             outputs.append(output.transpose(1, 2))
@@ -92,9 +94,11 @@ def _attend(
             kept = keys.index_select(2, block.kept), values.index_select(2, block.kept)
             stack.write(layer, block.settled, *kept)
     output = torch.cat(outputs, dim=1)
-    if trunk:
+    if weights:
+        weight = torch.cat(weights, dim=2)[0]
+        after = slice(-weight.shape[1], None)  # the tokens that follow the trunk
         shared = keys[0, :, : trunk + 1], values[0, :, : trunk + 1]
-        _add_trunk(output[0], torch.cat(weights, dim=2)[0], query[0], *shared, scale)
+        _add_trunk(output[0, after], weight, query[0, :, after], *shared, scale)
     return output
 
 

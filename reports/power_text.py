@@ -194,7 +194,10 @@ def _comparisons_sentence(goal: Goal) -> str:
     if goal.kind != "effect":
         return "Intervals are not adjusted, so the number of comparisons does not change the plan."
     if goal.comparisons == 1:
-        return f"The plan is for 1 comparison at α = {goal.alpha:g}; for more, add --comparisons K."
+        return (
+            f"The plan is for 1 comparison at α = {goal.alpha:g}; shotstats power --comparisons K "
+            "allows for more."
+        )
     return (
         f"The plan allows for {goal.comparisons:,} comparisons, testing each at α = "
         f"{goal.test_alpha:.2g}, the strictest step of Holm's method."
@@ -207,7 +210,7 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
     holds = {
         "A range has no upper end when the floor may be too high for any size.": piloted
         and bool(plan.planned and not plan.given and plan.high is None),
-        "If only these items matter, as in a whole benchmark, add --these-items.": piloted
+        "If only these items matter, plan with shotstats power --these-items.": piloted
         and plan.obstacle == "items"
         and bool(design.sets),
         f"No plan has fewer than {count(least_size(design, goal), NOUNS[design.dimension])}, "

@@ -13,7 +13,7 @@ from shotstats.scoring import kernels, memory
 from shotstats.scoring.attention import current_step
 
 _C = 2 * math.sqrt(2 / math.pi)
-_CACHED_ROWS = 32  # few enough that each pass finds them in the processor's cache
+_CACHED_ROWS = 128  # few enough that each pass finds them in the processor's cache
 
 
 class FastGelu(nn.Module):

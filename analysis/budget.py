@@ -77,14 +77,11 @@ def random_shares(fit: Fit, design: Design, alpha: float) -> list[Share]:
         df[term.factors] = max(design.n_levels[term.name] - used, 1)
     errors = 2 * np.diag(inverse(fit.information, np.ones_like(fit.variances, dtype=bool))[0])
     shares = []
-    for term, variance, error in zip(design.terms, fit.variances[0], errors, strict=True):
-        nu = df[term.factors]
-        noise_nu = min((n for factors, n in df.items() if factors > term.factors), default=1e12)
-        # The noise solves error = 2 (variance + noise)² / nu + 2 noise² / noise_nu.
-        ratio = 1 + nu / noise_nu
-        root = np.sqrt(max(variance**2 * (1 - ratio) + ratio * error * nu / 2, 0))
-        noise = max(root - variance, 0) / ratio
-        square = variance + noise
+    for k, term in enumerate(design.terms):
+        variance, nu, curvature = fit.variances[0, k], df[term.factors], fit.information[0, k, k]
+        square = np.sqrt(nu / curvature)
+        noise, noise_error = max(square - variance, 0), errors[k] - 2 / curvature
+        noise_nu = max(2 * noise**2 / noise_error, 1) if noise_error > 0 else 1e12
         down, up = np.hypot(square * _reach(nu, alpha), noise * _reach(noise_nu, alpha)[::-1])
         low, estimate, high = np.sqrt([max(variance - down, 0), variance, variance + up]).tolist()
         shares.append(Share(term.name, estimate, low, high, term.merged))

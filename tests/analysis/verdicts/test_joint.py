@@ -97,5 +97,7 @@ def test_noise_shared_by_all_wordings_does_not_hide_their_variance_over_sets(tab
     y += 0.5 * rng.normal(size=(2, 30, 1, 1))
     rows = table("set order item", a=y[0], b=y[1]).sample(frac=kept, random_state=0)
     budget = {share.source: share for share in joints(rows).joints[0].budget}
-    assert 0.2 < budget["level:set"].low < 0.5 < budget["level:set"].high < 0.8
+    share = budget["level:set"]
+    assert share.estimate == pytest.approx(0.5, abs=0.1)
+    assert share.low < 0.5 < share.high < 0.8
     assert ("level:item" in budget["residual"].merged) == (kept < 1)

@@ -28,7 +28,7 @@ def bootstrap_crossed(
     shape = int(rows.max()) + 1, int(items.max()) + 1
     cell, weights = rows * shape[1] + items, sample.set_weights()
     totals, masses = (
-        np.bincount(cell, each, minlength=shape[0] * shape[1]).reshape(shape)
+        np.bincount(cell, each, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
         for each in (weights * sample.values, weights)
     )
     return _percentiles(totals, masses, alpha, n_resamples, np.random.default_rng(rng))

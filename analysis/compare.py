@@ -54,7 +54,7 @@ def compare_levels(
     table: Split, question: Question, *, these_items: bool = False, all_pairs: bool = False
 ) -> Comparisons:
     """Do as `compare` does, for a table that is already split."""
-    found, skipped = [], []
+    found, skipped = [], list[str]()
     for group, level, baseline in plan_contrasts(table, question, skipped, all_pairs=all_pairs):
         result = contrast(level, baseline, table, these_items=these_items)
         if result is None:

@@ -84,7 +84,7 @@ class Inference:
         least = _LEAST_A * min(1, SETS_FOR_EQUIVALENCE / self.n_sets)
         a = np.clip(side * self.skew / (6 * np.sqrt(self.n_sets)), least, _MOST_A)
         # The more the items and the noise decide the variance, the larger df, and the less skew.
-        return a * self._df / np.maximum(self.df, self._df)
+        return np.asarray(a * self._df / np.maximum(self.df, self._df))
 
 
 def infer(

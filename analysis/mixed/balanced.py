@@ -63,7 +63,7 @@ def fit_strata(
         return Slope((np.log(lam) + ratio) @ nu, (nu * (1 - ratio) / lam) @ c, outer(nu / lam**2))
 
     def outer(weights: Floats) -> Floats:
-        return (c.T * weights[:, None, :]) @ c
+        return np.asarray((c.T * weights[:, None, :]) @ c)
 
     lower = least_variances(len(terms))
     best = minimise(objective, np.full((len(means), len(terms)), 1 / len(terms)), lower)

@@ -84,7 +84,7 @@ class Covariance:
     def between_prompts(self) -> Floats:
         """T'V⁻¹T."""
         explained = self._a @ self._g
-        return self._a - explained @ explained.T
+        return np.asarray(self._a - explained @ explained.T)
 
     def solve(self, r: Floats) -> Floats:
         """V⁻¹r for a grid r."""
@@ -94,7 +94,7 @@ class Covariance:
     def means(self, r: Floats) -> Floats:
         """The generalised least-squares means (p,) of a grid r."""
         totals = self._solve_items(r).sum(axis=1)
-        return totals @ self._g @ self._root_inverse[:, len(self._w) :]
+        return np.asarray(totals @ self._g @ self._root_inverse[:, len(self._w) :])
 
     def estimator(self, level: int) -> Floats:
         """The weights on the grid by which `means` gives that of ``level``."""

@@ -56,7 +56,7 @@ def information(v: Covariance, a: Floats, directions: Sequence[Floats], traces: 
     seen = squares > 1e-12 * traces
     ratio = np.sqrt(traces / np.where(seen, squares, np.inf))
     result: Floats = (average + average.T) / 2 * np.outer(ratio, ratio)
-    return result + np.diag(np.where(seen, 0, traces**2 / a.size))
+    return np.asarray(result + np.diag(np.where(seen, 0, traces**2 / a.size)))
 
 
 def _covariance(grid: Grid, sigma: Floats) -> Covariance:

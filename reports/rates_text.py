@@ -262,7 +262,7 @@ def count_methods(result: Count) -> dict[str, Interval | None]:
 
 def count_account(result: Count) -> tuple[str, Cells, list[str]]:
     """Return the headline, the table and the advice for a count."""
-    units = _RATE.fitted(0, (result.wilson.high - result.wilson.low) / 10)
+    units = _RATE.fitted(0, (result.wilson.high - result.wilson.low) / 20)  # a digit more
     error = f", with a standard error of {units.size(result.se)}" if result.se else ""
     headline = (
         f"{result.successes:,} of {result.trials:,} is {units.value(result.estimate)}{error}."

@@ -145,9 +145,9 @@ def _audit_task(
     scorer, own = identify(answers, settings.metric)
     answers = _described(with_reported(answers, scorer, own), frame, scorer.metric)
     answers["source"] = texts(frame[settings.source]) if settings.source else ""
-    systems = []
+    systems: list[Group] = []
     for system, members in _groups(frame, (*_SYSTEM, *settings.by)):
-        answers.loc[members.index, "system"] = len(systems)
+        answers.loc[members.index.to_numpy(), "system"] = len(systems)
         systems.append(system)
     alike = [answers] if settings.own_run else [part for _, part in answers.groupby("system")]
     parts, readings = zip(

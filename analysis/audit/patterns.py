@@ -57,7 +57,7 @@ def punished_for_length(holding: pd.DataFrame) -> pd.DataFrame:
     length, score = extra[distinct].rank(), holding.loc[distinct, "reported"].rank()
     testable = len(length) >= _FEWEST and length.nunique() > 1 and score.nunique() > 1
     falls = testable and ndtr(length.corr(score) * math.sqrt(len(length) - 1)) < _LENGTH_LEVEL
-    return holding[(extra > 0) & (holding["reported"] < 1) & falls]
+    return holding[(extra > 0) & (holding["reported"] < 1) & bool(falls)]
 
 
 def of_hopeless_types(rows: pd.DataFrame) -> pd.DataFrame:

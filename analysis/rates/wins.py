@@ -121,7 +121,7 @@ def _rate(
     pvalue, n = float(test.pvalue()[0]), len(sample)
     independent = lead.count("item") == level.n_rows > 1 >= max(map(lead.count, ("set", "phrase")))
     if independent and (np.abs(lead.values) == EVEN).all():
-        score = wilson(np.sum(lead.values > 0), n, alpha=question.alpha)
+        score = wilson(int(np.sum(lead.values > 0)), n, alpha=question.alpha)
         low, high = score.low, score.high
         pvalue = 2 * float(ndtr(-abs(lead.values.mean()) / EVEN * np.sqrt(n)))
     judgments = sign_test(rows[question.outcome].dropna() - EVEN)

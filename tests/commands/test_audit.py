@@ -142,7 +142,7 @@ def test_the_report_quotes_answers_only_on_request():
     private, quoting = (audit_section(output.result, include_text=text) for text in (False, True))
     assert "Zanzibar" in repr(quoting)
     assert "Zanzibar" not in repr(private) + output.to_json()
-    assert any(isinstance(block, Plot) for block in private.walk())
+    assert any(isinstance(block, Plot) for block in private.blocks)
     assert "at fault" in audit_caveats(output.result)[0].text
 
 

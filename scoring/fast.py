@@ -14,9 +14,11 @@ from shotstats.scoring.linear import swap_layers
 from shotstats.scoring.plain import Finished
 from shotstats.scoring.tokens import Choice, Ids, shared_length
 from shotstats.scoring.tree import Indices, Tree, grow_tree
-from shotstats.scoring.walk import walk
+from shotstats.scoring.walk import new_stack, walk
 
-_DECODING_BYTES = 2**28  # of keys and values, for the prompts that are decoded together
+# The prompts that are decoded together may hold keys and values of this share of the weights.
+_DECODING_SHARE = 1 / 8
+_LEAST_DECODING_BYTES = 2**26
 _MOST_DECODED = 64
 
 
@@ -28,6 +30,9 @@ class FastPath:
         model.set_attn_implementation(attention.NAME)
         if model.config.get_text_config()._attn_implementation != attention.NAME:
             raise NotImplementedError("its attention cannot be replaced")
+        self._decoding_bytes = max(
+            _DECODING_SHARE * 4 * model.num_parameters(), _LEAST_DECODING_BYTES
+        )
         swap_layers(model, dtype)
         self._model, self._pause, self._device = model, pause, model.device
         self._config = model.config.get_text_config()
@@ -44,7 +49,8 @@ class FastPath:
         )
         tokens = np.concatenate([label for _, label in asked])
         values = np.empty(len(nodes))
-        for wanted, logits in self._walk(tree, np.unique(nodes)):
+        steps = walk(tree, new_stack(max(map(len, sequences)), self._device), 0, self._device)
+        for wanted, logits in self._read(tree, steps, np.unique(nodes)):
             here = np.flatnonzero((wanted[0] <= nodes) & (nodes <= wanted[-1]))
             rows = np.searchsorted(wanted, nodes[here])
             values[here] = logits.log_softmax(dim=-1)[rows, tokens[here]].cpu().numpy()
@@ -53,36 +59,46 @@ class FastPath:
 
     def generate(self, prompts: Sequence[Ids], finished: Finished, most: int) -> None:
         """Decode each prompt greedily until ``finished``, which comes by ``most`` tokens."""
-        for batch in self._batches(prompts, most):
-            self._decode({index: tuple(prompts[index]) for index in batch}, finished, most)
+        shared = min(shared_length(prompts), min(map(len, prompts)) - 1)
+        own = [len(prompt) - shared + most for prompt in prompts]
+        batches = list(self._batches(own))
+        memory = Memory(shared + max(sum(own[index] for index in batch) for batch in batches))
+        stack = new_stack(max(map(len, prompts)), self._device)
+        for turn, batch in enumerate(batches):
+            sequences = {index: tuple(prompts[index]) for index in batch}
+            tree = grow_tree(sequences.values())
+            # What all prompts share stays in both memories from the first batch on.
+            steps = walk(tree, stack, shared if turn else 0, self._device)
+            recorded = ((nodes, _recording(attend, memory, nodes[0])) for nodes, attend in steps)
+            self._decode(tree, recorded, memory, sequences, finished)
 
-    def _batches(self, prompts: Sequence[Ids], most: int) -> Iterator[list[int]]:
-        """Group prompts so that their keys and values fit in a fixed amount of memory."""
+    def _batches(self, own: list[int]) -> Iterator[list[int]]:
+        """Group prompts, by their own tokens, so that their keys and values fit in memory."""
         config = self._config
         heads = config.num_attention_heads
-        width = (
-            config.hidden_size * (getattr(config, "num_key_value_heads", None) or heads) // heads
-        )
-        shared = shared_length(prompts)
-        room = _DECODING_BYTES // (2 * 4 * width * config.num_hidden_layers)
+        key_heads = getattr(config, "num_key_value_heads", None) or heads
+        token_bytes = 2 * 4 * config.num_hidden_layers * config.hidden_size * key_heads / heads
         batch: list[int] = []
-        used = shared
-        for index, prompt in enumerate(prompts):
-            own = len(prompt) - shared + most
-            if batch and (used + own > room or len(batch) == _MOST_DECODED):
+        for index, length in enumerate(own):
+            size = (length + sum(own[each] for each in batch)) * token_bytes
+            if batch and (size > self._decoding_bytes or len(batch) == _MOST_DECODED):
                 yield batch
-                batch, used = [], shared
+                batch = []
             batch.append(index)
-            used += own
         yield batch
 
-    def _decode(self, prompts: dict[int, tuple[int, ...]], finished: Finished, most: int) -> None:
-        """Read the prompts as a tree, then add a token to each unfinished one at every step."""
-        tree = grow_tree(prompts.values())
-        memory = Memory(len(tree.tokens) + len(prompts) * most)
+    def _decode(
+        self,
+        tree: Tree,
+        steps: Iterator[tuple[Indices, Attend]],
+        memory: Memory,
+        prompts: dict[int, tuple[int, ...]],
+        finished: Finished,
+    ) -> None:
+        """Read the prompts' tree, then add a token to each unfinished one at every step."""
         last = np.array([tree.paths[prompt][-1] for prompt in prompts.values()])
         distinct, inverse = np.unique(last, return_inverse=True)
-        first = [logits.argmax(dim=-1) for _, logits in self._walk(tree, distinct, memory)]
+        first = [logits.argmax(dim=-1) for _, logits in self._read(tree, steps, distinct)]
         tokens = torch.cat(first).cpu().numpy()[inverse]
         depths, visible = tree.depths[last], tree.visible(last, np.arange(len(tree.tokens)))
         new: dict[int, Ids] = {index: [] for index in prompts}
@@ -99,15 +115,13 @@ class FastPath:
             logits = self._step(tokens, depths, attend, np.arange(len(new)))
             tokens = logits.argmax(dim=-1).cpu().numpy()
 
-    def _walk(
-        self, tree: Tree, wanted: Indices, memory: Memory | None = None
+    def _read(
+        self, tree: Tree, steps: Iterator[tuple[Indices, Attend]], wanted: Indices
     ) -> Iterator[tuple[Indices, Tensor]]:
-        """Run the tree; yield sorted ``wanted`` nodes with their logits, (nodes, vocabulary)."""
-        for nodes, attend in walk(tree, self._device):
+        """Run a walk; yield sorted ``wanted`` nodes with their logits, (nodes, vocabulary)."""
+        for nodes, attend in steps:
             start = int(nodes[0])
             here = wanted[(start <= wanted) & (wanted <= nodes[-1])]
-            if memory:
-                attend = _recording(attend, memory, start)
             logits = self._step(tree.tokens[nodes], tree.depths[nodes], attend, here - start)
             if len(here):
                 yield here, logits

@@ -1,7 +1,8 @@
 """The only module that touches torch's private CPU operators.
 
-torch's default float32 product goes through MKL, which on AMD processors runs at under half
-the rate of oneDNN. Where `available` says no, callers use torch's public functions.
+torch's default float32 product goes through MKL, which on AMD processors with AVX-512 runs at
+under half the rate of oneDNN. With only AVX2 it is a fifth faster than oneDNN. Where `preferred`
+says no, callers use torch's public functions.
 """
 
 from functools import cache
@@ -10,6 +11,12 @@ import torch
 from torch import Tensor
 
 _TYPICAL_ROWS = 512
+
+
+def preferred(dtype: torch.dtype) -> bool:
+    """Say whether the operators work here, and are faster than torch's default."""
+    only_avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
+    return not (only_avx2 and dtype == torch.float32) and available(dtype)
 
 
 @cache

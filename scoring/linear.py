@@ -34,7 +34,7 @@ class FastLinear(nn.Module):
     def __init__(self, layer: nn.Linear | Conv1D, dtype: torch.dtype) -> None:
         super().__init__()
         weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach().to(dtype)
-        self.packed = weight.device.type == "cpu" and kernels.available(dtype)
+        self.packed = weight.device.type == "cpu" and kernels.preferred(dtype)
         self.weight = kernels.pack(weight) if self.packed else weight
         self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
 
@@ -65,7 +65,7 @@ class FastHead(nn.Module):
         self.weight, self.bias = layer.weight, layer.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        if not x.numel() or x.device.type != "cpu" or not kernels.available(x.dtype):
+        if not x.numel() or x.device.type != "cpu" or not kernels.preferred(x.dtype):
             return nn.functional.linear(x, self.weight, self.bias)
         logits = kernels.product(self.weight, kernels.pack(x[0])).T[None]
         return logits if self.bias is None else logits + self.bias

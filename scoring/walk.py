@@ -33,21 +33,28 @@ class _Block:
     kept: Tensor
 
 
-def walk(tree: Tree, device: torch.device) -> Iterator[tuple[Indices, Attend]]:
+def new_stack(longest: int, device: torch.device) -> Memory:
+    """Return memory enough to walk sequences of up to ``longest`` tokens."""
+    return Memory(longest + _SIZES[device.type][1])
+
+
+def walk(
+    tree: Tree, stack: Memory, known: int, device: torch.device
+) -> Iterator[tuple[Indices, Attend]]:
     """Yield runs of nodes, each with the attention for one call of the model.
 
     Outside its block, a node can see only the path from the root to the block's first node.
     So memory is a stack that holds that path, and a token is never compared with more than
-    its own sequence and one block.
+    its own sequence and one block. The first ``known`` nodes, which all sequences must share,
+    are on the stack already.
     """
     chunk, size = _SIZES[device.type]
     n_nodes = len(tree.tokens)
-    stack = Memory(int(tree.depths.max()) + size)
     trunk = int((tree.ends == n_nodes).cumprod().sum())  # the nodes that all sequences share
-    if trunk < _LONG_TRUNK or device.type != "cpu" or not kernels.available(torch.float32):
+    if trunk < _LONG_TRUNK or device.type != "cpu" or not kernels.preferred(torch.float32):
         trunk = 0
-    path: Indices = np.arange(0)
-    for nodes in np.array_split(np.arange(n_nodes), math.ceil(n_nodes / chunk)):
+    path: Indices = np.arange(known)
+    for nodes in np.array_split(np.arange(known, n_nodes), math.ceil((n_nodes - known) / chunk)):
         # No block holds both the trunk's last node and the next.
         cuts = {*range(0, len(nodes), size), len(nodes), min(max(trunk - nodes[0], 0), len(nodes))}
         blocks = []

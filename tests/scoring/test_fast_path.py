@@ -23,8 +23,8 @@ def paths(request, make_model):
         # Small sizes, so that short sequences cross every kind of boundary.
         patch.setitem(walk._SIZES, "cpu", (7, 3))
         patch.setattr(walk, "_LONG_TRUNK", 4)
-        if without:
-            patch.setattr(kernels, "available", lambda dtype: False)
+        patch.setattr("shotstats.scoring.fast._MOST_DECODED", 2)
+        patch.setattr(kernels, "preferred", lambda dtype: not without and kernels.available(dtype))
         yield PlainPath(plain, lambda: None), FastPath(fast, torch.float32, lambda: None)
 
 

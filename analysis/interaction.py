@@ -44,7 +44,7 @@ def compare_across(
             f"The groups of {across!r} share no sets and items, so their effects cannot be paired."
         )
     reach = table.limits[1] - table.limits[0]
-    notes = [
+    notes += [
         f"Left out {describe(group)}: nothing is paired."
         for group, found in groups
         if len(found) < 2

@@ -256,6 +256,14 @@ def test_change_across_models_is_the_difference_of_differences(table):
         compare_across(split(rows, question), question, "shots")
 
 
+def test_rows_that_one_model_lacks_are_counted_in_the_change_across_models(table):
+    rows = table("set item", a=noise(10, 8), b=noise(10, 8, seed=1))
+    rows = pd.concat([rows.assign(model="m"), rows[rows.item > 0].assign(model="n")])
+    question = Question(baseline="a")
+    notes = compare_across(split(rows, question), question, "model").notes
+    assert sum("left out 10 rows with no partner" in note for note in notes) == 2
+
+
 def test_a_filler_set_at_zero_shots_is_no_set(table):
     rows = table("item", a=noise(30), b=noise(30, seed=1))
     assert one(rows.assign(shots=0, set=0, order=0)).pvalue == one(rows).pvalue

@@ -8,12 +8,12 @@ from dataclasses import asdict
 import pandas as pd
 
 from shotstats.analysis.audit.results import Audit, Rescoring, Slice, TaskAudit
-from shotstats.errors import listing
+from shotstats.errors import count, listing
 from shotstats.metrics import METRICS
 from shotstats.reports.audit_findings import example_lines, finding_paragraph, system_name
 from shotstats.reports.benchmark_text import benchmark_blocks
 from shotstats.reports.document import Block, Bullets, Paragraph, Tabular, Verbatim
-from shotstats.reports.numbers import Units, confidence, count
+from shotstats.reports.numbers import Units, confidence
 from shotstats.reports.terminal import text_table, visible
 
 _RATE = Units(is_rate=True)

@@ -6,8 +6,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from shotstats.analysis.audit.results import Benchmark
+from shotstats.errors import count
 from shotstats.reports.document import Block, Paragraph, Tabular
-from shotstats.reports.numbers import Units, count, number
+from shotstats.reports.numbers import Units, number
 
 _MOST_MODELS = 20
 

@@ -6,9 +6,11 @@ from itertools import groupby
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparison, Comparisons, Interval
 from shotstats.analysis.verdict import within_margin
+from shotstats.errors import count
 from shotstats.reports.design_text import (
     Cells,
     design_size,
+    from_columns,
     group_name,
     join,
     outcome_name,
@@ -18,7 +20,7 @@ from shotstats.reports.design_text import (
     term_name,
     varying,
 )
-from shotstats.reports.numbers import Units, chance, confidence, count, p_equals, pvalue
+from shotstats.reports.numbers import Units, chance, confidence, p_equals, pvalue
 from shotstats.reports.terminal import text_table, visible
 
 MOST_PARAGRAPHS = 8
@@ -36,33 +38,37 @@ def verdict_word(each: Comparison, result: Comparisons) -> str:
     return each.verdict
 
 
+def estimate_with_interval(each: Comparison, result: Comparisons) -> str:
+    """An effect for a sentence, such as "+1.1 points (95% CI −3.2 to 4.7)"."""
+    units = units_of(each, result)
+    interval = f"{confidence(result.question.alpha)} CI {units.interval(each.low, each.high)}"
+    reach = "too few to estimate" if each.too_few else interval
+    return f"{units.difference(each.estimate)} ({reach})"
+
+
 def effect_sentence(each: Comparison, result: Comparisons) -> str:
     """Give the effect's size, its uncertainty and the verdict."""
     question, units = result.question, units_of(each, result)
     level, baseline, outcome = quoted(each.level), quoted(each.baseline), outcome_name(question)
-    interval = f"{confidence(question.alpha)} CI {units.interval(each.low, each.high)}"
-    effect = units.difference(each.estimate)
+    effect = estimate_with_interval(each, result)
     if each.too_few:
         what = "one example set is" if each.scope.n_sets == 1 else "one observation is"
         return (
-            f"{level} differed from {baseline} by {effect} of {outcome}, but {what} too few to "
-            "estimate how far that could be off."
+            f"{level} differed from {baseline} by {units.difference(each.estimate)} of {outcome}, "
+            f"but {what} too few to estimate how far that could be off."
         )
     if each.verdict == "equivalent":
         return (
             f"{level} is equivalent to {baseline} within {units.size(question.margin or 0)} of "
-            f"{outcome}: {effect} ({interval})."
+            f"{outcome}: {effect}."
         )
     if each.verdict == "inconclusive":
-        return (
-            f"The effect of {level} against {baseline} on {outcome} is unresolved: "
-            f"{effect} ({interval})."
-        )
+        return f"The effect of {level} against {baseline} on {outcome} is unresolved: {effect}."
     means = ""
     if units.number(each.level_mean - each.baseline_mean) == units.number(each.estimate):
         means = f", from {units.value(each.baseline_mean)} to {units.value(each.level_mean)}"
-    if each.estimate < 0:
-        interval = f"{confidence(question.alpha)} CI {units.interval(-each.high, -each.low)}"
+    ends = (-each.high, -each.low) if each.estimate < 0 else (each.low, each.high)
+    interval = f"{confidence(question.alpha)} CI {units.interval(*ends)}"
     return (
         f"Against {baseline}, {level} {'raised' if each.estimate > 0 else 'lowered'} {outcome} "
         f"by {units.size(each.estimate)} ({interval}){means}."
@@ -186,8 +192,7 @@ def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = No
         columns.append((heading, "r", [f"{t.wins}-{t.losses}-{t.ties}" for t in tests]))
         columns.append(("sign p", "r", [pvalue(t.pvalue, alpha=question.alpha) for t in tests]))
     columns.append(("verdict", "l", [verdict_word(each, result) for each in rows]))
-    header, align, cells = zip(*columns, strict=True)
-    return list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align)
+    return from_columns(columns)
 
 
 def comparison_text(
@@ -197,13 +202,12 @@ def comparison_text(
     blocks = []
     for group, members in groupby(result.comparisons, key=lambda each: each.group):
         rows = list(members)
-        header, cells, align = comparison_table(result, rows)
         baselines = {each.baseline for each in rows}
         title = f"Effect on {outcome_name(result.question)}"
         title += f" against {quoted(rows[0].baseline)}" if len(baselines) == 1 else ""
         details = [group_name(group), design_size(max(rows, key=lambda each: each.n_pairs).scope)]
         blocks.append(visible(f"{title} ({'; '.join(filter(None, details))})"))
-        blocks.append(text_table(header, cells, align=align))
+        blocks.append(text_table(*comparison_table(result, rows)))
         if len(result.comparisons) <= MOST_PARAGRAPHS:
             blocks += [paragraph(comparison_sentences(each, result)) for each in rows]
         blocks.append(paragraph(shared_design_sentences(rows)))

@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from shotstats.errors import ShotstatsError, listing
+from shotstats.runs.atomic import replacing
 
 _LEDGER = ".shotstats-report.json"
 _Hashes = dict[str, list[str]]
@@ -90,6 +91,5 @@ def _write_ledger(folder: Path, hashes: _Hashes) -> None:
 
 def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.shotstats-draft")
-    draft.write_bytes(content)
-    draft.replace(path)
+    with replacing(path) as file:
+        file.write(content)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from shotstats.analysis.results import Group
+from shotstats.errors import count
 from shotstats.reports.design_text import varying
-from shotstats.reports.numbers import count
 
 
 def with_group(group: Group, fields: Mapping[str, Any]) -> dict[str, Any]:

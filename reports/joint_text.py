@@ -128,10 +128,6 @@ def budget_sentence(joint: Joint, result: Comparisons) -> str:
 
 def joint_text(joint: Joint, result: Comparisons) -> str:
     """What `shotstats compare --joint` adds for one group."""
-    tables = [
-        text_table(header, rows, align=align)
-        for header, rows, align in (joint_table(joint, result), budget_table(joint, result))
-    ]
     where = f" ({group_name(joint.group)})" if joint.group else ""
     failure = "" if joint.linear.converged else "The linear fit did not converge."
     findings = [failure, omnibus_sentence(joint, result), *disagreement_sentences(joint, result)]
@@ -139,10 +135,10 @@ def joint_text(joint: Joint, result: Comparisons) -> str:
     return "\n\n".join(
         [
             visible(f"Joint model, with pooled variances and unadjusted p-values{where}"),
-            tables[0],
+            text_table(*joint_table(joint, result)),
             paragraph(findings),
             visible(f"Variance budget{where}"),
-            tables[1],
+            text_table(*budget_table(joint, result)),
             paragraph([budget_sentence(joint, result), limit]),
         ]
     )

@@ -135,14 +135,3 @@ def confidence(alpha: float) -> str:
     ('95%', '99.5%')
     """
     return f"{100 * (1 - alpha):.10g}%"
-
-
-def count(n: int, noun: str, plural: str | None = None) -> str:
-    """Write a count with its noun.
-
-    Examples
-    --------
-    >>> count(1, "set"), count(1200, "item"), count(2, "loss", "losses")
-    ('1 set', '1,200 items', '2 losses')
-    """
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

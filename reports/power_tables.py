@@ -118,14 +118,12 @@ def power_text(result: Plans, caveats: Sequence[str] = ()) -> str:
         seen = max((each.pilot.design for each in plans), key=lambda design: design.sets)
         title += f" ({outcome_name(result.question)} against {quoted(pilot.baseline)}; "
         title += f"pilot of {design_phrase(seen)})"
-    header, rows, align = plans_table(result)
-    blocks = [visible(title), text_table(header, rows, align=align)]
+    blocks = [visible(title), text_table(*plans_table(result))]
     if len(plans) <= MOST_PARAGRAPHS:
         blocks += [paragraph([need_sentence(p, result), weakness_sentence(p)]) for p in plans]
     else:
         blocks.append(paragraph(need_sentence(each, result) for each in plans if each.obstacle))
     if found := result.search:
-        header, rows, align = designs_table(found)
-        blocks += [text_table(header, rows, align=align), search_sentence(found, result)]
+        blocks += [text_table(*designs_table(found)), search_sentence(found, result)]
     blocks.append(paragraph([*assumption_sentences(result), *caveats]))
     return "\n\n".join(filter(None, blocks))

@@ -16,6 +16,7 @@ from shotstats.analysis.planning.results import (
     Search,
 )
 from shotstats.analysis.planning.sizing import MOST, least_size
+from shotstats.errors import count
 from shotstats.reports.design_text import (
     group_name,
     join,
@@ -23,7 +24,7 @@ from shotstats.reports.design_text import (
     quoted,
     varying,
 )
-from shotstats.reports.numbers import Units, chance, confidence, count, number
+from shotstats.reports.numbers import Units, chance, confidence, number
 from shotstats.reports.run_text import command_line, duration
 
 NOUNS = {"sets": "set", "items": "item", "phrases": "paraphrase"}

@@ -8,8 +8,18 @@ from shotstats.analysis.rates.judged import JudgedLevel, JudgedRates
 from shotstats.analysis.rates.strata import StratifiedMeans
 from shotstats.analysis.rates.wins import MANY_JUDGES, WinRate, WinRates
 from shotstats.analysis.results import Group, Interval, Mean
-from shotstats.reports.design_text import Cells, group_name, join, outcome_name, quoted, varying
-from shotstats.reports.numbers import Units, confidence, count, number, p_equals, pvalue
+from shotstats.errors import count
+from shotstats.reports.design_text import (
+    Cells,
+    from_columns,
+    group_name,
+    join,
+    outcome_name,
+    quoted,
+    varying,
+)
+from shotstats.reports.numbers import Units, confidence, number, p_equals, pvalue
+from shotstats.reports.summary_text import mean_interval
 
 Rates = WinRates | JudgedRates | StratifiedMeans
 
@@ -66,19 +76,14 @@ def _table(
     columns.append((names[1], "l", [line.measure for line in lines]))
     columns.append((names[2], "r", [units.value(line.mean.estimate) for line in lines]))
     columns.append(
-        (f"{confidence(alpha)} CI", "r", [_interval(line.mean, units) for line in lines])
+        (f"{confidence(alpha)} CI", "r", [mean_interval(line.mean, units) for line in lines])
     )
     columns += [(name, "r", list(cells)) for name, cells in extra]
-    header, align, cells = zip(*(column for column in columns if any(column[2])), strict=True)
-    return list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align)
-
-
-def _interval(mean: Mean | WinRate, units: Units) -> str:
-    return "too few to estimate" if mean.too_few else units.value_interval(mean.low, mean.high)
+    return from_columns(column for column in columns if any(column[2]))
 
 
 def _with_interval(mean: Mean | WinRate, units: Units, alpha: float) -> str:
-    interval = _interval(mean, units)
+    interval = mean_interval(mean, units)
     level = "" if mean.too_few else f"{confidence(alpha)} CI "
     return f"{units.value(mean.estimate)} ({level}{interval})"
 

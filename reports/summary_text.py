@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from shotstats.analysis.rates.wins import WinRate
 from shotstats.analysis.results import Mean, Summary
 from shotstats.reports.design_text import (
     Cells,
+    from_columns,
     group_name,
     outcome_name,
     paragraph,
@@ -31,7 +33,7 @@ def summary_table(result: Summary) -> Cells:
     columns += [
         (question.factor, "l", [mean.level for mean in means]),
         ("mean", "r", [units.value(mean.estimate) for mean in means]),
-        (f"{confidence(question.alpha)} CI", "r", [_interval(mean, units) for mean in means]),
+        (f"{confidence(question.alpha)} CI", "r", [mean_interval(mean, units) for mean in means]),
     ]
     for name, counts in (
         ("paraphrases", [mean.scope.n_phrases * (mean.scope.n_phrases > 1) for mean in means]),
@@ -42,8 +44,7 @@ def summary_table(result: Summary) -> Cells:
         if any(counts):
             columns.append((name, "r", [number(n) if n else "" for n in counts]))
     columns.append(("interval", "l", ["" if m.too_few else _METHODS[m.method] for m in means]))
-    header, align, cells = zip(*columns, strict=True)
-    return list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align)
+    return from_columns(columns)
 
 
 def summary_sentences(result: Summary) -> list[str]:
@@ -69,14 +70,14 @@ def summary_sentences(result: Summary) -> list[str]:
 
 def summary_text(result: Summary, caveats: Sequence[str] = ()) -> str:
     """What `shotstats summary` prints."""
-    header, rows, align = summary_table(result)
     group, names = result.means[0].group, varying(mean.group for mean in result.means)
     shared = group_name(group, [name for name in group if name not in names])
     title = f"Mean of {outcome_name(result.question)}" + (f" ({shared})" if shared else "")
-    table = text_table(header, rows, align=align)
+    table = text_table(*summary_table(result))
     prose = paragraph([*summary_sentences(result), *caveats])
     return "\n\n".join(filter(None, [visible(title), table, prose]))
 
 
-def _interval(mean: Mean, units: Units) -> str:
+def mean_interval(mean: Mean | WinRate, units: Units) -> str:
+    """The interval of a mean, for a table."""
     return "too few to estimate" if mean.too_few else units.value_interval(mean.low, mean.high)

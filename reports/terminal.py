@@ -30,7 +30,7 @@ def visible_lines(text: str) -> str:
     return "\n".join(visible(line) for line in text.split("\n"))
 
 
-def text_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: str) -> str:
+def text_table(header: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> str:
     """Lay out rows in columns; ``align`` has an ``l`` or an ``r`` for each column."""
     lines = [[visible(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]

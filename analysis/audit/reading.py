@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from shotstats.analysis.arrays import Floats
 from shotstats.analysis.audit.results import Place
-from shotstats.analysis.audit.scorer import Scores, mostly_bare, sample, scores
+from shotstats.analysis.audit.scorer import mostly_bare, sample, scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.metrics import cut, gold_cell, parse_gold
 from shotstats.metrics.matching import marked_answer
@@ -42,7 +43,7 @@ class Reading:
         """Say whether the final answer must be taken out first; numeric match finds it itself."""
         return self.place == "final" and metric != "numeric_match"
 
-    def scores(self, answers: pd.DataFrame, metric: str) -> Scores:
+    def scores(self, answers: pd.DataFrame, metric: str) -> Floats:
         """Score each answer as read."""
         said, gold = each(answers["raw"], self.text), answers["gold"]
         if self.extracts(metric):

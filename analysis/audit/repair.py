@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.arrays import Floats
 from shotstats.analysis.audit.bounds import highest_score
 from shotstats.analysis.audit.reading import NEXT_QUESTION, Reading, choose_reading, final_gold
 from shotstats.analysis.audit.results import Scorer
-from shotstats.analysis.audit.scorer import TOLERANCE, Scores, scores
+from shotstats.analysis.audit.scorer import TOLERANCE, scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.metrics import METRICS, parse_gold, stop_position
 from shotstats.metrics.matching import bare_number, marked_answer
@@ -18,7 +19,7 @@ _PLAINEST = "normalised_match"
 _INSIDE_A_LINE = frozenset(" .,;:!?-'\"()")
 
 
-def with_reported(answers: pd.DataFrame, scorer: Scorer, own: Scores) -> pd.DataFrame:
+def with_reported(answers: pd.DataFrame, scorer: Scorer, own: Floats) -> pd.DataFrame:
     """Add ``reported``, the score under audit, and ``modelled``: whether the metric gives it."""
     logged = answers["logged"].to_numpy()
     agrees = (np.abs(own - logged) <= TOLERANCE) & (scorer.basis != "logged")

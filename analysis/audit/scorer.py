@@ -1,15 +1,14 @@
 """Which metric gave a table's scores."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from shotstats.analysis.arrays import Floats
 from shotstats.analysis.audit.results import Scorer
 from shotstats.metrics import METRICS, answer_type, score_answers
-
-Scores = NDArray[np.float64]
 
 #: Logs round their scores, and DROP's metric rounds to two places.
 TOLERANCE = 0.0051
@@ -19,7 +18,7 @@ _RECOGNISED = 0.9
 _BARE_WORDS = 3
 
 
-def scores(outputs: Iterable[str], golds: Iterable[str], metric: str) -> Scores:
+def scores(outputs: Iterable[str], golds: Iterable[str], metric: str) -> Floats:
     """Score each answer."""
     return np.array(score_answers(outputs, golds, [metric])[metric], dtype=float)
 
@@ -35,21 +34,16 @@ def mostly_bare(outputs: Iterable[str]) -> bool:
     return 2 * sum(len(line.split()) <= _BARE_WORDS for line in lines) > len(lines)
 
 
-def identify(answers: pd.DataFrame, metric: str | None) -> tuple[Scorer, Scores]:
+def identify(answers: pd.DataFrame, metric: str | None) -> tuple[Scorer, Floats]:
     """Settle the metric under audit, and return it with its score for each answer."""
     logged = answers["logged"].to_numpy()
     n_logged = int(np.isfinite(logged).sum())
     name = metric or (_closest(answers) if n_logged else _usual(sample(answers)))
     own = scores(answers["output"], answers["gold"], name or "exact_match")
+    found: Literal["reproduces", "assumed"] = "reproduces" if n_logged else "assumed"
     scorer = Scorer(
         metric=name or "exact_match",
-        basis="given"
-        if metric
-        else "logged"
-        if not name
-        else "reproduces"
-        if n_logged
-        else "assumed",
+        basis="given" if metric else found if name else "logged",
         n_logged=n_logged,
         n_agree=int((np.abs(own - logged) <= TOLERANCE).sum()),
     )

@@ -3,10 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from shotstats.analysis.arrays import Flags, Floats
 
 _SLOPES = np.geomspace(0.1, 1.5, 40)
 _COST_ABOVE = 3
@@ -14,7 +12,7 @@ _FEWEST_IN_A_CLASS = 3
 _ROUNDS = 25
 
 
-def trend(x: Vector, y: Vector, *, band: float) -> tuple[Vector, Mask]:
+def trend(x: Floats, y: Floats, *, band: float) -> tuple[Floats, Flags]:
     """Return the score expected of each model, and which models are off that line.
 
     ``x`` is a model's ability and ``y`` its score. Sound scores lie within ``band`` of a rising
@@ -32,7 +30,7 @@ def trend(x: Vector, y: Vector, *, band: float) -> tuple[Vector, Mask]:
     return _two_lines(x, y, sunk)
 
 
-def _upper_line(x: Vector, y: Vector, band: float) -> tuple[Vector, float]:
+def _upper_line(x: Floats, y: Floats, band: float) -> tuple[Floats, float]:
     """Find the line with most models in its band. Faults lower scores, so one above it costs."""
     best, line, chosen = -math.inf, y, 0.0
     for slope in np.ptp(y) / np.ptp(x) * _SLOPES:
@@ -46,7 +44,7 @@ def _upper_line(x: Vector, y: Vector, band: float) -> tuple[Vector, float]:
     return line, chosen
 
 
-def _two_lines(x: Vector, y: Vector, sunk: Mask) -> tuple[Vector, Mask]:
+def _two_lines(x: Floats, y: Floats, sunk: Flags) -> tuple[Floats, Flags]:
     """Fit sound and sunk scores as a mixture of two regressions, by EM from a first guess.
 
     A weak model's sunk score is near the sound line, but nearer still to the other sunk ones.

@@ -8,6 +8,7 @@ import numpy as np
 
 from shotstats.analysis.bootstrap import Seed
 from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.verdict import gain
 
 FEWEST_SETS = 4
 
@@ -58,13 +59,13 @@ def selection(result: Comparisons, *, n_splits: int = 2000, rng: Seed = 0) -> tu
     groups = defaultdict(list)
     for each in result.comparisons:
         groups[tuple(each.group.items())].append(each)
-    sign, generator = -1 if result.question.better == "lower" else 1, np.random.default_rng(rng)
+    sign, generator = gain(result.question), np.random.default_rng(rng)
     found = (_select(group, sign, n_splits, generator) for group in groups.values())
     return tuple(each for each in found if each)
 
 
 def _select(
-    group: list[Comparison], sign: int, n_splits: int, rng: np.random.Generator
+    group: list[Comparison], sign: float, n_splits: int, rng: np.random.Generator
 ) -> Selection | None:
     sets = [
         name for name in group[0].set_differences if all(name in c.set_differences for c in group)

@@ -3,9 +3,9 @@
 from matplotlib.axes import Axes
 
 from shotstats.analysis.planning.results import Plan, Plans
+from shotstats.errors import count
 from shotstats.reports.figures.rows import row_names
 from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label, styled
-from shotstats.reports.numbers import count
 
 _MOST_CURVES = 6
 _AXES = {"sets": "Example sets", "items": "Items", "phrases": "Paraphrases"}

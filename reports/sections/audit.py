@@ -1,13 +1,13 @@
 """The report's audit of how answers were scored."""
 
 from shotstats.analysis.audit.results import Audit, TaskAudit
+from shotstats.errors import count
 from shotstats.reports.audit_findings import system_name
 from shotstats.reports.audit_text import headline, task_blocks
 from shotstats.reports.benchmark_text import benchmark_blocks
 from shotstats.reports.document import Block, Bullets, Caveat, Plot, Section
 from shotstats.reports.figures.audit import plot_audit
 from shotstats.reports.figures.style import rows_height
-from shotstats.reports.numbers import count
 
 _MOST_PLOTTED = 24
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from shotstats.analysis.results import Comparison, Comparisons, Group, Interval
+from shotstats.errors import count
 from shotstats.reports.comparison_text import (
     adjustment_sentence,
     comparison_sentences,
@@ -13,7 +14,7 @@ from shotstats.reports.comparison_text import (
 from shotstats.reports.design_text import outcome_name, quoted
 from shotstats.reports.document import Block, Plot, Section
 from shotstats.reports.figures.effects import plot_effects
-from shotstats.reports.numbers import Units, confidence, count, number
+from shotstats.reports.numbers import Units, confidence, number
 from shotstats.reports.results import Results, best_first, by_interest
 from shotstats.reports.sections.phrases import prose, singular, size_of, within
 from shotstats.reports.sections.row_plots import row_plots

@@ -8,12 +8,13 @@ import pandas as pd
 
 from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
 from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, LabelBias, Pull
+from shotstats.errors import count
 from shotstats.reports.design_text import join, quoted
 from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.group_text import with_group
-from shotstats.reports.numbers import Units, confidence, count, number
+from shotstats.reports.numbers import Units, confidence, number
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, where
 from shotstats.reports.sections.tables import columns, leading_first, numbers, tabular

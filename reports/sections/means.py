@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from shotstats.analysis.interaction import reference
 from shotstats.analysis.results import Comparisons
 from shotstats.reports.comparison_text import verdict_caveats
 from shotstats.reports.design_text import join, outcome_name
 from shotstats.reports.document import Block, Plot, Section
 from shotstats.reports.figures.means import plot_means
-from shotstats.reports.interaction_text import interaction_sentence
+from shotstats.reports.interaction_text import interaction_sentence, subtraction
 from shotstats.reports.numbers import Units, confidence
 from shotstats.reports.results import Results, best_first, by_interest
 from shotstats.reports.sections.phrases import mean_name, prose, size_of, tally_sentence
@@ -65,8 +64,7 @@ def mean_plots(results: Results) -> list[Plot]:
 
 def _across(name: str, result: Comparisons) -> Section:
     lead = by_interest(result)[0]
-    sides = {(each.group[name], each.group[reference(name)]) for each in result.comparisons}
-    which = " ({} minus {})".format(*sides.pop()) if len(sides) == 1 else ""
+    which = subtraction(result, name)
     caption = (
         f"How much each effect changes across {name}{which}: a difference of differences, paired "
         "on the items and sets that the two sides share."

@@ -5,13 +5,17 @@ from dataclasses import replace
 
 from shotstats.analysis.diagnostics.ranking import Ranking
 from shotstats.analysis.results import Comparison, Comparisons
-from shotstats.reports.comparison_text import effect_sentence, verdict_caveats, verdict_word
+from shotstats.reports.comparison_text import (
+    effect_sentence,
+    estimate_with_interval,
+    verdict_caveats,
+    verdict_word,
+)
 from shotstats.reports.design_text import outcome_name, quoted
 from shotstats.reports.document import Block, Section, Tabular
 from shotstats.reports.numbers import Units, confidence, pvalue
 from shotstats.reports.results import Results, by_interest
 from shotstats.reports.sections.phrases import (
-    estimate_with_interval,
     prose,
     singular,
     tally_sentence,

@@ -6,9 +6,10 @@ from importlib import metadata
 
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
 from shotstats.reports.design_text import join, outcome_name, quoted
 from shotstats.reports.document import Block, Paragraph, Section, Verbatim
-from shotstats.reports.numbers import Units, confidence, count
+from shotstats.reports.numbers import Units, confidence
 from shotstats.reports.references import bibtex
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import plural, prose, singular, size_of

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from shotstats.analysis.results import Comparisons, Mean
+from shotstats.errors import count
 from shotstats.reports.comparison_text import (
     effect_sentence,
+    estimate_with_interval,
     sign_sentence,
     units_of,
     verdict_caveats,
@@ -13,12 +15,11 @@ from shotstats.reports.comparison_text import (
 )
 from shotstats.reports.design_text import join, outcome_name, quoted, scope_sentence
 from shotstats.reports.document import Aside, Block, Caveat, Paragraph
-from shotstats.reports.numbers import Units, confidence, count
+from shotstats.reports.numbers import Units, confidence
 from shotstats.reports.results import Results, best_first, by_interest
 from shotstats.reports.sections.effects import FIRST_ROWS, effect_plots
 from shotstats.reports.sections.means import mean_plots
 from shotstats.reports.sections.phrases import (
-    estimate_with_interval,
     mean_name,
     plural,
     prose,

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Group, Scope
-from shotstats.reports.comparison_text import units_of, verdict_word
+from shotstats.analysis.results import Comparisons, Group, Scope
+from shotstats.reports.comparison_text import verdict_word
 from shotstats.reports.design_text import design_size, join, outcome_name
 from shotstats.reports.document import Paragraph
-from shotstats.reports.numbers import confidence
 from shotstats.reports.results import Results, by_interest
 
 _NOUNS = ("wording", "model", "task", "prompt", "system")
@@ -59,14 +58,6 @@ def within(group: Group, results: Results, sentence: str) -> str:
     """Open ``sentence`` with its group, if the report has several."""
     name = results.groups.of(group)
     return f"With {name}: {sentence[0].lower()}{sentence[1:]}" if name else sentence
-
-
-def estimate_with_interval(each: Comparison, result: Comparisons) -> str:
-    """An effect for a sentence, such as "+1.1 points (95% CI −3.2 to 4.7)"."""
-    units = units_of(each, result)
-    interval = f"{confidence(result.question.alpha)} CI {units.interval(each.low, each.high)}"
-    reach = "too few to estimate" if each.too_few else interval
-    return f"{units.difference(each.estimate)} ({reach})"
 
 
 def tally_sentence(result: Comparisons) -> str:

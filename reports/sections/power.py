@@ -2,9 +2,10 @@
 
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
 from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.power import curved, plot_power
-from shotstats.reports.numbers import confidence, count
+from shotstats.reports.numbers import confidence
 from shotstats.reports.power_tables import designs_table, plans_table
 from shotstats.reports.power_text import (
     aim,

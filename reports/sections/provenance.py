@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import PurePath
 
+from shotstats.errors import count
 from shotstats.reports.design_text import join, quoted
 from shotstats.reports.document import Bullets, Section
-from shotstats.reports.numbers import Units, count
+from shotstats.reports.numbers import Units
 from shotstats.reports.results import Input, Results
 from shotstats.reports.run_text import duration
 from shotstats.runs.manifest import Manifest, ModelRecord

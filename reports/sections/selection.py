@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from shotstats.analysis.diagnostics.selection import Selection
+from shotstats.errors import count
 from shotstats.reports.design_text import quoted
 from shotstats.reports.document import Section, Tabular
-from shotstats.reports.numbers import Units, chance, count
+from shotstats.reports.numbers import Units, chance
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, singular, where
 from shotstats.reports.sections.tables import numbers, tabular

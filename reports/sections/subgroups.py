@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from shotstats.analysis.diagnostics.subgroups import MOST_VALUES, Subgroup
 from shotstats.analysis.results import Comparisons
 from shotstats.analysis.verdict import gain
+from shotstats.errors import count
 from shotstats.reports.comparison_text import verdict_word
 from shotstats.reports.design_text import join, outcome_name, quoted
 from shotstats.reports.document import Block, Section, Tabular
-from shotstats.reports.numbers import Units, confidence, count, number, pvalue
+from shotstats.reports.numbers import Units, confidence, number, pvalue
 from shotstats.reports.results import Results, by_interest
 from shotstats.reports.sections.phrases import prose, singular, where
 from shotstats.reports.sections.tables import columns, interval_cell, numbers, tabular

@@ -9,6 +9,7 @@ import pandas as pd
 from shotstats.analysis.diagnostics.orders import OrderSpread
 from shotstats.analysis.joint import Joint
 from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
 from shotstats.reports.design_text import design_size, outcome_name, quoted
 from shotstats.reports.document import Block, Plot, Section, Tabular
 from shotstats.reports.figures.budget import plot_budget, prompt_shares, share_name
@@ -16,7 +17,7 @@ from shotstats.reports.figures.orders import plot_orders
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.group_text import with_group
 from shotstats.reports.joint_text import budget_sentence, budget_table, omnibus_sentence
-from shotstats.reports.numbers import Units, confidence, count, number
+from shotstats.reports.numbers import Units, confidence, number
 from shotstats.reports.results import Results
 from shotstats.reports.sections.phrases import prose, where
 from shotstats.reports.sections.tables import columns, tabular

@@ -1,4 +1,4 @@
-"""The one exception that a user's mistake raises, and helpers to word it."""
+"""The one exception that a user's mistake raises, and helpers to word any message."""
 
 import difflib
 from collections.abc import Iterable
@@ -35,3 +35,14 @@ def suggestion(name: str, choices: Iterable[object]) -> str:
     close = difflib.get_close_matches(name.casefold(), known, n=1)
     guess = f"Did you mean {known[close[0]]!r}? " if close else ""
     return f"{guess}The choices are {listing(known.values())}."
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """Write a count with its noun.
+
+    Examples
+    --------
+    >>> count(1, "set"), count(1200, "item"), count(2, "loss", "losses")
+    ('1 set', '1,200 items', '2 losses')
+    """
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

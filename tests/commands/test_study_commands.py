@@ -57,7 +57,7 @@ def test_prompts_need_no_model_and_never_replace_answers(write_study, tmp_path, 
 def test_prompts_are_neither_changed_nor_left_to_run_in_a_spreadsheet(write_study, tmp_path):
     with pytest.raises(ShotstatsError, match="formula"):
         shotstats.prompts(write_study(wordings={"plain": "=1+1"}), tmp_path / "prompts.csv")
-    assert not list(tmp_path.glob("*prompts*")) + list(tmp_path.glob(".draft*"))
+    assert not list(tmp_path.glob("*prompts*")) + list(tmp_path.glob("*draft*"))
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,13 @@ from shotstats.cells.header import find_column, fold
 from shotstats.commands.audit_runs import is_own_run, rerun_commands, with_run_columns
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
-from shotstats.commands.rows import with_group
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS, metric_name
 from shotstats.readers.leaderboard import leaderboard
 from shotstats.readers.outcomes import OUTCOME_NAMES
 from shotstats.readers.values import as_numbers
 from shotstats.reports.audit_text import audit_text
+from shotstats.reports.group_text import with_group
 from shotstats.table import Table
 
 _SECTIONS = {

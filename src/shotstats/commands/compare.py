@@ -14,12 +14,12 @@ from shotstats.analysis.joint import LEVEL, Joint, Joints, fit_joint
 from shotstats.analysis.levels import Split, split
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
-from shotstats.commands.output import Output
+from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import against_even
-from shotstats.commands.rows import question_fields, with_group
 from shotstats.errors import ShotstatsError
 from shotstats.readers.columns import our_name
 from shotstats.reports.comparison_text import comparison_text, verdict_word
+from shotstats.reports.group_text import with_group
 from shotstats.reports.interaction_text import interaction_text
 from shotstats.reports.joint_text import joint_text, odds_ratios, source_name
 from shotstats.reports.lme4_script import lme4_script, lme4_table

@@ -36,11 +36,11 @@ def interval(successes: int, trials: int, *, alpha: float = 0.05, seed: int = 0)
             f"then of trials (1 to {_MOST_TRIALS:.0e}), as in: shotstats interval 255 400"
         )
     result = count_intervals(int(successes), int(trials), alpha=alpha, rng=seed)
-    headline, (header, rows, align), advice = count_account(result)
+    headline, cells, advice = count_account(result)
     facts = {"estimate": result.estimate, "se": result.se}
     return Output(
         result=result,
-        text="\n\n".join([headline, text_table(header, rows, align=align), paragraph(advice)]),
+        text="\n\n".join([headline, text_table(*cells), paragraph(advice)]),
         key="intervals",
         rows=pd.DataFrame(
             {"method": name, **facts, "low": found and found.low, "high": found and found.high}

@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.question import Question
+
 Result = TypeVar("Result")
 
 
@@ -59,6 +61,11 @@ class Output(Generic[Result]):
         table = self.rows.to_html(index=False, max_rows=60)
         text = html.escape("\n".join([self.text, *self.notes]))
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}<pre>{text}</pre></div>'
+
+
+def question_fields(question: Question) -> dict[str, Any]:
+    """What was asked, for the top of a JSON object."""
+    return {name: getattr(question, name) for name in ("factor", "outcome", "better", "alpha")}
 
 
 def _plain(value: Any) -> Any:

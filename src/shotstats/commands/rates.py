@@ -9,10 +9,10 @@ from shotstats.analysis.rates.judged import JudgedRates, judged_rates
 from shotstats.analysis.rates.strata import stratified_means
 from shotstats.analysis.rates.wins import EVEN, WinRate, win_rates
 from shotstats.commands.inputs import Inputs
-from shotstats.commands.output import Output
-from shotstats.commands.rows import question_fields, with_group
+from shotstats.commands.output import Output, question_fields
 from shotstats.errors import ShotstatsError
 from shotstats.reports.design_text import paragraph
+from shotstats.reports.group_text import with_group
 from shotstats.reports.rates_text import Line, Rates, account
 from shotstats.reports.terminal import text_table
 from shotstats.table import WIN
@@ -54,11 +54,10 @@ def _output(
     result: Rates, inputs: Inputs, key: str, rows: Iterable[dict[str, Any]]
 ) -> Output[Rates]:
     told, table = account(result), inputs.table
-    header, cells, align = told.table
     prose = paragraph([*told.sentences, *table.caveats])
     return Output(
         result=result,
-        text="\n\n".join([told.title, text_table(header, cells, align=align), prose]),
+        text="\n\n".join([told.title, text_table(*told.table), prose]),
         key=key,
         rows=pd.DataFrame(list(rows)),
         extra={**question_fields(inputs.question), "caveats": table.caveats},

@@ -1,6 +1,5 @@
 """Run every analysis that a report draws on."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +25,7 @@ from shotstats.metrics import METRICS
 from shotstats.readers.columns import OURS
 from shotstats.reports.results import Input, Results, by_interest
 from shotstats.runs.folder import RunFolder
+from shotstats.study.data import file_hash
 from shotstats.table import KEYS, Source, Table
 
 #: With more groups than this, every two of them are too many to test or to read.
@@ -101,10 +101,7 @@ def _input(source: Source) -> Input:
     described = Input(source.path.resolve().name, source.kind, source.n_rows)
     if source.kind == "run":
         return replace(described, manifest=RunFolder(source.path).manifest())
-    if not source.path.is_file():
-        return described
-    with source.path.open("rb") as file:
-        return replace(described, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+    return replace(described, sha256=file_hash(source.path)) if source.path.is_file() else described
 
 
 def _without_folders(note: str, table: Table) -> str:

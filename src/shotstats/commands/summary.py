@@ -8,9 +8,9 @@ import pandas as pd
 from shotstats.analysis.results import Mean, Summary
 from shotstats.analysis.summary import summarise
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
-from shotstats.commands.output import Output
+from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import rates_of
-from shotstats.commands.rows import question_fields, with_group
+from shotstats.reports.group_text import with_group
 from shotstats.reports.rates_text import Rates
 from shotstats.reports.summary_text import summary_text
 

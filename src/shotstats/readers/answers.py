@@ -9,10 +9,10 @@ import pandas as pd
 
 from shotstats.cells import text_column
 from shotstats.cells.header import fold
-from shotstats.errors import ShotstatsError
+from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import cut, score_answers
 from shotstats.metrics.gold import text_list
-from shotstats.readers.parts import Part, count
+from shotstats.readers.parts import Part
 from shotstats.readers.values import MISSING
 
 _NEGATED = re.compile(r"(?:\bnot|n['’]t|\bnor|\bneither|\bnon)[\s*_\"'-]+(?:an?\s+)?$", re.I)

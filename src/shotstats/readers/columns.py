@@ -24,19 +24,12 @@ OURS = (
 
 #: What tables call the item, the likeliest first.
 ITEM_NAMES = (
-    *(
-        "item_id",
-        "doc_id",
-        "question_id",
-        "example_id",
-        "sample_id",
-        "prompt_id",
-        "task_id",
-        "qid",
-        "id",
-    ),
+    *("item_id", "doc_id", "question_id", "example_id", "sample_id", "prompt_id", "task_id"),
+    *("qid", "id"),
     *("idx", "index", "question", "instruction", "example", "input", "sentence", "text", "prompt"),
 )
+
+_ROW_NAMES = ("id", "idx", "index", "seed", "run", "qid", "#")
 
 
 def our_name(name: str) -> str:
@@ -173,15 +166,7 @@ def _identifies(column: pd.Series) -> bool:
         len(cells) > 3 and cells.tolist() == [str(n + first) for n in range(len(cells))]
         for first in (0, 1)
     )
-    return counting or _last_word(str(column.name)) in (
-        "id",
-        "idx",
-        "index",
-        "seed",
-        "run",
-        "qid",
-        "#",
-    )
+    return counting or _last_word(str(column.name)) in _ROW_NAMES
 
 
 def _holds_outcomes(column: pd.Series) -> bool:

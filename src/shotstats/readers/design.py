@@ -8,9 +8,9 @@ from dataclasses import replace
 import pandas as pd
 
 from shotstats.cells.header import column_key, fold
-from shotstats.errors import ShotstatsError, listing
+from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.columns import ITEM_NAMES, OURS
-from shotstats.readers.parts import FILE, count
+from shotstats.readers.parts import FILE
 from shotstats.readers.values import as_design, as_levels, cell_codes, n_cells
 from shotstats.table import APART, DESIGN, KEYS, WIN, Table
 

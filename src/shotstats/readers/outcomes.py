@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from shotstats.cells.header import fold
-from shotstats.errors import ShotstatsError, listing, suggestion
+from shotstats.errors import ShotstatsError, count, listing, suggestion
 from shotstats.readers.answers import scored_answers
-from shotstats.readers.parts import NOT, Part, Request, count
+from shotstats.readers.parts import NOT, Part, Request
 from shotstats.readers.values import MISSING, PREFERENCES, as_levels, as_numbers, distinct
 from shotstats.table import WIN, Table
 

@@ -95,14 +95,3 @@ def brief_titles(parts: Sequence[Part]) -> list[str]:
     while len({path[-depth:] for path in paths}) < len(set(paths)):
         depth += 1
     return [str(Path(*path[-depth:])) for path in paths]
-
-
-def count(number: int, noun: str) -> str:
-    """Count things in a message.
-
-    Examples
-    --------
-    >>> count(1, "row"), count(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,8 +10,8 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from shotstats.cells import text_column
-from shotstats.errors import ShotstatsError, listing
-from shotstats.readers.parts import FILE, Part, brief_titles, count
+from shotstats.errors import ShotstatsError, count, listing
+from shotstats.readers.parts import FILE, Part, brief_titles
 from shotstats.readers.values import as_design, as_levels, cell_codes
 from shotstats.table import APART, DESIGN, KEYS, Table
 

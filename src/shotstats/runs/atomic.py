@@ -11,9 +11,9 @@ from typing import BinaryIO
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write to a draft that takes the place of ``path`` once it is complete and on disk.
 
-    The draft's name is fixed, so a later writer clears away what a killed one left.
+    The draft is named for ``path``, so a later writer clears away what a killed one left.
     """
-    draft = path.with_name(f".draft{path.suffix}")
+    draft = path.with_name(f".{path.name}.shotstats-draft")
     try:
         with draft.open("wb") as file:
             yield file

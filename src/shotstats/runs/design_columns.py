@@ -22,17 +22,8 @@ _OURS = {
     *METRICS,
     *("wording", "pattern", "label", "label_mass", "prediction", "correct", "log_odds"),
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated", "calibration"),
-    *(
-        "gold",
-        "output",
-        "raw_output",
-        "raw_complete",
-        "finish",
-        "absent_words",
-        "prompt",
-        "choices",
-    ),
-    *("stop", "metric", "seed", "run"),
+    *("gold", "output", "raw_output", "raw_complete", "finish", "absent_words"),
+    *("prompt", "choices", "stop", "metric", "seed", "run"),
 }
 
 

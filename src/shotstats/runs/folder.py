@@ -21,7 +21,6 @@ from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.join import joined
 from shotstats.runs.manifest import FORMAT_VERSION, Manifest
 from shotstats.runs.store import Store
-from shotstats.study.data import Row
 from shotstats.study.plan import Plan
 from shotstats.table import Source, Table
 
@@ -85,11 +84,7 @@ class RunFolder:
 
     def items(self) -> pd.DataFrame:
         """Return the items' text, indexed by the table's ``item``."""
-        return _rows(self.saved.plan.items)
-
-    def examples(self) -> pd.DataFrame:
-        """Return the examples' text, indexed by their row in the data file."""
-        return _rows(self.saved.plan.examples)
+        return pd.DataFrame.from_dict(self.saved.plan.items, "index", dtype="str").sort_index()
 
     def batches(self) -> Iterator[pd.DataFrame]:
         """Yield the table a part at a time."""
@@ -213,7 +208,3 @@ def low_mass_notes(masses: pd.DataFrame) -> list[str]:
         for model, wording, total, count in masses.itertuples(index=False)
         if total / count < LOW_LABEL_MASS
     ]
-
-
-def _rows(rows: dict[int, Row]) -> pd.DataFrame:
-    return pd.DataFrame.from_dict(rows, orient="index", dtype="str").sort_index()

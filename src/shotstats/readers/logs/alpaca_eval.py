@@ -7,8 +7,9 @@ import pandas as pd
 
 from shotstats.cells import read_cells, text_column
 from shotstats.cells.header import fold
+from shotstats.errors import count
 from shotstats.readers.logs.evidence import content_hash, totals_note
-from shotstats.readers.parts import Part, count
+from shotstats.readers.parts import Part
 from shotstats.readers.values import as_numbers
 from shotstats.table import WIN, Source, Table
 

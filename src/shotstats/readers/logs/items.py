@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from shotstats.errors import ShotstatsError, listing
+from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.levels import values_of
 from shotstats.readers.logs.evidence import Evidence
-from shotstats.readers.parts import Part, count
+from shotstats.readers.parts import Part
 from shotstats.readers.values import constant
 
 #: How two logs' items stand: equal, equal under other ids, alike but for a template, or not.

@@ -167,7 +167,7 @@ def skewness(values: Floats) -> Floats:
     centred = values - values.mean(axis=1, keepdims=True)
     sd = centred.std(axis=1, keepdims=True)
     z = centred / np.where(sd > 1e-9 * np.abs(values).max(axis=1, keepdims=True), sd, np.inf)
-    result: Floats = np.mean(z**3, axis=1) * np.sqrt(n * (n - 1)) / (n - 2)
+    result: Floats = np.mean(z * z * z, axis=1) * np.sqrt(n * (n - 1)) / (n - 2)
     return result
 
 

@@ -243,7 +243,7 @@ def shared_design_sentences(rows: Sequence[Comparison]) -> list[str]:
             holders.setdefault(sentence, []).append(quoted(each.level))
     return [
         text if len(names) == len(rows) else f"For {_some(names)}: {text[0].lower()}{text[1:]}"
-        for text, names in holders.items()
+        for text, names in sorted(holders.items(), key=lambda each: len(each[1]) < len(rows))
     ]
 
 

@@ -44,7 +44,7 @@ def plans_table(result: Plans) -> Cells:
     points = " (points)" if result.is_rate else ""
 
     def achieved(name: str, write: Callable[[float], str]) -> list[str]:
-        values = (each.planned and getattr(each.planned, name) for each in plans)
+        values = (getattr(each.planned, name, None) for each in plans)
         return [_NONE if value is None else write(value) for value in values]
 
     names = varying(each.pilot.group for each in plans)

@@ -57,7 +57,8 @@ class Price:
     def of_many(self, sets: ArrayLike, orders: ArrayLike, items: ArrayLike, deck: int) -> Floats:
         """The cost of many."""
         few_shot = np.multiply(sets, orders) * (self.prompt + self.prediction * np.asarray(items))
-        return few_shot + self.zero_shot + self.zero_shot_item * distinct_items(sets, items, deck)
+        zero_shot = self.zero_shot + self.zero_shot_item * distinct_items(sets, items, deck)
+        return np.asarray(few_shot + zero_shot)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,8 +93,8 @@ def measure(
     For a study of fewer ``phrases`` than the pilot's, the noise is that of so many of them.
     """
     group, level, baseline = pair
-    fewer = (_first_phrases(side, phrases) for side in (level, baseline))
-    found = contrast(*fewer, table, these_items=these_items)
+    first, second = (_first_phrases(side, phrases) for side in (level, baseline))
+    found = contrast(first, second, table, these_items=these_items)
     if found is None:
         return None
     rng, scope = np.random.default_rng(seed), found.estimate.scope

@@ -118,8 +118,8 @@ def _blocked(result: Plan, population: Population, goal: Goal, seed: int) -> Pla
     design = result.design
     left = floors(population, design)
     allowed = _allowed(population, design.sized(MOST[design.dimension]), goal, seed)
-    larger = enlarged(population, design, goal, seed=seed)
-    result = replace(result, enlarged=larger and performance(population, larger, goal, seed=seed))
+    if larger := enlarged(population, design, goal, seed=seed):
+        result = replace(result, enlarged=performance(population, larger, goal, seed=seed))
     if sum(left.values()) < allowed:
         return replace(result, obstacle="size")
     if left.get("items", 0) < left.get("phrases", 0):
@@ -150,9 +150,9 @@ def _size_range(
     easy, hard = _ends(pilot, ordered, near, goal)
     low = smallest_design(easy, design, goal, seed=seed, rough=True)
     if found is None:
-        return low and low.size, None
+        return low.size if low else None, None
     high = smallest_design(hard, design, goal, seed=seed, rough=True)
-    return min((low or found).size, found.size), high and max(high.size, found.size)
+    return min((low or found).size, found.size), max(high.size, found.size) if high else None
 
 
 def _power_range(pilot: Pilot, design: Design, goal: Goal, seed: int) -> tuple[float, float] | None:

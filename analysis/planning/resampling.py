@@ -38,7 +38,7 @@ def resample(cells: Floats, sets: Codes, n_items: int, rng: np.random.Generator)
     """Draw ``n_items`` items for each study, whose ``sets`` (n, sets) are rows of ``cells``."""
     (n, n_sets), (rows, columns) = sets.shape, cells.shape
     w = _shares(sets, rows)
-    if n_items <= columns:
+    if n_items <= 4 * columns:  # up to here, single draws are quicker than their counts
         v = _shares(rng.integers(columns, size=(n_items, n)).T, columns)
     else:
         v = rng.multinomial(n_items, np.full(columns, 1 / columns), n) / n_items
@@ -54,4 +54,5 @@ def _shares(drawn: Codes, size: int) -> Floats:
     """The share of each row of ``drawn`` that each of ``size`` values has."""
     n, count = drawn.shape
     places = drawn + size * np.arange(n)[:, None]
-    return np.bincount(places.ravel(), minlength=n * size).reshape(n, size) / count
+    shares: Floats = np.bincount(places.ravel(), minlength=n * size).reshape(n, size) / count
+    return shares

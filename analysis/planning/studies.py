@@ -196,7 +196,7 @@ def _expected_square(
 def _ratios(df: int, n: int, rng: np.random.Generator) -> Floats:
     """Mean squares over their expectation."""
     drawn = rng.chisquare(df, n)
-    return drawn / drawn.mean()
+    return drawn / float(drawn.mean())
 
 
 def _sets_alone(population: Population, design: Design, n: int, rng: np.random.Generator) -> _Drawn:

@@ -32,7 +32,9 @@ def plans_output(
     """One row a contrast, with the rest under ``details`` and ``designs``."""
     rows = pd.DataFrame([with_group(each.pilot.group, _row(each)) for each in result.plans])
     counts = [
-        name for name in rows if name in _COUNTS or name.endswith(("_low", "_high", "_needed"))
+        name
+        for name in rows.columns
+        if name in _COUNTS or name.endswith(("_low", "_high", "_needed"))
     ]
     extra = {**(question_fields(result.question) if result.question else {}), "caveats": caveats}
     extra["goal"] = asdict(result.goal) | {"size": result.goal.size or None}
@@ -114,4 +116,6 @@ def _achieved(performance: Performance | None) -> dict[str, Any]:
 def _priced(priced: Priced) -> dict[str, Any]:
     minutes = priced.seconds and priced.seconds / 60
     costs = {"tokens": round(priced.tokens), "minutes": minutes}
-    return _counts(priced.design) | costs | _achieved(priced.hardest)
+    counts = _counts(priced.design)
+    del counts["phrases"]  # each wording keeps its own
+    return counts | costs | _achieved(priced.hardest)

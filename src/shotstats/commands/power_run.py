@@ -133,7 +133,8 @@ def next_study(run: Run, design: Design, folder: Path, *, comment: str) -> str:
     import tomlkit
 
     study = run.manifest.study
-    content = study.model_dump(exclude_none=True) | {"seed": study.seed + 1}
+    content = study.model_dump(exclude_none=True)
+    content["seed"] += 1
     content["design"] = {"shots": study.shots}
     if design.sets:
         content["design"] |= {"sets": design.sets, "orders": design.orders}

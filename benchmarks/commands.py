@@ -37,6 +37,7 @@ CASES = {
     "compare --joint": ("{table} --baseline w0 --joint", "'{table}', baseline='w0', joint=True"),
     "power": ("{table} --baseline w0 --effect 0.1", "'{table}', baseline='w0', effect=0.1"),
     "audit": ("{answers}", "'{answers}'"),
+    "audit --json": ("{answers} --json", "'{answers}').to_json("),
     "report": ("{table} --baseline w0 -o {out}", "'{table}', baseline='w0', output='{out}'"),
     "prompts": ("{study} -o {out}.jsonl", "'{study}', '{out}.jsonl'"),
     "score": ("{study} -o {run}", "'{study}', '{out}'"),

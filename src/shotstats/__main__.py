@@ -2,7 +2,7 @@
 
 import sys
 
-from shotstats.cli import main
+from shotstats.cli import script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(script())

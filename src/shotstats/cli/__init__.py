@@ -3,6 +3,7 @@
 Modules here import the commands only when they run, so that ``--help`` stays quick.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -30,7 +31,8 @@ _COMMANDS = {
 }
 
 
-def _app() -> App:
+def make_app() -> App:
+    """Return the parser of every command."""
     app = App(
         name="shotstats",
         help="Is a prompt change real, or the luck of the few-shot examples?",
@@ -51,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        _app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
+        make_app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
     except CycloptsError:
         return _USER_ERROR
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -65,3 +67,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(handler)
     return 0
+
+
+def script() -> int:
+    """Run `main` as the whole of a process.
+
+    Importing torch and transformers makes a million objects that all stay. The collector would
+    search them again and again, and once more on the way out.
+    """
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status

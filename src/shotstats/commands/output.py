@@ -50,8 +50,13 @@ class Output(Generic[Result]):
         return {key: _plain(value) for key, value in content.items()}
 
     def to_json(self) -> str:
-        """Return what ``--json`` prints."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False, default=str)
+        """Return what ``--json`` prints, with a line for each row."""
+        content = self.to_dict()
+        # The standard library indents in Python, at a tenth of its usual speed.
+        encode = json.JSONEncoder(allow_nan=False, default=str).encode
+        rows = ",".join(f"\n    {encode(row)}" for row in content.pop(self.key))
+        rest = json.dumps(content, indent=2, allow_nan=False, default=str)
+        return f"{{\n  {encode(self.key)}: [{rows}\n  ],{rest[1:]}"
 
     def __repr__(self) -> str:
         return self.text
@@ -70,8 +75,9 @@ def question_fields(question: Question) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
-        value = value.to_dict("records")
-    elif isinstance(value, np.generic | np.ndarray):
+        names, columns = list(map(str, value.columns)), (_cells(c) for _, c in value.items())
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _plain(inner) for key, inner in value.items()}
@@ -80,3 +86,10 @@ def _plain(value: Any) -> Any:
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    if column.dtype == object:
+        return list(map(_plain, column))
+    defined = column.notna() & ~column.isin([math.inf, -math.inf])
+    return column.astype(object).where(defined, None).tolist()

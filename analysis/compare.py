@@ -1,5 +1,6 @@
 """Does a level's effect survive the variance between sets, orders and items?"""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -187,12 +188,15 @@ def _judged(each: Comparison, adjusted: float, question: Question) -> Comparison
 
 
 def _warnings(comparisons: list[Comparison]) -> Iterator[str]:
+    """Note the unpaired rows, once for all the levels that lose as many, and any failed fit."""
+    levels: dict[tuple[str, str], list[str]] = defaultdict(list)
     for each in comparisons:
-        name = f"{each.level!r} against {each.baseline!r}{within(each.group)}"
+        against = f"against {each.baseline!r}{within(each.group)}"
         if each.n_unpaired:
-            yield (
-                f"{name}: left out {each.n_unpaired:,} rows with no partner, "
-                f"and used {each.n_pairs:,} pairs."
-            )
+            left = f"left out {each.n_unpaired:,} rows with no partner"
+            levels[against, f"{left}, and used {each.n_pairs:,} pairs"].append(each.level)
         if not each.components.converged:
-            yield f"{name}: the fit did not converge, so its standard error is approximate."
+            problem = "the fit did not converge, so its standard error is approximate"
+            levels[against, problem].append(each.level)
+    for (against, problem), names in levels.items():
+        yield f"{'Each of ' if names[1:] else ''}{listing(names)} {against}: {problem}."

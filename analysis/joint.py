@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from shotstats.analysis.arrays import Floats
+from shotstats.analysis.arrays import Floats, lookup
 from shotstats.analysis.budget import Omnibus, Share, factor_share, omnibus, random_shares
 from shotstats.analysis.compare import within
 from shotstats.analysis.levels import Level, Split
@@ -160,22 +160,37 @@ def _random_budget(fit: Fit, design: Design, alpha: float) -> list[Share]:
     All levels tend to fail an item under the same examples. That noise cancels between levels,
     so a model that calls it residual credits it with the variance of level × set and × order.
     """
-    shares = random_shares(fit, design, alpha)
-    if (
-        min(design.sizes.get("item", 1), design.sizes.get("set", 1) * design.sizes.get("order", 1))
-        == 1
-    ):
+    names = [name for term in design.terms for name in (term.name, *term.merged)]
+    names = [name for name in names if name != "residual"]
+    if (shared := _without_lone_orders(design.observations)) is not design.observations:
+        design = Design(shared, names, LEVEL)
+        fit = fit_reml(design)
+    shares, sizes = random_shares(fit, design, alpha), design.sizes
+    if min(sizes.get("item", 1), sizes.get("set", 1) * sizes.get("order", 1)) == 1:
         return shares
     # With holes, the terms that involve the item have to be nested.
-    unfitted = () if design.complete else (f"{LEVEL}:item",)
-    names = [name for term in design.terms for name in (term.name, *term.merged)]
-    names = [name for name in names if name not in (*unfitted, "residual")]
+    names = [name for name in names if design.complete or name != f"{LEVEL}:item"]
     fuller = Design(design.observations, (*names, "set:item", "set:order:item"), LEVEL)
     better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
     *named, residual = shares
     lost = tuple(share.source for share in named if share.source not in better)
     kept = [replace(better[s.source], merged=s.merged) for s in named if s.source in better]
     return [*kept, replace(residual, merged=residual.merged + lost)]
+
+
+def _without_lone_orders(sample: Observations) -> Observations:
+    """Leave out the orders that one level has alone, unless levels share two orders of some set.
+
+    Without such a set, no split of the variance between order and level × order fits better
+    than another, and the fit would report an arbitrary one.
+    """
+    prompt = sample.index("set", "order")
+    shared = np.bincount(lookup(sample.index("set", "order", LEVEL), prompt)) > 1
+    per_set = np.bincount(lookup(prompt, sample.index("set")), shared)
+    kept = (shared | (per_set == 0)[lookup(prompt, sample.index("set"))])[prompt]
+    if per_set.max() != 1 or kept.all():
+        return sample
+    return Observations({name: c[kept] for name, c in sample.codes.items()}, sample.values[kept])
 
 
 def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:

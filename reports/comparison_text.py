@@ -20,6 +20,7 @@ from shotstats.reports.design_text import (
     term_name,
     varying,
 )
+from shotstats.reports.group_text import GroupNames
 from shotstats.reports.numbers import Units, chance, confidence, p_equals, pvalue
 from shotstats.reports.terminal import text_table, visible
 
@@ -171,9 +172,12 @@ def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = No
     """The table of ``rows``, or of every contrast."""
     rows, question = result.comparisons if rows is None else rows, result.question
     units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in rows))
-    names = varying(each.group for each in rows)
+    groups = GroupNames(each.group for each in rows)
     many_baselines = len({each.baseline for each in rows}) > 1
-    columns = [(name, "l", [str(each.group.get(name, "")) for each in rows]) for name in names]
+    columns = [
+        (name, "l", [groups.value(name, each.group.get(name, "")) for each in rows])
+        for name in groups.columns
+    ]
     columns.append((question.factor, "l", [each.level for each in rows]))
     if many_baselines:
         columns.append(("against", "l", [each.baseline for each in rows]))

@@ -38,7 +38,7 @@ class GroupNames:
 
     def cells(self, group: Group) -> list[str]:
         """The group's value in each of `columns`."""
-        return [self._value(name, group.get(name, "")) for name in self.columns]
+        return [self.value(name, group.get(name, "")) for name in self.columns]
 
     def of(self, group: Group) -> str:
         """The group's name; empty if it is the only one."""
@@ -52,10 +52,11 @@ class GroupNames:
             for group, level in rows
         ]
 
-    def _value(self, name: str, value: object) -> str:
+    def value(self, name: str, value: object) -> str:
+        """A column's value; a model's is without an owner that all the models have."""
         return str(value).rpartition("/")[2] if name == "model" and self._one_owner else str(value)
 
     def _phrase(self, name: str, value: object) -> str:
         if name == "shots" and isinstance(value, int):
             return count(value, "shot")
-        return self._value(name, value) if name == "model" else f"{name} {value}"
+        return self.value(name, value) if name == "model" else f"{name} {value}"

@@ -1,6 +1,7 @@
 """A methods paragraph to paste into a paper, its references, and the prompts."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib import metadata
 
@@ -18,6 +19,10 @@ from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
 
 _MOST_PHRASES = 10
+_ASSEMBLY = (
+    "A prompt is the instruction, the examples and the item, joined by the separator. The item "
+    "stops where its label or answer would begin."
+)
 _TERMS = {
     "set": "example set",
     "set:order": "order within set",
@@ -58,8 +63,12 @@ def methods_paragraph(results: Results) -> str:
 
 def methods_section(results: Results, paragraph: str) -> Section:
     """Return the section, around the `methods_paragraph`."""
-    studies = dict.fromkeys(tuple(_prompts(manifest.study)) for manifest in results.manifests)
-    prompts = [block for blocks in studies for block in blocks]
+    # Studies of one format are shown together, and a wording that they share once.
+    formats: dict[Block, dict[Block, None]] = defaultdict(dict)
+    for shared, *wordings in (_prompts(manifest.study) for manifest in results.manifests):
+        formats[shared] |= dict.fromkeys(wordings)
+    prompts = [block for shared, wordings in formats.items() for block in (shared, *wordings)]
+    prompts[:0] = prose(_ASSEMBLY if prompts else "")
     if results.prompt:
         prompts.append(Verbatim(results.prompt, "One whole prompt"))
     return Section(
@@ -142,13 +151,7 @@ def _prompts(study: Study) -> list[Block]:
     """Show the baseline's format once, and for each wording what is its own."""
     base = study.variants[study.baseline]
     stops = [f"stop = {json.dumps(study.decoding.stop)}"] if study.decoding else []
-    blocks: list[Block] = [
-        *prose(
-            "A prompt is the instruction, the examples and the item, joined by the separator.",
-            "The item stops where its label or answer would begin.",
-        ),
-        Verbatim("\n".join([*_format(base).values(), *stops]), "Format"),
-    ]
+    blocks: list[Block] = [Verbatim("\n".join([*_format(base).values(), *stops]), "Format")]
     for name, wording in study.variants.items():
         lines = [phrase or "(no instruction)" for phrase in wording.instruction]
         if len(lines) > 1:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import shotstats
+from shotstats.runs.folder import label_mass, low_mass_notes
 from shotstats.runs.generated import answer
 from shotstats.study.schema import Generation
 
@@ -79,3 +80,9 @@ def test_a_new_stop_string_generates_only_what_stored_text_cannot_answer(
     fresh = shotstats.score(study, tmp_path / "fresh").result.table().frame
     mended = pd.read_parquet(tmp_path / "run" / "predictions.parquet")
     assert list(mended["output"]) == list(fresh["output"])
+
+
+def test_labels_that_are_unlikely_only_with_no_examples_are_pointed_out():
+    rows = {"model": "m", "wording": "none", "shots": [0, 4], "label_mass": [0.004, 0.8]}
+    [note] = low_mass_notes(label_mass(pd.DataFrame(rows)))
+    assert "at 0 shots, m gives the label words only 0.40%" in note

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from shotstats.reports.exports import to_csv
 from shotstats.runs.atomic import replacing
 from shotstats.runs.folder import (
+    MASS_KEYS,
     PREDICTIONS,
     PREDICTIONS_CSV,
     RunFolder,
@@ -54,8 +55,9 @@ def export_predictions(folder: RunFolder, manifest: Manifest) -> list[str]:
             for write in writers:
                 write(frame)
             masses.append(label_mass(frame))
-    totals = pd.concat(masses).groupby(["model", "wording"], observed=True).sum().reset_index()
-    for model, wording, total, count in totals.itertuples(index=False):
+    totals = pd.concat(masses).groupby(MASS_KEYS, observed=True).sum().reset_index()
+    overall = totals.groupby(["model", "wording"], observed=True).sum().reset_index()
+    for model, wording, _, total, count in overall.itertuples(index=False):
         manifest.models[model].label_mass[wording] = total / count
     folder.write_manifest(manifest)
     return low_mass_notes(totals)

@@ -15,7 +15,7 @@ from typing import TypeVar
 import pandas as pd
 from pydantic import TypeAdapter
 
-from shotstats.errors import ShotstatsError
+from shotstats.errors import ShotstatsError, count
 from shotstats.runs.atomic import replacing
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.join import joined
@@ -32,6 +32,7 @@ SCORES = "scores"
 
 #: Below this share of the probability, the model was hardly choosing between the labels.
 LOW_LABEL_MASS = 0.01
+MASS_KEYS = ["model", "wording", "shots"]
 
 Content = TypeVar("Content")
 
@@ -193,18 +194,18 @@ class _DamagedError(ShotstatsError):
 
 
 def label_mass(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the sum and count of the labels' share of probability, by model and wording."""
+    """Return the sum and count of the labels' share of probability, by `MASS_KEYS`."""
     if "label_mass" not in frame:
-        return pd.DataFrame(columns=["model", "wording", "sum", "count"])
-    groups = frame.groupby(["model", "wording"], observed=True)["label_mass"]
-    return groups.agg(["sum", "count"]).reset_index()
+        return pd.DataFrame(columns=[*MASS_KEYS, "sum", "count"])
+    return frame.groupby(MASS_KEYS, observed=True)["label_mass"].agg(["sum", "count"]).reset_index()
 
 
 def low_mass_notes(masses: pd.DataFrame) -> list[str]:
     """Point out the wordings whose labels the model hardly considers."""
     return [
-        f"With wording {wording!r}, {model} gives the label words only {total / count:.2%} of its "
-        "probability, so it would rather say something else. Check the template and the words."
-        for model, wording, total, count in masses.itertuples(index=False)
-        if total / count < LOW_LABEL_MASS
+        f"With wording {wording!r} at {count(shots, 'shot')}, {model} gives the label words only "
+        f"{total / n:.2%} of its probability, so it would rather say something else. Check the "
+        "template and the words."
+        for model, wording, shots, total, n in masses.itertuples(index=False)
+        if total / n < LOW_LABEL_MASS
     ]

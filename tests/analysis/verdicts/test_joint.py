@@ -101,3 +101,16 @@ def test_noise_shared_by_all_wordings_does_not_hide_their_variance_over_sets(tab
     assert share.estimate == pytest.approx(0.5, abs=0.1)
     assert share.low < 0.5 < share.high < 0.8
     assert ("level:item" in budget["residual"].merged) == (kept < 1)
+
+
+def test_orders_of_one_wording_alone_do_not_split_the_budget(study):
+    def budget(rows):
+        question = Question(baseline="a", outcome="y")
+        levels = split(rows, question)
+        [joint] = fit_joint(levels, compare_levels(levels, question), logistic=False).joints
+        return {(share.source, *share.merged): share.estimate for share in joint.budget[1:]}
+
+    grid = study.order == study.order.min()
+    joined = budget(study[grid | (study.wording == "a")])
+    assert ("level:set", "level:set:order") in joined
+    assert joined == pytest.approx(budget(study[grid]))

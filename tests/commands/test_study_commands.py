@@ -7,6 +7,7 @@ import pytest
 
 import shotstats
 from shotstats import ShotstatsError
+from shotstats.commands.study_input import plan_for
 
 
 def test_run_goes_from_a_study_to_its_report(write_study, tmp_path, cli):
@@ -78,3 +79,16 @@ def test_heavy_libraries_load_only_when_needed(pytestconfig, arguments, heavy):
         check=True,
     )
     assert not heavy & set(done.stdout.split())
+
+
+@pytest.mark.parametrize("example", ["sst2", "experiment", "politeness"])
+def test_the_examples_on_sst2_plan_on_its_files(example, data, tmp_path, monkeypatch):
+    def download(repository, file, **_):
+        return data / "sst2" / ("train.tsv" if "train" in file else "dev.tsv")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    text = shotstats.init(tmp_path, example=example).text
+    studies = list(tmp_path.glob("*.toml"))
+    assert text.count("shotstats run ") == len(studies) > 0
+    for study in studies:
+        assert plan_for(study).n_available == 872

@@ -12,7 +12,9 @@ def init(folder: str = ".", /, *, example: str = "reviews", json: Json = False) 
     folder
         Where to write it.
     example
-        reviews, the bundled study with its data, or sst2, which reads SST-2 from the hub.
+        reviews is the bundled study, with its data. The others read SST-2 from the hub: sst2 is a
+        first study, experiment a whole experiment in parts, and politeness a large study that
+        comes with its predictions.
     """
     from shotstats.commands.init import init
 

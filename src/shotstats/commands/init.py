@@ -8,19 +8,22 @@ import pandas as pd
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.reports.run_text import command_line
+from shotstats.runs.folder import PREDICTIONS
 from shotstats.study.file import EXAMPLES, STUDY_FILE
 
 
 def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Output[Path]:
-    """Write a study, with any data of its own, into ``folder``. Nothing is overwritten.
+    """Write an example's studies, and any data of theirs, into ``folder``. Nothing is overwritten.
 
     Parameters
     ----------
     example
-        ``"reviews"``, the bundled study, or ``"sst2"``, which reads SST-2 from the hub.
+        ``"reviews"`` is the bundled study. The others read SST-2 from the hub: ``"sst2"`` is a
+        first study, ``"experiment"`` a whole experiment in parts, and ``"politeness"`` a large
+        study that comes with its predictions.
     """
     folder = Path(folder)
-    examples = sorted(path.parent.name for path in EXAMPLES.glob(f"*/{STUDY_FILE}"))
+    examples = sorted({path.parent.name for path in EXAMPLES.glob("*/*.toml")})
     if example.casefold() not in examples:
         raise ShotstatsError(f"There is no example {example!r}. {suggestion(example, examples)}")
     copies = {
@@ -31,11 +34,17 @@ def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Outp
     folder.mkdir(parents=True, exist_ok=True)
     for copy, original in copies.items():
         copy.write_bytes(original.read_bytes())
-    study = folder / STUDY_FILE
-    command = command_line("run", study, "-o", folder / "run")
+    studies = [path for path in copies if path.suffix == ".toml"]
+    lines = [f"Wrote {', '.join(map(str, copies))}"]
+    if (table := folder / PREDICTIONS) in copies:
+        lines += ["Try it with no model:", command_line("compare", table, "--baseline", "plain")]
+    lines.append(f"Edit the {'study' if len(studies) == 1 else 'studies'}, then:")
+    for study in studies:
+        run = folder / "run" if study.name == STUDY_FILE else study.with_suffix("")
+        lines.append(command_line("run", study, "-o", run))
     return Output(
-        result=study,
-        text=f"Wrote {', '.join(map(str, copies))}\nEdit the study, then: {command}",
+        result=studies[0],
+        text="\n".join(lines),
         key="files",
         rows=pd.DataFrame({"path": list(map(str, copies))}),
     )

@@ -77,14 +77,18 @@ def measure_phrases(sample: Observations, *, span: float, these_items: bool = Fa
     count = sample.count("phrase")
     if count < PHRASES_FOR_VARIANCE:
         return Phrases(count)
-    if these_items:
+    # Noise that all phrases share needs terms of its own, or it would hide their variance.
+    terms = crossed_with("phrase")
+    terms = (*terms[:3], "phrase", *terms[3:], "set:item", "set:order:item")
+    # With holes those cannot be fitted. Averaging the items removes that noise too, and counts
+    # phrase × item as phrase, which errs on the wide side.
+    if these_items or ("set" in sample.codes and not Design(sample, terms).complete):
         sample = sample.mean_over("item")
     if len(sample) == count:
         test = estimate_mean(Observations({"row": np.arange(count)}, sample.values), span=span)
         variance = total_variance(test.inference)
     else:
-        terms = crossed_with("phrase")
-        fit = fit_reml(Design(sample, (*terms[:3], "phrase", *terms[3:])))
+        fit = fit_reml(Design(sample, terms))
         variance = fit.combined(np.array([name == "phrase" for name in fit.terms]) / count)
     value, stretch = float(variance.value[0]), widening(sample.mean_by("phrase").values)
     return Phrases(count, variance, value * count, value * (stretch**2 - 1))

@@ -13,6 +13,7 @@ from scipy.special import stdtr, stdtrit
 from shotstats.analysis.arrays import Floats, lookup
 from shotstats.analysis.budget import Omnibus, Share, factor_share, omnibus, random_shares
 from shotstats.analysis.compare import within
+from shotstats.analysis.inference import FEW_SETS
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.mixed.design import Design
 from shotstats.analysis.mixed.fit import Fit
@@ -66,13 +67,17 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True)
 class Joint:
-    """One group's joint models. The first share of the budget is the factor's own."""
+    """One group's joint models. The first share of the budget is the factor's own.
+
+    ``first_sets`` is how many sets they were fitted to, if not to all.
+    """
 
     group: Group
     linear: Model
     omnibus: Omnibus
     budget: tuple[Share, ...]
     logistic: Model | None
+    first_sets: int | None = None
 
 
 @dataclass(frozen=True)
@@ -83,12 +88,15 @@ class Joints:
     notes: tuple[str, ...]
 
 
-def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> Joints:
+def fit_joint(
+    table: Split, verdicts: Comparisons, *, logistic: bool = True, quick: bool = False
+) -> Joints:
     """Fit the joint model in each group of ``table`` that ``verdicts`` has contrasts for.
 
     The model is ``y ~ level + (1 | set) + (1 | set:order) + (1 | item) + (1 | level:set) +
     (1 | level:set:order) + (1 | level:item)``, with ``(1 | level:phrase)`` for paraphrases.
     The logistic one is fitted where ``logistic`` is true and the outcomes are 0s and 1s.
+    With ``quick``, a design with holes that would take minutes is fitted to its first sets.
     """
     joints, notes = [], []
     for group, levels in table.groups:
@@ -96,8 +104,10 @@ def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> 
         if not contrasts:
             continue
         try:
-            design = _design(list(levels.values()), table.shared_phrases)
+            design = _design(list(levels.values()), table.shared_phrases, quick)
             joint = _linear(design, group, list(levels), contrasts, verdicts.question.alpha)
+            if design.observations.count("set") < max(each.scope.n_sets for each in contrasts):
+                joint = replace(joint, first_sets=design.observations.count("set"))
             joints.append(joint)
         except ShotstatsError as error:
             notes.append(f"No joint model{within(group)}. {error}")
@@ -111,7 +121,7 @@ def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> 
     return Joints(tuple(joints), tuple(notes))
 
 
-def _design(levels: Sequence[Level], shared_phrases: bool) -> Design:
+def _design(levels: Sequence[Level], shared_phrases: bool, quick: bool) -> Design:
     parts = [level.observations for level in levels]
     if any("phrase" in part.codes for part in parts):
         parts = [
@@ -121,7 +131,13 @@ def _design(levels: Sequence[Level], shared_phrases: bool) -> Design:
     if len({frozenset(part.codes) for part in parts}) > 1:
         raise ShotstatsError("Some levels have sets, orders or items, and others have none.")
     phrases = ("phrase", f"{LEVEL}:phrase") if shared_phrases else (f"{LEVEL}:phrase",)
-    design = Design(stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases), LEVEL)
+    sample, terms = stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases)
+    design = Design(sample, terms, LEVEL)
+    if quick and design.excess > 1:
+        first = sample.where(
+            sample.index("set") < max(sample.count("set") / design.excess, FEW_SETS)
+        )
+        design = Design(first, terms, LEVEL) if first.count(LEVEL) == len(parts) else design
     if len(design.cells) - len(parts) < 2 * max(len(design.terms), 1):
         raise ShotstatsError("There are too few observations to estimate its variances.")
     return design
@@ -190,7 +206,7 @@ def _without_lone_orders(sample: Observations) -> Observations:
     kept = (shared | (per_set == 0)[lookup(prompt, sample.index("set"))])[prompt]
     if per_set.max() != 1 or kept.all():
         return sample
-    return Observations({name: c[kept] for name, c in sample.codes.items()}, sample.values[kept])
+    return sample.where(kept)
 
 
 def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:

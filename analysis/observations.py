@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.arrays import Codes, Floats, combine, lookup
+from shotstats.analysis.arrays import Codes, Flags, Floats, combine, lookup
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Observations:
     def count(self, factor: str) -> int:
         """Return how many levels ``factor`` has here, or 0 if it does not apply."""
         return int(np.count_nonzero(np.bincount(self.codes[factor]))) if factor in self.codes else 0
+
+    def where(self, kept: Flags) -> "Observations":
+        """Return the values that ``kept`` marks."""
+        return Observations({name: c[kept] for name, c in self.codes.items()}, self.values[kept])
 
     def mean_by(self, *factors: str) -> "Observations":
         """Average within each combination of ``factors``."""

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MOST_PROMPTS = 5_000
 MOST_CELLS = 25_000_000
+#: Up to here a design with holes is fitted in a second or two.
+QUICK_PROMPTS = 500
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ class Design:
 
         self.terms = separable(names, codes, n_levels, fixed=fixed, own_items=own_items)
         self.n_levels = {term.name: n_levels(term.factors) for term in self.terms}
+
+    @property
+    def excess(self) -> float:
+        """How many times `QUICK_PROMPTS` a design with holes has; 0 for a complete one."""
+        prompts = self.cells.index(*(name for name in self.sizes if name != "item"))
+        return 0.0 if self.complete else (int(prompts.max()) + 1) / QUICK_PROMPTS
 
     def array(self) -> Floats:
         """The values of a complete design, with an axis for each factor."""

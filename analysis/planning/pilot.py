@@ -138,9 +138,7 @@ def _first_phrases(level: Level, count: int | None) -> Level:
     seen = level.observations
     if count is None or seen.count("phrase") <= count:
         return level
-    kept = seen.index("phrase") < count
-    codes = {name: column[kept] for name, column in seen.codes.items()}
-    return replace(level, observations=Observations(codes, seen.values[kept]))
+    return replace(level, observations=seen.where(seen.index("phrase") < count))
 
 
 def _population(

@@ -81,7 +81,7 @@ def _with_contrasts(results: Results, comparisons: Comparisons, inputs: Inputs) 
     numbered = all(isinstance(each.item, int) for each in moved)
     return replace(
         results,
-        joints=fit_joint(levels, comparisons, logistic=False),
+        joints=fit_joint(levels, comparisons, logistic=False, quick=True),
         across=dict(_across(levels, comparisons)),
         moved=moved if numbered or results.include_text else (),
     )

@@ -267,3 +267,12 @@ def test_rows_that_one_model_lacks_are_counted_in_the_change_across_models(table
 def test_a_filler_set_at_zero_shots_is_no_set(table):
     rows = table("item", a=noise(30), b=noise(30, seed=1))
     assert one(rows.assign(shots=0, set=0, order=0)).pvalue == one(rows).pvalue
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_noise_that_all_paraphrases_share_does_not_hide_their_variance(table, step):
+    effects = 0.1 * noise(6, 1, 1)
+    b = effects + 3 * noise(1, 20, 12, seed=1) + 0.01 * noise(6, 20, 12, seed=2)
+    rows = pd.concat([table("phrase set item", a=noise(1, 20, 12)), table("phrase set item", b=b)])
+    each = one(rows[(rows.set + rows.item) % step == 0])
+    assert each.components.variances["phrase"] == pytest.approx(effects.var(ddof=1), rel=0.05)

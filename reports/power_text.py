@@ -236,9 +236,10 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
 def search_sentence(search: Search, result: Plans) -> str:
     """Name the design to run, and its cost."""
     if search.best is None:
+        phrased = any(each.design.phrases >= PHRASES_FOR_VARIANCE for each in result.plans)
         return (
             f"No design within reach meets the goal with the {search.n_items:,} items of the data "
-            "file. Add items, or aim at a larger effect."
+            f"file. Add items{' or paraphrases' if phrased else ''}, or aim at a larger effect."
         )
     best = search.options[search.best]
     size, cost = design_phrase(best.design), _cost(best)

@@ -204,7 +204,9 @@ def _sets_alone(population: Population, design: Design, n: int, rng: np.random.G
     set_means = spread.atoms[rng.integers(len(spread.atoms), size=(design.sets, n))].T
     errors = set_means.mean(axis=1)
     if design.sets >= _SETS_FOR_EXPANSION:  # put the known quantiles in place of the drawn ones
-        z = ndtri((errors.argsort().argsort() + 0.5) / n)
+        # Many studies tie, and rounding, which varies with the threads, must not rank them.
+        level = (errors / (np.ptp(errors) or 1.0)).round(9)
+        z = ndtri((level.argsort(kind="stable").argsort() + 0.5) / n)
         errors = z + skewness(spread.atoms[None])[0] / math.sqrt(design.sets) * (z * z - 1) / 6
     return _Drawn(_steadied(errors, spread.atoms.var() / design.sets), set_means, spread.sd, {})
 

@@ -61,6 +61,9 @@ def cluster(work):
     design = {"shots": 4, "sets": 16, "items": 60}
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **options) as workers, Client(workers) as client:
+        # The cluster has set these to 1 here too, and the local runs would inherit that.
+        for library in "OMP", "MKL", "OPENBLAS":
+            os.environ.pop(f"{library}_NUM_THREADS", None)
         flags = "--scheduler", workers.scheduler_address
         seconds = {"local": [], "dask": []}
         for turn in range(2):

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shotstats.analysis.arrays import lookup
 from shotstats.analysis.inference import Inference, infer, widening
-from shotstats.analysis.mixed.design import Design
-from shotstats.analysis.mixed.fit import Variance
-from shotstats.analysis.mixed.reml import fit_reml
-from shotstats.analysis.mixed.terms import CROSSED, crossed_with
-from shotstats.analysis.observations import Observations
 from shotstats.analysis.results import Components, Interval, Scope
+from shotstats.analysis.stats.arrays import lookup
+from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.analysis.stats.mixed.layout import Layout
+from shotstats.analysis.stats.mixed.reml import fit_reml
+from shotstats.analysis.stats.mixed.terms import CROSSED, crossed_with
+from shotstats.analysis.stats.observations import Observations
 
 #: Fewer paraphrases than this say too little about their variance, and are only averaged.
 PHRASES_FOR_VARIANCE = 5
@@ -82,13 +82,13 @@ def measure_phrases(sample: Observations, *, span: float, these_items: bool = Fa
     terms = (*terms[:3], "phrase", *terms[3:], "set:item", "set:order:item")
     # With holes those cannot be fitted. Averaging the items removes that noise too, and counts
     # phrase × item as phrase, which errs on the wide side.
-    if these_items or ("set" in sample.codes and not Design(sample, terms).complete):
+    if these_items or ("set" in sample.codes and not Layout(sample, terms).complete):
         sample = sample.mean_over("item")
     if len(sample) == count:
         test = estimate_mean(Observations({"row": np.arange(count)}, sample.values), span=span)
         variance = total_variance(test.inference)
     else:
-        fit = fit_reml(Design(sample, terms))
+        fit = fit_reml(Layout(sample, terms))
         variance = fit.combined(np.array([name == "phrase" for name in fit.terms]) / count)
     value, stretch = float(variance.value[0]), widening(sample.mean_by("phrase").values)
     return Phrases(count, variance, value * count, value * (stretch**2 - 1))
@@ -123,7 +123,7 @@ def estimate_mean(
     estimate, variance = np.array([sample.mean()]), _NO_VARIANCE
     components = Components(variances={}, merged={}, converged=True)
     if len(sample) > 1:
-        design = Design(sample, CROSSED)
+        design = Layout(sample, CROSSED)
         fit = fit_reml(design)
         components = fit.components()
         if equal_sets and not design.complete:
@@ -142,13 +142,13 @@ def estimate_mean(
         item_means=sample.mean_by("item", "row").values[None] if has_items else None,
         span=span,
     )
-    inference = replace(inference, unseen=inference.unseen + phrases.allowance)
+    inference = replace(inference, allowance=inference.allowance + phrases.allowance)
     return Estimate(inference, components, _scope(seen, sample, phrases, all_orders))
 
 
 def total_variance(inference: Inference) -> Variance:
     """The variance that the interval of a design with no sets rests on."""
-    value = inference.se**2 + inference.unseen
+    value = inference.se**2 + inference.allowance
     return Variance(value, 2 * value**2 / np.maximum(inference.df, 1))
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from shotstats.analysis.arrays import Floats
-from shotstats.analysis.mixed.balanced import fit_complete
-from shotstats.analysis.mixed.fit import Variance
-from shotstats.analysis.mixed.terms import CROSSED
+from shotstats.analysis.stats.arrays import Floats
+from shotstats.analysis.stats.mixed.balanced import fit_complete
+from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.analysis.stats.mixed.terms import CROSSED
 
 #: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
 SETS_FOR_EQUIVALENCE = 30
@@ -40,7 +40,7 @@ class Inference:
         0 when the design has no sets.
     skew
         Of the sets' means.
-    unseen
+    allowance
         Variance that is added to ``se**2`` for the interval, as when the data are nearly all alike.
     """
 
@@ -49,20 +49,21 @@ class Inference:
     df: Floats
     n_sets: int
     skew: Floats
-    unseen: Floats
+    allowance: Floats
 
     def interval(self, alpha: float = 0.05) -> tuple[Floats, Floats]:
         """The lower and the upper ends, which exclude zero exactly when `pvalue` < ``alpha``."""
         q = -stdtrit(self._df, alpha / 2)
         low, high = (
-            self.estimate + side * self._scale * (q + self._bend(side) * (2 * q * q + 1))
+            self.estimate
+            + side * self._scale * (q + self._skew_coefficient(side) * (2 * q * q + 1))
             for side in (-1.0, 1.0)
         )
         return np.where(self.df > 0, low, -np.inf), np.where(self.df > 0, high, np.inf)
 
     def pvalue(self) -> Floats:
         """Two-sided: the α at which the interval's nearer end touches zero."""
-        a = self._bend(-np.sign(self.estimate))
+        a = self._skew_coefficient(-np.sign(self.estimate))
         t = np.maximum(np.abs(self.estimate) / self._scale - a, 0)
         q = 2 * t / (1 + np.sqrt(1 + 8 * a * t))  # the root of 2aq² + q = t
         return np.where(self.df > 0, 2 * stdtr(self._df, -q), 1.0)
@@ -75,9 +76,11 @@ class Inference:
     @property
     def _scale(self) -> Floats:
         stretch = _STRETCH if 0 < self.n_sets < FEW_SETS else 1.0
-        return np.maximum(np.sqrt(self.se**2 + self.unseen) * stretch, np.finfo(float).tiny ** 0.25)
+        return np.maximum(
+            np.sqrt(self.se**2 + self.allowance) * stretch, np.finfo(float).tiny ** 0.25
+        )
 
-    def _bend(self, side: Floats | float) -> Floats:
+    def _skew_coefficient(self, side: Floats | float) -> Floats:
         """The coefficient a, below the estimate (−1) or above it (1)."""
         if not self.n_sets:
             return np.zeros_like(self.estimate)
@@ -100,12 +103,12 @@ def infer(
     ``span`` is the outcome's range, by which an item that was not drawn may differ.
     """
     n_sets = 0 if set_means is None else set_means.shape[1]
-    unseen, n_items = np.zeros_like(estimate), 1
+    allowance, n_items = np.zeros_like(estimate), 1
     if item_means is not None and item_means.shape[1] > 1:
-        unseen, n_items = _unseen(item_means, span), item_means.shape[1]
+        allowance, n_items = _tie_allowance(item_means, span), item_means.shape[1]
     elif set_means is not None and n_sets > 1:
         step = np.where(np.abs(estimate) > 1e-9 * span, estimate, span)
-        unseen = np.where(variance.value > 0, 0.0, (2 * step / n_sets) ** 2)
+        allowance = np.where(variance.value > 0, 0.0, (2 * step / n_sets) ** 2)
     df = np.where(variance.value > 0, variance.df, (n_sets or n_items) - 1)
     return Inference(
         estimate=estimate,
@@ -113,7 +116,7 @@ def infer(
         df=df * (n_sets != 1),
         n_sets=n_sets,
         skew=np.zeros_like(estimate) if set_means is None else skewness(set_means),
-        unseen=unseen,
+        allowance=allowance,
     )
 
 
@@ -154,7 +157,7 @@ def widening(means: Floats) -> float:
     n, one = len(means), np.ones(1)
     skew = skewness(means[None])
     test = Inference(
-        estimate=0 * one, se=one, df=(n - 1) * one, n_sets=n, skew=skew, unseen=0 * one
+        estimate=0 * one, se=one, df=(n - 1) * one, n_sets=n, skew=skew, allowance=0 * one
     )
     return float(np.abs(test.interval()).max() / stdtrit(n - 1, 0.975))
 
@@ -171,7 +174,7 @@ def skewness(values: Floats) -> Floats:
     return result
 
 
-def _unseen(means: Floats, span: float) -> Floats:
+def _tie_allowance(means: Floats, span: float) -> Floats:
     """Variance for items that differ but were not drawn, where most of those drawn tie.
 
     If none of n items differs, this gives about Wilson's bound for 0 of n, times ``span``. It

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.arrays import Codes, Floats, combine, lookup
-from shotstats.analysis.observations import Observations
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
+from shotstats.analysis.stats.observations import Observations
+from shotstats.design.columns import APART, DESIGN
 from shotstats.errors import ShotstatsError, suggestion
-from shotstats.table import APART, DESIGN
 
 _BLANK = 0  # the code of an empty cell
 _LARGEST_OUTCOME = 1e60  # its fourth power is still a float

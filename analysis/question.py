@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from shotstats.design.factors import DEFAULT_DESIGN, Design
+
 Direction = Literal["higher", "lower", "unknown"]
 
 
@@ -13,11 +15,13 @@ class Question:
     Attributes
     ----------
     by
-        Columns whose groups are analysed apart, besides those in ``table.APART``.
+        Columns whose groups are analysed apart, besides those in ``design.columns.APART``.
     better
         Which direction of the outcome is the good one.
     margin
         The smallest difference that matters, in the outcome's own units.
+    design
+        The sources of variation, and which of them were sampled.
     """
 
     factor: str = "wording"
@@ -27,3 +31,4 @@ class Question:
     better: Direction = "higher"
     margin: float | None = None
     alpha: float = 0.05
+    design: Design = DEFAULT_DESIGN

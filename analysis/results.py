@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shotstats.analysis.question import Question
-from shotstats.analysis.sign_test import SignTest
+from shotstats.analysis.stats.sign_test import SignTest
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 

@@ -77,7 +77,7 @@ def peer(title, names):
     if title == "score" and find_spec("lm_eval"):
         return "lm-eval", (sys.executable, "-c", LM_EVAL.format(**names))
     if title == "report":
-        setup = "import subprocess\nfrom shotstats.reports.quarto import find_quarto"
+        setup = "import subprocess\nfrom shotstats.reports.publish.quarto import find_quarto"
         render = (
             "subprocess.run([find_quarto().path, 'render', '--quiet'], cwd='{out}', check=True)"
         )

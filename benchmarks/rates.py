@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.means.strata import Strata, stratified_means
+from shotstats.analysis.means.wins import win_rates
 from shotstats.analysis.question import Question
-from shotstats.analysis.rates.strata import Strata, stratified_means
-from shotstats.analysis.rates.wins import win_rates
 
 ITEMS = 100
 SHARES = {"a": 0.70, "b": 0.20, "c": 0.07, "d": 0.03}

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import measure, table
-from shotstats.reports.quarto import find_quarto
+from shotstats.reports.publish.quarto import find_quarto
 
 
 def simulated(n_wordings, n_sets, n_items):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import shotstats
-from shotstats.reports.document import Plot
+from shotstats.reports.document.blocks import Plot
 from shotstats.reports.figures.effects import plot_effects
 from shotstats.reports.figures.saving import figure_files
 from shotstats.study.file import EXAMPLES

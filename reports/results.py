@@ -7,15 +7,15 @@ from itertools import groupby
 from typing import Protocol, TypeVar
 
 from shotstats.analysis.audit.results import Audit
+from shotstats.analysis.contrasts.joint import Joints
+from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
-from shotstats.analysis.joint import Joints
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group, Mean, Summary
-from shotstats.analysis.verdict import gain
-from shotstats.reports.group_text import GroupNames
-from shotstats.reports.rates_text import Rates
+from shotstats.reports.topics.groups import GroupNames
+from shotstats.reports.topics.rates_text import Rates
 from shotstats.runs.manifest import Manifest
 
 

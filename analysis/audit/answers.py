@@ -22,11 +22,11 @@ from shotstats.analysis.audit.stored import (
     with_lists_as_spans,
 )
 from shotstats.analysis.results import Group
+from shotstats.design.columns import DESIGN
 from shotstats.errors import ShotstatsError
 from shotstats.metrics import absent_word_share, answer_type, parse_gold
 from shotstats.metrics.answer_types import ANSWER_TYPES
 from shotstats.metrics.gold import text_list
-from shotstats.table import DESIGN
 
 _TASK = ("task", "filter")
 _SYSTEM = ("model", "shots", "wording")

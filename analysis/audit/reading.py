@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.audit.results import Place
 from shotstats.analysis.audit.scorer import mostly_bare, sample, scores
 from shotstats.analysis.audit.stored import Stops, each
+from shotstats.analysis.stats.arrays import Floats
 from shotstats.metrics import cut, gold_cell, parse_gold
 from shotstats.metrics.matching import marked_answer
 

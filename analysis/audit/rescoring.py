@@ -12,7 +12,7 @@ from shotstats.analysis.audit.reading import NEXT_QUESTION
 from shotstats.analysis.audit.results import Rescoring, Reversal
 from shotstats.analysis.audit.scorer import scores
 from shotstats.analysis.audit.stored import Stops, each
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.metrics import METRICS, cut

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.audit.results import Scorer
+from shotstats.analysis.stats.arrays import Floats
 from shotstats.metrics import METRICS, answer_type, score_answers
 
 #: Logs round their scores, and DROP's metric rounds to two places.

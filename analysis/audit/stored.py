@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shotstats.cells import text_column
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import gold_cell, parse_gold
 from shotstats.metrics.gold import text_list
 from shotstats.metrics.matching import bare_number
+from shotstats.readers.files import text_column
 
 Stops = tuple[str, ...]
 

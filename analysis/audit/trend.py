@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shotstats.analysis.arrays import Flags, Floats
+from shotstats.analysis.stats.arrays import Flags, Floats
 
 _SLOPES = np.geomspace(0.1, 1.5, 40)
 _COST_ABOVE = 3

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from shotstats.analysis.compare import compare_levels
+from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons

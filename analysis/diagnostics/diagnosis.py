@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from shotstats.analysis.bootstrap import Seed
 from shotstats.analysis.diagnostics.answers import AnswerShares, answer_shares
 from shotstats.analysis.diagnostics.calibration import Calibration, calibration
 from shotstats.analysis.diagnostics.label_bias import LabelBias, label_bias
@@ -15,6 +14,7 @@ from shotstats.analysis.diagnostics.selection import Selection, selection
 from shotstats.analysis.diagnostics.subgroups import Subgroups, subgroups
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons
+from shotstats.analysis.stats.bootstrap import Seed
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.contrasts.pairing import pair
 from shotstats.analysis.levels import Split, encode
-from shotstats.analysis.pairing import pair
 from shotstats.analysis.results import Comparison
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.arrays import Codes, Floats, lookup
 from shotstats.analysis.diagnostics.predictions import Predictions, read_predictions
 from shotstats.analysis.inference import infer_balanced
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.analysis.stats.arrays import Codes, Floats, lookup
 
 #: With fewer sets the jackknife's interval is not to be trusted, and none is given.
 FEWEST_SETS = 6

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.arrays import Codes, combine
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.analysis.stats.arrays import Codes, combine
 
 _MOST_CLASSES = 200
 #: A column with fewer items to each value holds answers or passages, not categories.

@@ -6,14 +6,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.arrays import Codes, Flags, Floats
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.diagnostics.predictions import Predictions, read_predictions
 from shotstats.analysis.levels import group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons
+from shotstats.analysis.stats.arrays import Codes, Flags, Floats
+from shotstats.design.columns import DESIGN, LOG_PROBABILITY
 from shotstats.errors import ShotstatsError
-from shotstats.table import DESIGN, LOG_PROBABILITY
 
 
 @dataclass(frozen=True, kw_only=True)

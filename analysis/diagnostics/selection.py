@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.bootstrap import Seed
+from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.results import Comparison, Comparisons, Group
-from shotstats.analysis.verdict import gain
+from shotstats.analysis.stats.bootstrap import Seed
 
 FEWEST_SETS = 4
 
@@ -46,7 +46,7 @@ def selection(result: Comparisons, *, n_splits: int = 2000, rng: Seed = 0) -> tu
     Examples
     --------
     >>> import pandas as pd
-    >>> from shotstats.analysis.compare import compare
+    >>> from shotstats.analysis.contrasts.compare import compare
     >>> from shotstats.analysis.question import Question
     >>> frame = pd.DataFrame({"wording": [*"aaaabbbbcccc"], "set": [0, 1, 2, 3] * 3})
     >>> frame["correct"] = [0.5] * 4 + [0.75] * 4 + [0.25] * 4

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype
 
-from shotstats.analysis.arrays import combine, lookup
-from shotstats.analysis.compare import adjust, compare
+from shotstats.analysis.contrasts.compare import adjust, compare
 from shotstats.analysis.diagnostics.predictions import FEWEST_ITEMS_A_VALUE, count_items
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison
+from shotstats.analysis.stats.arrays import combine, lookup
 from shotstats.errors import ShotstatsError
 
 MOST_VALUES = 20

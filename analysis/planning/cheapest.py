@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shotstats.analysis.arrays import Flags, Floats
 from shotstats.analysis.inference import FEW_SETS
-from shotstats.analysis.mixed.design import MOST_PROMPTS
 from shotstats.analysis.planning.design import Design, distinct_items, loadings
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.plan import performance
 from shotstats.analysis.planning.results import Priced
 from shotstats.analysis.planning.studies import simulate
+from shotstats.analysis.stats.arrays import Flags, Floats
+from shotstats.analysis.stats.mixed.layout import MOST_PROMPTS
 
 #: With fewer items, the differences of right-or-wrong answers are too coarse for the model.
 _LEAST_SHARED_ITEMS = 20

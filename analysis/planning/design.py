@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.estimate import PHRASES_FOR_VARIANCE
+from shotstats.analysis.stats.arrays import Floats
 
 #: The order of the variances in every array of them.
 TERMS = ("phrase", "set", "set:order", "item", "set:item", "residual")

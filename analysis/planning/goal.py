@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.inference import SETS_FOR_EQUIVALENCE
 from shotstats.analysis.planning.studies import Studies
+from shotstats.analysis.stats.arrays import Floats
 
 #: The fewest sets at which the test is known to keep its level.
 LEAST_SETS = 5

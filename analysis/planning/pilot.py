@@ -7,9 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from shotstats.analysis.arrays import Floats, lookup
-from shotstats.analysis.compare import plan_contrasts, within
-from shotstats.analysis.contrast import contrast
+from shotstats.analysis.contrasts.compare import plan_contrasts, within
+from shotstats.analysis.contrasts.contrast import contrast
 from shotstats.analysis.estimate import (
     Estimate,
     estimate_mean,
@@ -17,14 +16,15 @@ from shotstats.analysis.estimate import (
     total_variance,
 )
 from shotstats.analysis.levels import Level, Split
-from shotstats.analysis.observations import Observations
+from shotstats.analysis.means.wins import EVEN
 from shotstats.analysis.planning.design import ENDLESS, PHRASE, TERMS, Design
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.uncertainty import Spread, phrase_spread, spread_of
 from shotstats.analysis.question import Question
-from shotstats.analysis.rates.wins import EVEN
 from shotstats.analysis.results import Group
-from shotstats.table import WIN
+from shotstats.analysis.stats.arrays import Floats, lookup
+from shotstats.analysis.stats.observations import Observations
+from shotstats.design.columns import WIN
 
 #: One level and its baseline, within one group.
 Pair = tuple[Group, Level, Level]

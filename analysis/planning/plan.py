@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.planning.design import Design
 from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
 from shotstats.analysis.planning.pilot import Pilot
@@ -21,6 +20,7 @@ from shotstats.analysis.planning.sizing import (
     smallest_design,
 )
 from shotstats.analysis.planning.studies import FEW_STUDIES, simulate
+from shotstats.analysis.stats.arrays import Floats
 
 _CURVE_STUDIES = 1000
 #: Where a curve is simulated, as multiples of the planned size.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.planning.design import ENDLESS, ITEM, PHRASE, RESIDUAL, Design
+from shotstats.analysis.stats.arrays import Floats
 
 _MOST_WINDOWS = 6
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scipy.special import ndtr, ndtri
 
 from shotstats.analysis.planning.goal import Goal
-from shotstats.analysis.wilson import wilson
+from shotstats.analysis.stats.wilson import wilson
 
 #: With fewer of the rarer outcome expected, the normal interval is too narrow.
 _RARE = 10

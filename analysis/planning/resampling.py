@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.arrays import Codes, Floats
+from shotstats.analysis.stats.arrays import Codes, Floats
 
 
 @dataclass(frozen=True)

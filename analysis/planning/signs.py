@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.planning.design import ITEM, Design
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.studies import set_spread
+from shotstats.analysis.stats.arrays import Floats
 
 _NODES = ndtri((np.arange(41) + 0.5) / 41)
 

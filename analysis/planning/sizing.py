@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.estimate import PHRASES_FOR_VARIANCE
 from shotstats.analysis.planning.design import ITEM, PHRASE, Design, Dimension
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.studies import FEW_STUDIES, N_STUDIES, simulate
+from shotstats.analysis.stats.arrays import Floats
 
 MOST: dict[Dimension, int] = {"sets": 10_000, "items": 100_000_000, "phrases": 1_000_000}
 

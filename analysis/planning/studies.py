@@ -14,11 +14,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from shotstats.analysis.arrays import Floats
 from shotstats.analysis.inference import Inference, infer, skewness, widening
-from shotstats.analysis.mixed.balanced import fit_strata
-from shotstats.analysis.mixed.fit import Variance
-from shotstats.analysis.mixed.terms import CROSSED, Factors, separable
 from shotstats.analysis.planning.design import (
     ITEM,
     ORDER,
@@ -30,6 +26,10 @@ from shotstats.analysis.planning.design import (
 )
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.resampling import resample, rescaled
+from shotstats.analysis.stats.arrays import Floats
+from shotstats.analysis.stats.mixed.balanced import fit_strata
+from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.analysis.stats.mixed.terms import CROSSED, Factors, separable
 
 N_STUDIES = 2000
 #: For the ends of a range.
@@ -118,7 +118,7 @@ def simulate(
     test = infer(np.zeros(n), variance, set_means=set_means, item_means=item_means, span=1.0)
     if of_phrases.value.any():
         stretch = widening(np.zeros(design.phrases))
-        test = replace(test, unseen=test.unseen + of_phrases.value * (stretch**2 - 1))
+        test = replace(test, allowance=test.allowance + of_phrases.value * (stretch**2 - 1))
     total = population.variance(design)
     return Studies(test, errors, math.sqrt(max(total - errors.var(), _LEAST_NORMAL * total)))
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.arrays import Floats
-from shotstats.analysis.mixed.design import Design as Layout
-from shotstats.analysis.mixed.terms import CROSSED, Term
-from shotstats.analysis.observations import Observations
 from shotstats.analysis.planning.design import ITEM, ORDER, PHRASE, SET, TERMS
+from shotstats.analysis.stats.arrays import Floats
+from shotstats.analysis.stats.mixed.layout import Layout
+from shotstats.analysis.stats.mixed.terms import CROSSED, Term
+from shotstats.analysis.stats.observations import Observations
 
 N_DRAWS = 2000
 

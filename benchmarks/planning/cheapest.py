@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.measure import table
 from benchmarks.planning.populations import as_table, intervals, real, synthetic
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.cheapest import Market, Price, best_design
 from shotstats.analysis.planning.design import Design

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 import shotstats
-from shotstats.analysis.mixed.design import Design
-from shotstats.analysis.mixed.reml import fit_reml
-from shotstats.analysis.mixed.terms import CROSSED
-from shotstats.analysis.observations import Observations
+from shotstats.analysis.stats.mixed.layout import Layout
+from shotstats.analysis.stats.mixed.reml import fit_reml
+from shotstats.analysis.stats.mixed.terms import CROSSED
+from shotstats.analysis.stats.observations import Observations
 
 KINDS = (
     "balanced",
@@ -61,7 +61,7 @@ def ours(kind, rows):
     table = pd.concat([rows.assign(wording="b"), rows.assign(wording="a", d=0.0)])
     row = shotstats.compare(table.drop(columns=absent), baseline="a", outcome="d").rows.iloc[0]
     sample = Observations({name: rows[name].to_numpy() for name in FACTORS}, rows.d.to_numpy())
-    fit = fit_reml(Design(sample, CROSSED))
+    fit = fit_reml(Layout(sample, CROSSED))
     return {"kind": kind, **row[["estimate", "se", "df"]], "criterion": fit.criterion[0]}
 
 

@@ -14,8 +14,8 @@ from scipy import stats
 from benchmarks.measure import table
 from benchmarks.verdicts import populations
 from shotstats.analysis.inference import FEW_SETS, infer_balanced
-from shotstats.analysis.mixed.balanced import fit_balanced
-from shotstats.analysis.mixed.terms import Term
+from shotstats.analysis.stats.mixed.balanced import fit_balanced
+from shotstats.analysis.stats.mixed.terms import Term
 
 SETS = (5, 7, 9, 10, 30)
 BATCH = 250

@@ -14,11 +14,11 @@ import pandas as pd
 
 from benchmarks.measure import table
 from benchmarks.verdicts import populations
-from shotstats.analysis.compare import compare, compare_levels
-from shotstats.analysis.joint import fit_joint
+from shotstats.analysis.contrasts.compare import compare, compare_levels
+from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
+from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.question import Question
-from shotstats.analysis.summary import summarise
 
 QUESTION = Question(baseline="0")
 SETS, ITEMS = 10, 150

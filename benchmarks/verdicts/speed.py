@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import measure
-from shotstats.analysis.compare import compare_levels
-from shotstats.analysis.joint import fit_joint
+from shotstats.analysis.contrasts.compare import compare_levels
+from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 

@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 
 from shotstats.analysis.audit.results import TaskAudit
-from shotstats.reports.audit_findings import system_name
 from shotstats.reports.figures.style import ACCENT, GREY, axes, label_rows, styled
+from shotstats.reports.topics.audit_findings import system_name
 
 
 @styled

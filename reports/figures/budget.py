@@ -2,14 +2,14 @@
 
 from matplotlib.axes import Axes
 
-from shotstats.analysis.budget import Share
-from shotstats.analysis.joint import Joint
+from shotstats.analysis.contrasts.budget import Share
+from shotstats.analysis.contrasts.joint import Joint
 from shotstats.analysis.results import Comparisons
-from shotstats.reports.design_text import join, outcome_name
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_estimate
 from shotstats.reports.figures.style import axes, label, label_rows, styled
-from shotstats.reports.joint_text import source_name
-from shotstats.reports.numbers import Units
+from shotstats.reports.topics.design import join, outcome_name
+from shotstats.reports.topics.joint_text import source_name
 
 #: Items differ from each other far more than prompts do, and would flatten the other rows.
 _OF_ITEMS = ("item", "residual")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from matplotlib.axes import Axes
 
 from shotstats.analysis.results import Comparison, Comparisons
-from shotstats.reports.design_text import outcome_name, quoted
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
 from shotstats.reports.figures.style import INK, PALE, axes, label, label_rows, styled
-from shotstats.reports.numbers import Units
+from shotstats.reports.topics.design import outcome_name, quoted
 
 
 @styled

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 
 from shotstats.analysis.diagnostics.answers import AnswerShares
 from shotstats.analysis.results import Mean, Summary
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
 from shotstats.reports.figures.style import INK, axes, label, label_rows, outcome_axis, styled
-from shotstats.reports.numbers import Units
 
 
 @styled

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 
 from shotstats.analysis.diagnostics.orders import OrderSpread
 from shotstats.analysis.results import Summary
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_dots, draw_estimate
 from shotstats.reports.figures.style import axes, label, label_rows, outcome_axis, styled
-from shotstats.reports.numbers import Units
 
 
 @styled

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from shotstats.analysis.diagnostics.label_bias import Pattern
-from shotstats.reports.design_text import quoted
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_dots, draw_estimate
 from shotstats.reports.figures.style import ACCENT, INK, axes, label, label_rows, styled
-from shotstats.reports.numbers import Units
+from shotstats.reports.topics.design import quoted
 
 _LABEL_CELLS = 44
 

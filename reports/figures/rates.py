@@ -4,10 +4,10 @@ from itertools import groupby
 
 from matplotlib.axes import Axes
 
-from shotstats.analysis.rates.judged import JudgedRates
-from shotstats.analysis.rates.wins import EVEN, WinRates
+from shotstats.analysis.means.judged import JudgedRates
+from shotstats.analysis.means.wins import EVEN, WinRates
 from shotstats.reports.figures.style import ACCENT, GREY, INK, PALE, axes, label_rows, styled
-from shotstats.reports.rates_text import Line, Rates, account, level_name
+from shotstats.reports.topics.rates_text import Line, Rates, account, level_name
 
 MOST_ROWS = 36
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from shotstats.analysis.results import Group
 from shotstats.reports.figures.style import ACCENT, GREY
-from shotstats.reports.group_text import GroupNames
+from shotstats.reports.topics.groups import GroupNames
 
 _MOST_DOTS = 400
 

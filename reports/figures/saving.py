@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from shotstats.reports.document import Plot
+from shotstats.reports.document.blocks import Plot
 from shotstats.reports.figures.style import WIDTH, styled
 
 _LOG = logging.getLogger(__name__)

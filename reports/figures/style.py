@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from rich.cells import cell_len
 
 from shotstats.analysis.question import Question
-from shotstats.reports.design_text import outcome_name
-from shotstats.reports.terminal import visible
+from shotstats.reports.document.terminal import visible
+from shotstats.reports.topics.design import outcome_name
 
 #: The estimate that a figure is about, and nothing else.
 ACCENT = "#1f5fa8"

@@ -6,22 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-#: Analysed apart, never pooled, unless one of them is the factor.
-APART = ("model", "shots", "task", "filter")
-
-#: What was sampled. ``order`` is nested in ``set``, and ``phrase`` in ``wording``.
-DESIGN = ("phrase", "set", "order", "item", "repeat")
-
-#: Hashes of content that a run folder adds, so that runs can be stacked whatever their
-#: numbering. ``prompt_key`` is equal for two rows exactly when the same model was given
-#: the same text and label words.
-KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
-
-#: Each class has a column of this prefix and its name, with its label's log-probability.
-LOG_PROBABILITY = "logprob_"
-
-#: The outcome of pairwise judgments: 1 for a win, 0 for a loss and a half for a tie.
-WIN = "win"
+from shotstats.design.notes import Note
 
 
 @dataclass(frozen=True)
@@ -59,8 +44,8 @@ class Table:
 
     frame: pd.DataFrame
     sources: tuple[Source, ...] = ()
-    notes: tuple[str, ...] = ()
-    caveats: tuple[str, ...] = ()
+    notes: tuple[Note | str, ...] = ()
+    caveats: tuple[Note | str, ...] = ()
     outcome: str | None = None
     baseline: str | None = None
     margin: float | None = None

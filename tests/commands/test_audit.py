@@ -8,8 +8,8 @@ import pytest
 import shotstats
 from shotstats.commands.audit import audit_for_report
 from shotstats.commands.inputs import prepare
-from shotstats.reports.document import Plot
-from shotstats.reports.sections.audit import audit_caveats, audit_section
+from shotstats.reports.document.blocks import Plot
+from shotstats.reports.topics.audit import audit_caveats, audit_section
 
 ANSWERS = pd.DataFrame(
     {

@@ -13,7 +13,7 @@ import shotstats
 from shotstats.commands.compare import compare_of
 from shotstats.commands.inputs import prepare
 from shotstats.commands.power_pilot import power_for_report
-from shotstats.reports.sections.power import power_section, settle_sentence
+from shotstats.reports.topics.power import power_section, settle_sentence
 from shotstats.runs.folder import RunFolder
 from shotstats.study.file import load_study
 from shotstats.study.plan import make_plan

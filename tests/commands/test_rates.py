@@ -143,7 +143,7 @@ def test_strata_that_cannot_be_reweighted_are_refused(frame, share, message):
 def test_the_report_section_says_what_the_terminal_says(frame, options, labels):
     from matplotlib.figure import Figure
 
-    from shotstats.reports.sections.rates import rates_section
+    from shotstats.reports.topics.rates import rates_section
 
     output = rates_of(prepare([frame], **options))
     paragraph, plot, table = rates_section(output.result).blocks

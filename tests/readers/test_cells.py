@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotstats import ShotstatsError
-from shotstats.cells import read_cells
+from shotstats.readers.files import read_cells
 
 ROWS = [["café, très bon", "1"], ['a "so so" film', "0"], ["None", "1"], ["007", "0"]]
 CLEAN = 'text,label\n"café, très bon",1\n"a ""so so"" film",0\nNone,1\n007,0\n'

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from shotstats import ShotstatsError, compare, prompts
-from shotstats.readers.answers import named_class
+from shotstats.readers.tables.answers import named_class
 
 STUDY = """
 models = ["openai-community/gpt2"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shotstats import ShotstatsError, compare, summary
-from shotstats.readers.values import as_numbers, n_cells
+from shotstats.readers.tables.values import as_numbers, n_cells
 
 
 def grid(**levels):

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
-from shotstats.reports.comparison_text import (
+from shotstats.reports.document.numbers import Units
+from shotstats.reports.topics.comparison_text import (
     comparison_text,
     design_sentences,
     effect_sentence,
     sign_sentence,
     verdict_caveats,
 )
-from shotstats.reports.numbers import Units
 
 SWINGS = np.array([-2, -1, -1, 0, 0, 0, 0, 1, 1, 2]) / 100
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shotstats.reports.document import Tabular
-from shotstats.reports.exports import to_csv, to_latex
+from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.document.exports import to_csv, to_latex
 
 
 def read(text):

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import shotstats
 from shotstats.analysis.diagnostics.answers import answer_shares
-from shotstats.reports.document import Plot
+from shotstats.reports.document.blocks import Plot
 from shotstats.reports.figures.effects import plot_effects
 from shotstats.reports.figures.means import plot_means
 from shotstats.reports.figures.saving import figure_files

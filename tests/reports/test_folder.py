@@ -4,7 +4,7 @@ import pytest
 
 from shotstats import ShotstatsError
 from shotstats.reports import folder
-from shotstats.reports.folder import publish
+from shotstats.reports.publish.folder import publish
 
 FIRST = {"report.qmd": b"one", "figures/a.svg": b"a", "tables/old.csv": b"old"}
 SECOND = {"report.qmd": b"two", "figures/a.svg": b"b"}

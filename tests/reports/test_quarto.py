@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shotstats.reports import quarto
-from shotstats.reports.document import Paragraph, Section
-from shotstats.reports.folder import publish
-from shotstats.reports.quarto import QuartoError, find_quarto
-from shotstats.reports.rendering import write_report
+from shotstats.reports.document.blocks import Paragraph, Section
+from shotstats.reports.publish.folder import publish
+from shotstats.reports.publish.quarto import QuartoError, find_quarto
+from shotstats.reports.publish.rendering import write_report
 
 REPORT = Section("A finding", [Paragraph("Its size.")])
 

@@ -10,7 +10,7 @@ import unicodedata
 import pytest
 from pypdf import PdfReader
 
-from shotstats.reports.document import (
+from shotstats.reports.document.blocks import (
     Bullets,
     Caveat,
     Paragraph,
@@ -19,10 +19,10 @@ from shotstats.reports.document import (
     Tabular,
     Verbatim,
 )
+from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.figures.style import label_rows
-from shotstats.reports.markdown import to_markdown
-from shotstats.reports.quarto import find_quarto
-from shotstats.reports.rendering import write_report
+from shotstats.reports.publish.quarto import find_quarto
+from shotstats.reports.publish.rendering import write_report
 
 NAMES = [
     "<0.001",

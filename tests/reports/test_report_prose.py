@@ -20,12 +20,12 @@ from shotstats.analysis.results import (
     Scope,
     Summary,
 )
-from shotstats.analysis.sign_test import SignTest
-from shotstats.reports.contents import contents
-from shotstats.reports.markdown import to_markdown
-from shotstats.reports.references import REFERENCES
+from shotstats.analysis.stats.sign_test import SignTest
+from shotstats.reports.document.markdown import to_markdown
+from shotstats.reports.publish.contents import contents
 from shotstats.reports.results import Results
-from shotstats.reports.sections.opening import title
+from shotstats.reports.topics.opening import title
+from shotstats.reports.topics.references import REFERENCES
 
 SNAPSHOTS = Path(__file__).with_name("report_prose")
 QUESTION = Question(baseline="plain", margin=0.02)

@@ -4,7 +4,7 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any
 
-from shotstats.reports.terminal import visible_lines
+from shotstats.reports.document.terminal import visible_lines
 
 if TYPE_CHECKING:
     from shotstats.commands.output import Output

@@ -9,18 +9,18 @@ import pandas as pd
 from shotstats.analysis.audit.answers import Settings, audit_answers
 from shotstats.analysis.audit.benchmarks import can_check, check_benchmarks
 from shotstats.analysis.audit.results import Audit
-from shotstats.cells import text_column
-from shotstats.cells.header import find_column, fold
 from shotstats.commands.audit_runs import is_own_run, rerun_commands, with_run_columns
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS, metric_name
-from shotstats.readers.leaderboard import leaderboard
-from shotstats.readers.outcomes import OUTCOME_NAMES
-from shotstats.readers.values import as_numbers
-from shotstats.reports.audit_text import audit_text
-from shotstats.reports.group_text import with_group
+from shotstats.readers.files import text_column
+from shotstats.readers.files.header import find_column, fold
+from shotstats.readers.tables.leaderboard import leaderboard
+from shotstats.readers.tables.outcomes import OUTCOME_NAMES
+from shotstats.readers.tables.values import as_numbers
+from shotstats.reports.topics.audit_text import audit_text
+from shotstats.reports.topics.groups import with_group
 from shotstats.table import Table
 
 _SECTIONS = {
@@ -77,7 +77,7 @@ def audit(
     commands = rerun_commands(inputs.table, result)
     return Output(
         result=result,
-        text=audit_text(result, commands=commands, caveats=inputs.table.caveats),
+        text=audit_text(result, commands=commands, caveats=[*map(str, inputs.table.caveats)]),
         key="items" if result.tasks else "benchmarks",
         rows=result.items if result.tasks else pd.DataFrame(map(asdict, result.benchmarks)),
         extra=_details(result) | {"commands": commands, "caveats": inputs.table.caveats},

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from shotstats.analysis.audit.results import Audit
-from shotstats.cells import text_column
 from shotstats.metrics import escape_stop
+from shotstats.readers.files import text_column
 from shotstats.readers.parts import FILE
 from shotstats.table import Table
 
@@ -39,7 +39,7 @@ def rerun_commands(table: Table, audit: Audit) -> list[str]:
     unsettled = [task for task in audit.tasks if task.n_rerun_for_stop]
     if not unsettled or not is_own_run(table):
         return []
-    from shotstats.reports.run_text import command_line
+    from shotstats.reports.topics.run_text import command_line
 
     stops = [
         word

@@ -8,22 +8,22 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from shotstats.analysis.compare import compare_levels
-from shotstats.analysis.interaction import compare_across
-from shotstats.analysis.joint import LEVEL, Joint, Joints, fit_joint
+from shotstats.analysis.contrasts.compare import compare_levels
+from shotstats.analysis.contrasts.interaction import compare_across
+from shotstats.analysis.contrasts.joint import LEVEL, Joint, Joints, fit_joint
 from shotstats.analysis.levels import Split, split
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import against_even
 from shotstats.errors import ShotstatsError
-from shotstats.readers.columns import our_name
-from shotstats.reports.comparison_text import comparison_text, verdict_word
-from shotstats.reports.group_text import with_group
-from shotstats.reports.interaction_text import interaction_text
-from shotstats.reports.joint_text import joint_text, odds_ratios, source_name
-from shotstats.reports.lme4_script import lme4_script, lme4_table
-from shotstats.reports.rates_text import Rates
+from shotstats.readers.tables.columns import our_name
+from shotstats.reports.topics.comparison_text import comparison_text, verdict_word
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.interaction_text import interaction_text
+from shotstats.reports.topics.joint_text import joint_text, odds_ratios, source_name
+from shotstats.reports.topics.lme4_script import lme4_script, lme4_table
+from shotstats.reports.topics.rates_text import Rates
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
 
@@ -95,7 +95,10 @@ def compare_of(
     table, question = inputs.table, inputs.question
     levels = split(table.frame, question)
     result = compare_levels(levels, question, these_items=these_items, all_pairs=all_pairs)
-    texts, notes = [comparison_text(result, table.caveats, across)], [*table.notes, *result.notes]
+    texts, notes = (
+        [comparison_text(result, [*map(str, table.caveats)], across)],
+        [*table.notes, *result.notes],
+    )
     extra = {**question_fields(question), "margin": question.margin, "caveats": table.caveats}
     extra["details"] = [with_group(each.group, _details(each)) for each in result.comparisons]
     if across:

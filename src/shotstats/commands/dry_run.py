@@ -9,7 +9,7 @@ import pandas as pd
 
 from shotstats.commands.models import StudyModel
 from shotstats.commands.output import Output
-from shotstats.reports.run_text import dry_run_text
+from shotstats.reports.topics.run_text import dry_run_text
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.store import Store
 from shotstats.runs.tasks import Task, missing_tasks

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shotstats.reports.exports import to_csv
+from shotstats.reports.document.exports import to_csv
 from shotstats.runs.atomic import replacing
 from shotstats.runs.folder import (
     MASS_KEYS,

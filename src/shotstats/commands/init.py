@@ -7,7 +7,7 @@ import pandas as pd
 
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
-from shotstats.reports.run_text import command_line
+from shotstats.reports.topics.run_text import command_line
 from shotstats.runs.folder import PREDICTIONS
 from shotstats.study.file import EXAMPLES, STUDY_FILE
 

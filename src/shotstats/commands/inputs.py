@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypedDict, Unpack
 
+from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
-from shotstats.analysis.rates.strata import Strata
-from shotstats.cells.header import fold
-from shotstats.cells.records import as_text
 from shotstats.commands.option_checks import (
     check_alpha,
     check_margin,
@@ -17,11 +15,13 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.errors import ShotstatsError, suggestion
-from shotstats.readers.columns import OURS, asked_for, our_name
+from shotstats.readers.files.header import fold
+from shotstats.readers.files.records import as_text
 from shotstats.readers.locate import TableLike
 from shotstats.readers.parts import NOT, Request
-from shotstats.readers.tables import Reading, read_tables
-from shotstats.readers.values import distinct
+from shotstats.readers.reading import Reading, read_tables
+from shotstats.readers.tables.columns import OURS, asked_for, our_name
+from shotstats.readers.tables.values import distinct
 from shotstats.table import Table
 
 __all__ = ["Inputs", "TableLike", "TableOptions", "prepare"]

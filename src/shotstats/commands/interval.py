@@ -4,13 +4,13 @@ from numbers import Real
 
 import pandas as pd
 
-from shotstats.analysis.rates.count import Count, count_intervals
+from shotstats.analysis.means.count import Count, count_intervals
 from shotstats.commands.option_checks import check_alpha, check_seed
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError
-from shotstats.reports.design_text import paragraph
-from shotstats.reports.rates_text import count_account, count_methods
-from shotstats.reports.terminal import text_table
+from shotstats.reports.document.terminal import text_table
+from shotstats.reports.topics.design import paragraph
+from shotstats.reports.topics.rates_text import count_account, count_methods
 
 _MOST_TRIALS = 10**15  # whole numbers up to here are exact as floats
 

@@ -7,9 +7,9 @@ from numbers import Integral, Real
 
 import pandas as pd
 
-from shotstats.cells.header import fold
-from shotstats.cells.records import as_text
 from shotstats.errors import ShotstatsError, listing, suggestion
+from shotstats.readers.files.header import fold
+from shotstats.readers.files.records import as_text
 
 
 def check_alpha(alpha: object) -> None:

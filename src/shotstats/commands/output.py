@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.question import Question
+from shotstats.design.notes import Note
 
 Result = TypeVar("Result")
 
@@ -38,7 +39,10 @@ class Output(Generic[Result]):
     key: str
     rows: pd.DataFrame
     extra: Mapping[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note | str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", tuple(map(str, self.notes)))
 
     def to_frame(self) -> pd.DataFrame:
         """Return the result as a table, in the outcome's own units."""
@@ -64,7 +68,7 @@ class Output(Generic[Result]):
     def _repr_html_(self) -> str:
         # MathJax skips these classes, so a dollar sign in a name stays a dollar sign.
         table = self.rows.to_html(index=False, max_rows=60)
-        text = html.escape("\n".join([self.text, *self.notes]))
+        text = html.escape("\n".join([self.text, *map(str, self.notes)]))
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}<pre>{text}</pre></div>'
 
 
@@ -83,6 +87,8 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
+    if isinstance(value, Note):
+        return str(value)
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value

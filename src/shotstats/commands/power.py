@@ -204,7 +204,7 @@ def _from_assumptions(
 
 def _with_figure(output: Output[Plans], path: Path, seed: int) -> Output[Plans]:
     from shotstats.reports.figures.saving import figure_files
-    from shotstats.reports.sections.power import power_plots
+    from shotstats.reports.topics.power import power_plots
 
     result = with_curves(output.result, seed=seed)
     plots = power_plots(result)

@@ -10,9 +10,9 @@ from shotstats.analysis.planning.design import TERMS, Design
 from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.results import Performance, Plan, Plans, Priced
 from shotstats.commands.output import Output, question_fields
-from shotstats.reports.group_text import with_group
-from shotstats.reports.power_tables import power_text
-from shotstats.reports.power_text import rate_text
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.power_tables import power_text
+from shotstats.reports.topics.power_text import rate_text
 
 _ACHIEVED = (
     "effect",

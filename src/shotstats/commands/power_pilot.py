@@ -23,7 +23,7 @@ from shotstats.commands.power_run import (
     with_references,
 )
 from shotstats.errors import ShotstatsError
-from shotstats.reports.power_text import study_comment, written_text
+from shotstats.reports.topics.power_text import study_comment, written_text
 
 MOST_PLANS = 200
 
@@ -56,7 +56,7 @@ def require_goal(goal: Goal, *, given: bool) -> None:
 def plan_from_table(inputs: Inputs, request: Request) -> Output[Plans]:
     """Plan each contrast of the table and, for a run, the design of the whole next study."""
     table, question = split(inputs.table.frame, inputs.question), inputs.question
-    notes = [*inputs.table.notes, *table.notes]
+    notes = [*map(str, inputs.table.notes), *table.notes]
     check_units(request.goal, request.typed, is_rate=table.is_rate)
     if not request.goal.size and question.margin:
         request = replace(request, goal=replace(request.goal, size=question.margin))
@@ -79,7 +79,7 @@ def plan_from_table(inputs: Inputs, request: Request) -> Output[Plans]:
     result = Plans(
         goal=request.goal, plans=plans, is_rate=table.is_rate, question=question, search=found
     )
-    output = plans_output(result, notes, inputs.table.caveats)
+    output = plans_output(result, notes, [*map(str, inputs.table.caveats)])
     return _written(output, run, request.write) if run and request.write else output
 
 

@@ -15,7 +15,7 @@ from shotstats.analysis.planning.results import Plan, Search
 from shotstats.commands.inputs import Inputs
 from shotstats.commands.power_options import Counts
 from shotstats.errors import ShotstatsError
-from shotstats.reports.run_text import duration
+from shotstats.reports.topics.run_text import duration
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.manifest import Manifest
 from shotstats.study.file import validate_study

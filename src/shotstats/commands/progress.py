@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from shotstats.reports.run_text import duration
-from shotstats.reports.terminal import visible
+from shotstats.reports.document.terminal import visible
+from shotstats.reports.topics.run_text import duration
 
 _log = logging.getLogger(__name__)
 

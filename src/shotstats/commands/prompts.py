@@ -12,7 +12,7 @@ from shotstats.commands.export import write_tables
 from shotstats.commands.output import Output
 from shotstats.commands.study_input import plan_for
 from shotstats.errors import ShotstatsError
-from shotstats.reports.exports import to_csv
+from shotstats.reports.document.exports import to_csv
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.study.plan import Plan
 

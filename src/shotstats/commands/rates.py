@@ -5,17 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from shotstats.analysis.rates.judged import JudgedRates, judged_rates
-from shotstats.analysis.rates.strata import stratified_means
-from shotstats.analysis.rates.wins import EVEN, WinRate, win_rates
+from shotstats.analysis.means.judged import JudgedRates, judged_rates
+from shotstats.analysis.means.strata import stratified_means
+from shotstats.analysis.means.wins import EVEN, WinRate, win_rates
 from shotstats.commands.inputs import Inputs
 from shotstats.commands.output import Output, question_fields
+from shotstats.design.columns import WIN
 from shotstats.errors import ShotstatsError
-from shotstats.reports.design_text import paragraph
-from shotstats.reports.group_text import with_group
-from shotstats.reports.rates_text import Line, Rates, account
-from shotstats.reports.terminal import text_table
-from shotstats.table import WIN
+from shotstats.reports.document.terminal import text_table
+from shotstats.reports.topics.design import paragraph
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.rates_text import Line, Rates, account
 
 _COUNTS = ("wins", "losses", "ties", "n_judgments", "n_missing", "n_items", "n_judges")
 _TEST = ("se", "df", "pvalue", "pvalue_adjusted", "verdict")
@@ -54,7 +54,7 @@ def _output(
     result: Rates, inputs: Inputs, key: str, rows: Iterable[dict[str, Any]]
 ) -> Output[Rates]:
     told, table = account(result), inputs.table
-    prose = paragraph([*told.sentences, *table.caveats])
+    prose = paragraph([*told.sentences, *map(str, table.caveats)])
     return Output(
         result=result,
         text="\n\n".join([told.title, text_table(*told.table), prose]),

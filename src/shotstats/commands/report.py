@@ -9,11 +9,11 @@ from typing import Unpack
 from shotstats.commands.inputs import TableLike, TableOptions, prepare
 from shotstats.commands.output import Output
 from shotstats.commands.report_results import analyse
-from shotstats.reports.contents import contents
-from shotstats.reports.design_text import paragraph
-from shotstats.reports.folder import check_folder
-from shotstats.reports.rendering import PAGES, write_report
+from shotstats.reports.publish.contents import contents
+from shotstats.reports.publish.folder import check_folder
+from shotstats.reports.publish.rendering import PAGES, write_report
 from shotstats.reports.results import Results
+from shotstats.reports.topics.design import paragraph
 
 
 def report(

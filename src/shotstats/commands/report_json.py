@@ -6,7 +6,7 @@ from typing import Any
 
 from shotstats.commands.compare import comparison_rows, joint_fields
 from shotstats.reports.results import Input, Results
-from shotstats.reports.sections.provenance import analysis_versions
+from shotstats.reports.topics.provenance import analysis_versions
 from shotstats.study.file import model_name
 
 

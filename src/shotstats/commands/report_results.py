@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from shotstats.analysis.contrasts.interaction import compare_across
+from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis, diagnose
 from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.diagnostics.subgroups import item_columns
-from shotstats.analysis.interaction import compare_across
-from shotstats.analysis.joint import fit_joint
 from shotstats.analysis.levels import Split, split
 from shotstats.analysis.results import Comparisons
 from shotstats.commands.audit import audit_for_report
@@ -20,13 +20,14 @@ from shotstats.commands.power_pilot import power_for_report
 from shotstats.commands.rates import rates_of
 from shotstats.commands.report_json import report_fields
 from shotstats.commands.summary import summary_of
+from shotstats.design.columns import KEYS
 from shotstats.errors import ShotstatsError
 from shotstats.metrics import METRICS
-from shotstats.readers.columns import OURS
+from shotstats.readers.tables.columns import OURS
 from shotstats.reports.results import Input, Results, by_interest
 from shotstats.runs.folder import RunFolder
 from shotstats.study.data import file_hash
-from shotstats.table import KEYS, Source, Table
+from shotstats.table import Source, Table
 
 #: With more groups than this, every two of them are too many to test or to read.
 _MOST_GROUPS_CROSSED = 8
@@ -54,8 +55,8 @@ def analyse(inputs: Inputs, *, include_text: bool) -> Output[Results]:
         diagnosis=_diagnose(inputs, comparisons),
         include_text=include_text,
         inputs=[_input(source) for source in table.sources],
-        notes=[_without_folders(note, table) for note in notes],
-        caveats=[_without_folders(caveat, table) for caveat in caveats],
+        notes=[_without_folders(str(note), table) for note in notes],
+        caveats=[_without_folders(str(caveat), table) for caveat in caveats],
         seed=inputs.seed,
     )
     if comparisons:

@@ -16,7 +16,7 @@ from shotstats.commands.output import Output
 from shotstats.commands.progress import progress
 from shotstats.commands.study_input import plan_for
 from shotstats.errors import ShotstatsError
-from shotstats.reports.run_text import scored_text
+from shotstats.reports.topics.run_text import scored_text
 from shotstats.runs.folder import PREDICTIONS, RunFolder, SavedPlan
 from shotstats.runs.manifest import Manifest, Timing, package_versions
 from shotstats.runs.tasks import Keys, missing_tasks

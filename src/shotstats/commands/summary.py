@@ -5,14 +5,14 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.results import Mean, Summary
-from shotstats.analysis.summary import summarise
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import rates_of
-from shotstats.reports.group_text import with_group
-from shotstats.reports.rates_text import Rates
-from shotstats.reports.summary_text import summary_text
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.rates_text import Rates
+from shotstats.reports.topics.summary_text import summary_text
 
 
 def summary(
@@ -52,7 +52,7 @@ def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
     result = summarise(table.frame, inputs.question, bootstrap=bootstrap, rng=inputs.seed)
     return Output(
         result=result,
-        text=summary_text(result, table.caveats),
+        text=summary_text(result, [*map(str, table.caveats)]),
         key="summary",
         rows=pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means]),
         extra={**question_fields(inputs.question), "caveats": table.caveats},

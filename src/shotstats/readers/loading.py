@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.cells import read_columns
 from shotstats.errors import ShotstatsError, listing
-from shotstats.readers.columns import ITEM_NAMES, OURS, asked_for
+from shotstats.readers.files import read_columns
 from shotstats.readers.locate import Located, TableLike, locate
 from shotstats.readers.logs.alpaca_eval import from_annotations
 from shotstats.readers.logs.inspect_ai import read_inspect
@@ -17,9 +16,10 @@ from shotstats.readers.logs.lm_eval_run import samples_of
 from shotstats.readers.logs.promptfoo import read_promptfoo
 from shotstats.readers.logs.promptfoo_csv import from_export
 from shotstats.readers.logs.recognition import logs_in, tool_of
-from shotstats.readers.outcomes import OUTCOME_NAMES
 from shotstats.readers.parts import FILE, Part, Request, brief_titles
-from shotstats.readers.values import constant
+from shotstats.readers.tables.columns import ITEM_NAMES, OURS, asked_for
+from shotstats.readers.tables.outcomes import OUTCOME_NAMES
+from shotstats.readers.tables.values import constant
 from shotstats.table import Source, Table
 
 _LOG_READERS = {"lm-eval": read_lm_eval, "Inspect": read_inspect, "promptfoo": read_promptfoo}

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from shotstats.cells import text_column
+from shotstats.design.columns import APART, DESIGN, KEYS
 from shotstats.errors import ShotstatsError, count, listing
+from shotstats.readers.files import text_column
 from shotstats.readers.parts import FILE, Part, brief_titles
-from shotstats.readers.values import as_design, as_levels, cell_codes
-from shotstats.table import APART, DESIGN, KEYS, Table
+from shotstats.readers.tables.values import as_design, as_levels, cell_codes
+from shotstats.table import Table
 
 _Setting = TypeVar("_Setting")
 
@@ -26,7 +27,7 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
     tables = [part.table for part in parts]
     # Notes end up in reports, which are shared, so they leave out the user's folders.
     titled = zip(parts, brief_titles(parts), strict=True)
-    notes = [note.replace(part.title, brief) for part, brief in titled for note in part.table.notes]
+    notes = [str(n).replace(part.title, brief) for part, brief in titled for n in part.table.notes]
     frames = [_typed(part.frame) for part in parts]
     frame = frames[0] if len(parts) == 1 else _merged(parts, frames, factor, outcomes, notes)
     return Table(

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY
 from shotstats.metrics import METRICS
 from shotstats.study.draws import digest
 from shotstats.study.plan import Plan
-from shotstats.table import APART, DESIGN, KEYS, LOG_PROBABILITY
 
 _OURS = {
     *APART,

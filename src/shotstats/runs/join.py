@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from shotstats.design.columns import KEYS
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.generated import answer
 from shotstats.runs.outcomes import Floats, answer_outcomes, label_outcomes, log_prior
 from shotstats.runs.store import Store
 from shotstats.runs.tasks import Keys, item_key
 from shotstats.study.plan import Plan
-from shotstats.table import KEYS
 
 _BATCH_ROWS = 100_000
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from shotstats.design.columns import LOG_PROBABILITY
 from shotstats.metrics import METRICS, absent_word_share, score_answers
 from shotstats.runs.generated import Answer
-from shotstats.table import LOG_PROBABILITY
 
 Floats = NDArray[np.float64]
 

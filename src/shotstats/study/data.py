@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shotstats.cells import read_cells
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import drop_rows, is_drop_layout
+from shotstats.readers.files import read_cells
 from shotstats.study.draws import ranked
 from shotstats.study.file import HUB
 from shotstats.study.schema import Study

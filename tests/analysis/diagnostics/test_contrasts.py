@@ -6,7 +6,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import shotstats
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.diagnostics.calibration import calibration
 from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.diagnostics.orders import order_spread

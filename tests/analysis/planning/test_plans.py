@@ -15,7 +15,7 @@ from shotstats.analysis.planning.pilot import assumed
 from shotstats.analysis.planning.plan import performance, plan
 from shotstats.analysis.planning.rates import plan_rate
 from shotstats.analysis.planning.sizing import smallest_design
-from shotstats.analysis.wilson import wilson
+from shotstats.analysis.stats.wilson import wilson
 
 SDS = (0.05, 0.03, 0.08, 0.05, 0.2)
 VARIANCES = {"set": 0.0025, "set:order": 0.0009, "item": 0.0064, "residual": 0.04}

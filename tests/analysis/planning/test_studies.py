@@ -10,14 +10,14 @@ from scipy import stats
 
 from shotstats.analysis.estimate import estimate_mean, measure_phrases
 from shotstats.analysis.inference import infer_balanced
-from shotstats.analysis.observations import Observations
 from shotstats.analysis.planning.design import ENDLESS, ITEM, Design
 from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.resampling import resample
 from shotstats.analysis.planning.signs import binomial_power, sign_power
 from shotstats.analysis.planning.studies import simulate
-from shotstats.analysis.sign_test import sign_test
+from shotstats.analysis.stats.observations import Observations
+from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.study.draws import deal
 
 SDS = (0.04, 0.03, 0.08, 0.05, 0.2)

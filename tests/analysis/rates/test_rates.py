@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from shotstats.analysis.means.count import count_intervals
+from shotstats.analysis.means.strata import Strata, stratified_means
+from shotstats.analysis.means.wins import win_rates
 from shotstats.analysis.question import Question
-from shotstats.analysis.rates.count import count_intervals
-from shotstats.analysis.rates.strata import Strata, stratified_means
-from shotstats.analysis.rates.wins import win_rates
 
 SHARES = {"a": 0.70, "b": 0.20, "c": 0.07, "d": 0.03}
 MEANS = np.array([0.05, 0.12, 0.25, 0.45])

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from shotstats.analysis.compare import compare
-from shotstats.analysis.interaction import compare_across
+from shotstats.analysis.contrasts.compare import compare
+from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 from shotstats.errors import ShotstatsError

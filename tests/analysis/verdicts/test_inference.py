@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from shotstats.analysis.compare import compare
+from shotstats.analysis.contrasts.compare import compare
+from shotstats.analysis.contrasts.verdict import holm
 from shotstats.analysis.inference import infer_balanced, skewness
 from shotstats.analysis.question import Question
-from shotstats.analysis.sign_test import sign_test
-from shotstats.analysis.verdict import holm
+from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.errors import ShotstatsError
 
 STUDIES = 4_000
@@ -85,7 +85,7 @@ def test_scattered_disagreements_under_many_sets_need_no_allowance():
     d = np.zeros((1, 30, 1, 40))
     d[0, np.arange(8), 0, np.arange(8)] = [1, -1] * 4
     test = infer_balanced(d)
-    assert test.unseen < test.se**2 / 100
+    assert test.allowance < test.se**2 / 100
 
 
 def test_skewness_equals_scipy_and_is_zero_where_undefined():

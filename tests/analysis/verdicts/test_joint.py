@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shotstats.analysis.compare import compare_levels
-from shotstats.analysis.joint import fit_joint
+from shotstats.analysis.contrasts.compare import compare_levels
+from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 
@@ -123,7 +123,7 @@ def test_a_quick_fit_of_many_prompts_with_holes_is_that_of_the_first_sets(study,
         return fit_joint(levels, compare_levels(levels, question), **options).joints[0]
 
     rows = pd.concat([study, study.assign(set=study.set + 8, y=study.y**2)]).iloc[1:]
-    monkeypatch.setattr("shotstats.analysis.mixed.design.QUICK_PROMPTS", 100)
+    monkeypatch.setattr("shotstats.analysis.stats.mixed.layout.QUICK_PROMPTS", 100)
     quick, first = joint(rows, quick=True), np.unique(rows.set)[:12]
     assert (quick.first_sets, joint(rows).first_sets) == (12, None)
     assert quick.budget == joint(rows[rows.set.isin(first)]).budget

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import nnls
 
-from shotstats.analysis.compare import compare
-from shotstats.analysis.mixed import design as design_module
-from shotstats.analysis.mixed.design import Design
-from shotstats.analysis.mixed.grid import Covariance, Grouping
-from shotstats.analysis.mixed.newton import Slope, minimise
-from shotstats.analysis.mixed.reml import fit_reml
-from shotstats.analysis.mixed.terms import CROSSED
-from shotstats.analysis.mixed.unbalanced import fit_unbalanced
-from shotstats.analysis.observations import Observations
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
+from shotstats.analysis.stats.mixed import design as design_module
+from shotstats.analysis.stats.mixed.grid import Covariance, Grouping
+from shotstats.analysis.stats.mixed.layout import Layout
+from shotstats.analysis.stats.mixed.newton import Slope, minimise
+from shotstats.analysis.stats.mixed.reml import fit_reml
+from shotstats.analysis.stats.mixed.terms import CROSSED
+from shotstats.analysis.stats.mixed.unbalanced import fit_unbalanced
+from shotstats.analysis.stats.observations import Observations
 from shotstats.errors import ShotstatsError
 
 ONE = np.ones(1)
@@ -72,7 +72,7 @@ def test_sums_of_squares_equal_the_general_solver(seed, sets, orders, items):
     shapes = [(sets, 1, 1), (sets, orders, 1), (1, 1, items), (sets, 1, items)]
     values = rng.normal(size=(sets, orders, items))
     values += sum(rng.normal(size=shape) * rng.integers(2) for shape in shapes)
-    design = Design(observations(values), CROSSED)
+    design = Layout(observations(values), CROSSED)
     fast, plain = fit_reml(design), fit_unbalanced(design)
     assert fast.criterion == pytest.approx(plain.criterion, abs=1e-5)
     assert fast.variance_of(ONE).value == pytest.approx(plain.variance_of(ONE).value, rel=1e-3)
@@ -120,7 +120,7 @@ def test_no_residual_leaves_the_plain_standard_error(shape, holes):
     rng = np.random.default_rng(0)
     effects = rng.normal(size=shape)
     keep = rng.random((8, 3, 60)) < (0.8 if holes else 1)
-    fit = fit_reml(Design(observations(np.broadcast_to(effects, keep.shape), keep), CROSSED))
+    fit = fit_reml(Layout(observations(np.broadcast_to(effects, keep.shape), keep), CROSSED))
     variance = fit.variance_of(ONE)
     assert fit.converged[0]
     assert fit.means[0, 0] == pytest.approx(effects.mean(), abs=1e-5)
@@ -131,13 +131,13 @@ def test_no_residual_leaves_the_plain_standard_error(shape, holes):
 def test_a_grid_past_the_limit_is_refused_but_a_complete_design_is_not(monkeypatch):
     monkeypatch.setattr(design_module, "MOST_PROMPTS", 5)
     values = np.random.default_rng(0).normal(size=(4, 2, 5))
-    assert fit_reml(Design(observations(values), CROSSED)).converged[0]
+    assert fit_reml(Layout(observations(values), CROSSED)).converged[0]
     with pytest.raises(ShotstatsError, match="8 prompts by 5 items"):
-        fit_reml(Design(observations(values, values < values.max()), CROSSED))
+        fit_reml(Layout(observations(values, values < values.max()), CROSSED))
 
 
 def test_thousands_of_prompt_accuracies_are_within_the_limit():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(400, 24, 1)) + 2 * rng.normal(size=(400, 1, 1))
-    fit = fit_reml(Design(observations(values, rng.random(values.shape) < 0.9), CROSSED))
+    fit = fit_reml(Layout(observations(values, rng.random(values.shape) < 0.9), CROSSED))
     assert fit.components().variances == pytest.approx({"set": 4, "set:order": 1}, rel=0.2)

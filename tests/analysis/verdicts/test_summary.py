@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.question import Question
-from shotstats.analysis.summary import summarise
 
 
 def one(rows, **options):

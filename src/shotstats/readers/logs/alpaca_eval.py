@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.cells import read_cells, text_column
-from shotstats.cells.header import fold
+from shotstats.design.columns import WIN
 from shotstats.errors import count
+from shotstats.readers.files import read_cells, text_column
+from shotstats.readers.files.header import fold
 from shotstats.readers.logs.evidence import content_hash, totals_note
 from shotstats.readers.parts import Part
-from shotstats.readers.values import as_numbers
-from shotstats.table import WIN, Source, Table
+from shotstats.readers.tables.values import as_numbers
+from shotstats.table import Source, Table
 
 _NAMES = {"generator_2": "model", "generator_1": "opponent", "annotator": "judge"}
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from shotstats.cells.header import fold
-from shotstats.cells.records import as_text
+from shotstats.readers.files.header import fold
+from shotstats.readers.files.records import as_text
 from shotstats.readers.parts import Request
 
 _SAMPLE = 32

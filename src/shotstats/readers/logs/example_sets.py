@@ -12,10 +12,10 @@ from dataclasses import replace
 from os.path import commonprefix
 from statistics import median
 
-from shotstats.readers.levels import values_of
+from shotstats.design.columns import APART
 from shotstats.readers.logs.evidence import Evidence
 from shotstats.readers.parts import Part
-from shotstats.table import APART
+from shotstats.readers.tables.levels import values_of
 
 _DRAWN = (
     "Fixed example sets were not tested: the examples were drawn anew for each item, so runs "

@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from shotstats.cells.records import broken_json
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files.records import broken_json
 from shotstats.readers.logs.stream import open_json
 
 #: The most bytes that one sample of a ``.eval`` file may unpack to.

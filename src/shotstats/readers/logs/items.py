@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Literal
 
 from shotstats.errors import ShotstatsError, count, listing
-from shotstats.readers.levels import values_of
 from shotstats.readers.logs.evidence import Evidence
 from shotstats.readers.parts import Part
-from shotstats.readers.values import constant
+from shotstats.readers.tables.levels import values_of
+from shotstats.readers.tables.values import constant
 
 #: How two logs' items stand: equal, equal under other ids, alike but for a template, or not.
 _Match = Literal["same", "reordered", "reworded", "different"]

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from shotstats.cells.records import as_text
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
+from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
 from shotstats.readers.logs.lm_eval_run import Run, run_of
 from shotstats.readers.logs.stream import open_json

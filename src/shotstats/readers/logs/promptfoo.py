@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from shotstats.cells.records import as_text
 from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
-from shotstats.readers.columns import OURS
+from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
 from shotstats.readers.logs.stream import JsonStream, open_json
 from shotstats.readers.parts import Part, Request
+from shotstats.readers.tables.columns import OURS
 from shotstats.table import Source, Table
 
 _ERROR = 2  # the failureReason of a call that failed; 1 is a failed assertion

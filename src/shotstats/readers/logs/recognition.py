@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from shotstats.cells import is_json
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files import is_json
 from shotstats.readers.logs.inspect_archive import is_archive
 from shotstats.readers.logs.stream import JsonStream, open_json
 

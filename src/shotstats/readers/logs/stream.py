@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from shotstats.cells.records import broken_json
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files.records import broken_json
 
 #: The most characters in one record.
 MAX_RECORD = 2**27

@@ -1,0 +1,1 @@
+"""Differences between levels, and their verdicts."""

@@ -1,0 +1,202 @@
+"""Does a level's effect survive the variance between sets, orders and items?"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from shotstats.analysis.contrasts.contrast import Contrast, contrast, predict_new_set
+from shotstats.analysis.contrasts.verdict import decide, gain, holm
+from shotstats.analysis.estimate import estimate_mean
+from shotstats.analysis.levels import Level, Split, describe, split
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparison, Comparisons, Group, Interval
+from shotstats.analysis.stats.observations import Observations
+from shotstats.analysis.stats.sign_test import SignTest, sign_test
+from shotstats.errors import ShotstatsError, listing, suggestion
+
+MOST_CONTRASTS = 50_000
+
+
+def compare(
+    frame: pd.DataFrame, question: Question, *, these_items: bool = False, all_pairs: bool = False
+) -> Comparisons:
+    """Compare each level of the factor with the baseline, within each group.
+
+    Each contrast's paired differences are fitted by REML as
+    ``d ~ 1 + (1 | set) + (1 | set:order) + (1 | item) + (1 | set:item)``.
+    Sets, orders and items are assumed to be random draws.
+
+    Parameters
+    ----------
+    these_items
+        Speak of these items only, where sets or paraphrases are left to sample.
+    all_pairs
+        Compare every two levels. No baseline is needed.
+
+    Examples
+    --------
+    >>> a = [0.5, 0.7] * 5
+    >>> frame = pd.DataFrame({"wording": ["a"] * 10 + ["b"] * 10, "set": [*range(10)] * 2})
+    >>> frame["correct"] = a + [1.3 - each for each in a]
+    >>> (result,) = compare(frame, Question(baseline="a")).comparisons
+    >>> round(result.estimate, 3), result.verdict
+    (0.1, 'inconclusive')
+    """
+    return compare_levels(
+        split(frame, question), question, these_items=these_items, all_pairs=all_pairs
+    )
+
+
+def compare_levels(
+    table: Split, question: Question, *, these_items: bool = False, all_pairs: bool = False
+) -> Comparisons:
+    """Do as `compare` does, for a table that is already split."""
+    found, skipped = [], list[str]()
+    for group, level, baseline in plan_contrasts(table, question, skipped, all_pairs=all_pairs):
+        result = contrast(level, baseline, table, these_items=these_items)
+        if result is None:
+            skipped.append(
+                f"{level.name!r} and {baseline.name!r}{within(group)} have no set and item in "
+                "common, so they cannot be paired."
+            )
+        else:
+            found.append(_comparison(result, group, level.name, baseline.name, table, question))
+    if not found:
+        raise ShotstatsError(
+            f"Nothing can be compared. {' '.join(skipped[:3])} Score the levels on the same sets "
+            "and items, or use `shotstats summary` for each level's mean."
+        )
+    comparisons = adjust(found, question)
+    notes = [*table.notes, *skipped, *_warnings(comparisons)]
+    return Comparisons(
+        question=question, comparisons=tuple(comparisons), is_rate=table.is_rate, notes=tuple(notes)
+    )
+
+
+def adjust(family: Sequence[Comparison], question: Question) -> list[Comparison]:
+    """Adjust the p-values across ``family`` by Holm's method, and give the verdicts."""
+    adjusted = holm(np.array([each.pvalue for each in family])).tolist()
+    return [_judged(*each, question) for each in zip(family, adjusted, strict=True)]
+
+
+def plan_contrasts(
+    table: Split, question: Question, skipped: list[str], *, all_pairs: bool
+) -> Iterator[tuple[Group, Level, Level]]:
+    """Yield each group, level and baseline, adding to ``skipped`` why a group has none."""
+    _check_levels(table, question, all_pairs)
+    for group, levels in table.groups:
+        ordered = sorted(levels.values(), key=lambda level: level.name != question.baseline)
+        if len(levels) == 1:
+            skipped.append(f"Only {ordered[0].name!r} was scored{within(group)}.")
+        elif all_pairs:
+            yield from ((group, level, base) for base, level in combinations(ordered, 2))
+        elif question.baseline in levels:
+            yield from ((group, level, ordered[0]) for level in ordered[1:])
+        else:
+            skipped.append(f"The baseline {question.baseline!r} was not scored{within(group)}.")
+
+
+def within(group: Group) -> str:
+    """Name a group at the end of a clause."""
+    return f" for {describe(group)}" if group else ""
+
+
+def _check_levels(table: Split, question: Question, all_pairs: bool) -> None:
+    names = list(dict.fromkeys(name for _, levels in table.groups for name in levels))
+    if len(names) < 2:
+        raise ShotstatsError(
+            f"A comparison needs two levels of {question.factor!r} with outcomes, but the table "
+            f"has only {listing(names)}. Name another column with --factor, or add a table."
+        )
+    if question.baseline is None and not all_pairs:
+        raise ShotstatsError(
+            f"Name the level of {question.factor!r} to compare the others with, as in "
+            f"--baseline NAME. The levels are {listing(names)}."
+        )
+    if question.baseline is not None and question.baseline not in names:
+        raise ShotstatsError(
+            f"The baseline {question.baseline!r} is not a level of {question.factor!r} with "
+            f"outcomes. {suggestion(question.baseline, names)}"
+        )
+    sizes = [len(levels) for _, levels in table.groups]
+    if (total := sum(n * (n - 1) // 2 if all_pairs else n - 1 for n in sizes)) > MOST_CONTRASTS:
+        raise ShotstatsError(
+            f"That is {total:,} contrasts, and the limit is {MOST_CONTRASTS:,}. Compare fewer "
+            "levels, or compare each with one baseline."
+        )
+
+
+def _comparison(
+    result: Contrast, group: Group, level: str, baseline: str, table: Split, question: Question
+) -> Comparison:
+    """One contrast's result, as yet unadjusted and with no verdict."""
+    estimate, test, differences = result.estimate, result.estimate.inference, result.differences
+    reach = table.limits[1] - table.limits[0]
+    interval = estimate.interval(question.alpha, (-reach, reach))
+    unit, signs = _signs(differences, gain(question), table.span)
+    per_item = None
+    if differences is not None and "set" in differences.codes and differences.count("item") > 1:
+        naive = estimate_mean(differences.mean_by("item"), span=table.span)
+        per_item = naive.interval(question.alpha, (-reach, reach))
+    return Comparison(
+        group=group,
+        level=level,
+        baseline=baseline,
+        estimate=float(test.estimate[0]),
+        se=float(test.se[0]),
+        df=float(test.df[0]),
+        low=interval.low,
+        high=interval.high,
+        pvalue=float(test.pvalue()[0]),
+        pvalue_adjusted=1.0,
+        verdict="inconclusive",
+        level_mean=result.level_mean,
+        baseline_mean=result.baseline_mean,
+        too_few=estimate.too_few,
+        skew=float(test.skew[0]),
+        sign_test=signs,
+        sign_unit=unit,
+        set_differences={} if differences is None else table.by_set_name(differences),
+        per_item=per_item,
+        new_set=predict_new_set(estimate, alpha=question.alpha, gain=gain(question), reach=reach),
+        components=estimate.components,
+        scope=estimate.scope,
+        n_pairs=0 if differences is None else len(differences),
+        n_unpaired=result.n_unpaired,
+    )
+
+
+def _signs(
+    differences: Observations | None, sign: float, span: float
+) -> tuple[str | None, SignTest]:
+    codes: Mapping[str, object] = {} if differences is None else differences.codes
+    unit = next((name for name in ("set", "item", "phrase") if name in codes), None)
+    if differences is None or unit is None:
+        return None, sign_test([])
+    means = differences.by_set() if unit == "set" else differences.mean_by(unit)
+    return unit, sign_test(sign * means.values, tolerance=1e-12 * span)
+
+
+def _judged(each: Comparison, adjusted: float, question: Question) -> Comparison:
+    interval = Interval(each.low, each.high)
+    verdict = decide(each.estimate, interval, adjusted, each.scope.n_sets, question)
+    return replace(each, pvalue_adjusted=adjusted, verdict=verdict)
+
+
+def _warnings(comparisons: list[Comparison]) -> Iterator[str]:
+    """Note the unpaired rows, once for all the levels that lose as many, and any failed fit."""
+    levels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in comparisons:
+        against = f"against {each.baseline!r}{within(each.group)}"
+        if each.n_unpaired:
+            left = f"left out {each.n_unpaired:,} rows with no partner"
+            levels[against, f"{left}, and used {each.n_pairs:,} pairs"].append(each.level)
+        if not each.components.converged:
+            problem = "the fit did not converge, so its standard error is approximate"
+            levels[against, problem].append(each.level)
+    for (against, problem), names in levels.items():
+        yield f"{'Each of ' if names[1:] else ''}{listing(names)} {against}: {problem}."

@@ -1,0 +1,288 @@
+"""One mixed model over all levels: an omnibus test, a variance budget and odds ratios.
+
+The joint model pools the variances of all contrasts, so it never sets a verdict.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from shotstats.analysis.contrasts.budget import Omnibus, Share, factor_share, omnibus, random_shares
+from shotstats.analysis.contrasts.compare import within
+from shotstats.analysis.inference import FEW_SETS
+from shotstats.analysis.levels import Level, Split
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.stats.arrays import Floats, lookup
+from shotstats.analysis.stats.mixed.fit import Fit
+from shotstats.analysis.stats.mixed.layout import Layout
+from shotstats.analysis.stats.mixed.reml import fit_reml
+from shotstats.analysis.stats.mixed.terms import crossed_with
+from shotstats.analysis.stats.observations import Observations, stack
+from shotstats.errors import ShotstatsError
+
+if TYPE_CHECKING:
+    from shotstats.analysis.stats.mixed.logistic import LogisticFit
+
+#: In the names of terms, the factor that is compared.
+LEVEL = "level"
+
+#: Why a joint model and the verdict differ on whether there is an effect: the verdict is
+#: adjusted for other contrasts; is widened for skew and few sets; has one set; has a variance of
+#: its own; uses only paired rows; or is on the outcome's own scale.
+Reason = Literal["adjustment", "widening", "one_set", "pooling", "unpaired", "scale"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """A level minus its baseline, unadjusted; in log-odds for the logistic model.
+
+    ``disagreement`` is ``None`` when it agrees with the verdict on whether there is an effect.
+    """
+
+    level: str
+    baseline: str
+    estimate: float
+    se: float
+    df: float
+    low: float
+    high: float
+    pvalue: float
+    disagreement: Reason | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A joint fit, with each level's mean. A linear model's ``loglik`` is the restricted one."""
+
+    means: Mapping[str, float]
+    standard_errors: Mapping[str, float]
+    effects: tuple[Effect, ...]
+    variances: Mapping[str, float]
+    loglik: float
+    converged: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint:
+    """One group's joint models. The first share of the budget is the factor's own.
+
+    ``first_sets`` is how many sets they were fitted to, if not to all.
+    """
+
+    group: Group
+    linear: Model
+    omnibus: Omnibus
+    budget: tuple[Share, ...]
+    logistic: Model | None
+    first_sets: int | None = None
+
+
+@dataclass(frozen=True)
+class Joints:
+    """Every group's joint models, and why any are missing."""
+
+    joints: tuple[Joint, ...]
+    notes: tuple[str, ...]
+
+
+def fit_joint(
+    table: Split, verdicts: Comparisons, *, logistic: bool = True, quick: bool = False
+) -> Joints:
+    """Fit the joint model in each group of ``table`` that ``verdicts`` has contrasts for.
+
+    The model is ``y ~ level + (1 | set) + (1 | set:order) + (1 | item) + (1 | level:set) +
+    (1 | level:set:order) + (1 | level:item)``, with ``(1 | level:phrase)`` for paraphrases.
+    The logistic one is fitted where ``logistic`` is true and the outcomes are 0s and 1s.
+    With ``quick``, a design with holes that would take minutes is fitted to its first sets.
+    """
+    joints, notes = [], []
+    for group, levels in table.groups:
+        contrasts = [each for each in verdicts.comparisons if each.group == group]
+        if not contrasts:
+            continue
+        try:
+            design = _design(list(levels.values()), table.shared_phrases, quick)
+            joint = _linear(design, group, list(levels), contrasts, verdicts.question.alpha)
+            if design.observations.count("set") < max(each.scope.n_sets for each in contrasts):
+                joint = replace(joint, first_sets=design.observations.count("set"))
+            joints.append(joint)
+        except ShotstatsError as error:
+            notes.append(f"No joint model{within(group)}. {error}")
+            continue
+        if logistic and np.isin(design.cells.values, (0, 1)).all():
+            try:
+                model = _logistic(design, joint.linear, contrasts, verdicts.question.alpha)
+                joints[-1] = replace(joint, logistic=model)
+            except ShotstatsError as error:
+                notes.append(f"No logistic model{within(group)}. {error}")
+    return Joints(tuple(joints), tuple(notes))
+
+
+def _design(levels: Sequence[Level], shared_phrases: bool, quick: bool) -> Layout:
+    parts = [level.observations for level in levels]
+    if any("phrase" in part.codes for part in parts):
+        parts = [
+            Observations({"phrase": np.zeros(len(part), dtype=np.int32), **part.codes}, part.values)
+            for part in parts
+        ]
+    if len({frozenset(part.codes) for part in parts}) > 1:
+        raise ShotstatsError("Some levels have sets, orders or items, and others have none.")
+    phrases = ("phrase", f"{LEVEL}:phrase") if shared_phrases else (f"{LEVEL}:phrase",)
+    sample, terms = stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases)
+    design = Layout(sample, terms, LEVEL)
+    if quick and design.excess > 1:
+        first = sample.where(
+            sample.index("set") < max(sample.count("set") / design.excess, FEW_SETS)
+        )
+        design = Layout(first, terms, LEVEL) if first.count(LEVEL) == len(parts) else design
+    if len(design.cells) - len(parts) < 2 * max(len(design.terms), 1):
+        raise ShotstatsError("There are too few observations to estimate its variances.")
+    return design
+
+
+def _linear(
+    design: Layout, group: Group, names: list[str], contrasts: list[Comparison], alpha: float
+) -> Joint:
+    fit = fit_reml(design)
+    if not any(
+        v > 0 for t, v in zip(design.terms, fit.variances[0], strict=True) if LEVEL in t.factors
+    ):
+        raise ShotstatsError(
+            "The differences between levels never vary, so there is nothing to fit."
+        )
+    test = omnibus(fit)
+    effects = []
+    for each in contrasts:
+        weights = _weights(names, each)
+        variance = fit.variance_of(weights)
+        se, df = float(np.sqrt(variance.value[0])), float(variance.df[0])
+        effect = _effect(each, float(weights @ fit.means[0]), se, df, alpha)
+        effects.append(replace(effect, disagreement=_disagreement(effect, each, alpha)))
+    return Joint(
+        group=group,
+        linear=_linear_model(fit, names, effects),
+        omnibus=test,
+        budget=(factor_share(fit, test, alpha), *_random_budget(fit, design, alpha)),
+        logistic=None,
+    )
+
+
+def _random_budget(fit: Fit, design: Layout, alpha: float) -> list[Share]:
+    """The joint model's random terms, estimated beside two that it leaves in its residual.
+
+    All levels tend to fail an item under the same examples. That noise cancels between levels,
+    so a model that calls it residual credits it with the variance of level × set and × order.
+    """
+    names = [name for term in design.terms for name in (term.name, *term.merged)]
+    names = [name for name in names if name != "residual"]
+    if (shared := _without_lone_orders(design.observations)) is not design.observations:
+        design = Layout(shared, names, LEVEL)
+        fit = fit_reml(design)
+    shares, sizes = random_shares(fit, design, alpha), design.sizes
+    if min(sizes.get("item", 1), sizes.get("set", 1) * sizes.get("order", 1)) == 1:
+        return shares
+    # With holes, the terms that involve the item have to be nested.
+    names = [name for name in names if design.complete or name != f"{LEVEL}:item"]
+    fuller = Layout(design.observations, (*names, "set:item", "set:order:item"), LEVEL)
+    better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
+    *named, residual = shares
+    lost = tuple(share.source for share in named if share.source not in better)
+    kept = [replace(better[s.source], merged=s.merged) for s in named if s.source in better]
+    return [*kept, replace(residual, merged=residual.merged + lost)]
+
+
+def _without_lone_orders(sample: Observations) -> Observations:
+    """Leave out the orders that one level has alone, unless levels share two orders of some set.
+
+    Without such a set, no split of the variance between order and level × order fits better
+    than another, and the fit would report an arbitrary one.
+    """
+    prompt = sample.index("set", "order")
+    shared = np.bincount(lookup(sample.index("set", "order", LEVEL), prompt)) > 1
+    per_set = np.bincount(lookup(prompt, sample.index("set")), shared)
+    kept = (shared | (per_set == 0)[lookup(prompt, sample.index("set"))])[prompt]
+    if per_set.max() != 1 or kept.all():
+        return sample
+    return sample.where(kept)
+
+
+def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:
+    errors = np.sqrt(fit.variances[0] @ np.diagonal(fit.loadings, axis1=1, axis2=2))
+    return Model(
+        means=dict(zip(names, fit.means[0].tolist(), strict=True)),
+        standard_errors=dict(zip(names, errors.tolist(), strict=True)),
+        effects=tuple(effects),
+        variances=fit.components().variances,
+        loglik=-float(fit.criterion[0]) / 2,
+        converged=bool(fit.converged[0]),
+    )
+
+
+def _logistic(design: Layout, linear: Model, contrasts: list[Comparison], alpha: float) -> Model:
+    """Intervals borrow the linear model's degrees of freedom: Wald's z is too bold at few sets."""
+    fit, names = _fit_logistic(design), list(linear.means)
+    effects = []
+    for each, plain in zip(contrasts, linear.effects, strict=True):
+        weights = _weights(names, each)
+        se = float(np.sqrt(weights @ fit.covariance @ weights))
+        effect = _effect(each, float(weights @ fit.means), se, plain.df, alpha)
+        reason = _disagreement(effect, each, alpha)
+        effects.append(replace(effect, disagreement=reason and (plain.disagreement or "scale")))
+    return Model(
+        means=dict(zip(names, fit.means.tolist(), strict=True)),
+        standard_errors=dict(zip(names, np.sqrt(np.diag(fit.covariance)).tolist(), strict=True)),
+        effects=tuple(effects),
+        variances=fit.variances,
+        loglik=fit.loglik,
+        converged=fit.converged,
+    )
+
+
+def _fit_logistic(design: Layout) -> "LogisticFit":
+    from shotstats.analysis.stats.mixed.logistic import fit_logistic  # loads scipy.linalg
+
+    if np.isin(design.cells.mean_by(LEVEL).values, (0, 1)).any():
+        raise ShotstatsError("A level's outcomes are all equal, so its odds are not finite.")
+    if len(design.terms) == 1:
+        raise ShotstatsError("The design has no random term.")
+    fit = fit_logistic(design)
+    if not fit.converged:
+        raise ShotstatsError(
+            "Its fit did not converge, as happens when most items are always right or always wrong."
+        )
+    return fit
+
+
+def _weights(names: list[str], each: Comparison) -> Floats:
+    return np.array([(name == each.level) - (name == each.baseline) for name in names], dtype=float)
+
+
+def _effect(each: Comparison, estimate: float, se: float, df: float, alpha: float) -> Effect:
+    half = -se * float(stdtrit(df, alpha / 2))
+    return Effect(
+        level=each.level,
+        baseline=each.baseline,
+        estimate=estimate,
+        se=se,
+        df=df,
+        low=estimate - half,
+        high=estimate + half,
+        pvalue=2 * float(stdtr(df, -abs(estimate) / se)),
+    )
+
+
+def _disagreement(effect: Effect, each: Comparison, alpha: float) -> Reason | None:
+    found, judged = effect.pvalue < alpha, each.pvalue_adjusted < alpha
+    if found == judged and not (found and effect.estimate * each.estimate < 0):
+        return None
+    if each.too_few:
+        return "one_set"
+    if not judged and each.pvalue < alpha:
+        return "adjustment"
+    if not judged and abs(each.estimate) > -each.se * stdtrit(each.df, alpha / 2):
+        return "widening"
+    moved = abs(effect.estimate - each.estimate) > abs(effect.se - each.se)
+    return "unpaired" if each.n_unpaired and moved else "pooling"

@@ -1,0 +1,1 @@
+"""Each level on its own: means, counts, strata and judged rates."""

@@ -1,1 +1,0 @@
-"""Rates that are more than one mean: wins, several judgments at once, and strata."""

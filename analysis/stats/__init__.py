@@ -1,0 +1,1 @@
+"""Arrays in, small results out. Nothing here knows of prompts."""

@@ -1,0 +1,112 @@
+"""Newton's method with lower bounds, for many small problems at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from shotstats.analysis.stats.arrays import Codes, Flags, Floats
+
+_MOST_STEPS = 200
+_MOST_HALVINGS = 12
+_SOLVED = 1e-9  # the fall in the deviance that one more step promises
+_NEARLY_SOLVED = 1e-3  # enough when rounding allows no further fall
+_RIDGE = 1e-10  # keeps a flat direction from making a system singular
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A deviance (n,), its gradient (n, k) and a positive stand-in for its Hessian (n, k, k)."""
+
+    value: Floats
+    gradient: Floats
+    curvature: Floats
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """The solutions (n, k), which are exactly on their bound where it binds."""
+
+    x: Floats
+    slope: Slope
+    converged: Flags
+
+
+#: Takes points (m, k) and the numbers (m,) of the problems that they belong to.
+Objective = Callable[[Floats, Codes], Slope]
+
+
+def minimise(objective: Objective, start: Floats, lower: Floats) -> Minimum:
+    """Minimise each of n problems from ``start`` (n, k), keeping ``x >= lower`` (k,).
+
+    Each step solves the bounded quadratic problem exactly, and is halved until the deviance falls.
+    """
+    x, todo = start.copy(), np.arange(len(start))
+    at = objective(x, todo)
+    promise = np.full(len(x), np.inf)
+    for _ in range(_MOST_STEPS):
+        step = _bounded_step(at.gradient[todo], at.curvature[todo], lower - x[todo])
+        promise[todo] = -np.sum(step * at.gradient[todo], axis=1)
+        moving = promise[todo] > _SOLVED
+        todo, step = todo[moving], step[moving]
+        stuck = todo
+        for _ in range(_MOST_HALVINGS):
+            if not len(stuck):
+                break
+            trial = np.where(step == lower - x[stuck], lower, x[stuck] + step)
+            new = objective(trial, stuck)
+            fell = new.value < at.value[stuck] + 0.1 * np.sum(step * at.gradient[stuck], axis=1)
+            done = stuck[fell]
+            x[done], at.value[done] = trial[fell], new.value[fell]
+            at.gradient[done], at.curvature[done] = new.gradient[fell], new.curvature[fell]
+            stuck, step = stuck[~fell], step[~fell] / 2
+        todo = np.setdiff1d(todo, stuck, assume_unique=True)
+        if not len(todo):
+            break
+    return Minimum(x, at, promise < _NEARLY_SOLVED)
+
+
+def inverse(matrix: Floats, free: Flags) -> Floats:
+    """Invert the ``free`` (n, k) rows and columns of positive matrices; the rest are zero."""
+    diagonal = np.abs(np.diagonal(matrix, axis1=1, axis2=2))
+    scale = free / np.sqrt(np.where(diagonal > 0, diagonal, 1))
+    outer = scale[:, :, None] * scale[:, None, :]
+    padding = np.eye(free.shape[1]) * np.where(free, _RIDGE, 1.0)[:, None, :]
+    result: Floats = np.linalg.inv(matrix * outer + padding) * outer
+    return result
+
+
+def hessian(objective: Objective, minimum: Minimum, free: Flags) -> Floats:
+    """The ``free`` (1, k) part of one problem's Hessian, by differences of its gradient."""
+    result = np.zeros_like(minimum.slope.curvature)
+    for k in np.flatnonzero(free[0]):
+        x = minimum.x.copy()
+        x[0, k] += (step := 1e-5 / np.sqrt(minimum.slope.curvature[0, k, k]))
+        result[0, k] = (objective(x, np.arange(1)).gradient - minimum.slope.gradient)[0] / step
+    return (result + result.mT) / 2
+
+
+def covariance(observed: Floats, minimum: Minimum, free: Flags) -> Floats:
+    """The covariance of the ``free`` estimates, from the deviance's ``observed`` Hessian."""
+    result = inverse(observed, free)
+    # Along a ridge the Hessian can be indefinite; its stand-in never is.
+    proper = np.all(np.diagonal(result, axis1=1, axis2=2) >= 0, axis=1)
+    return 2 * np.where(proper[:, None, None], result, inverse(minimum.slope.curvature, free))
+
+
+def _bounded_step(gradient: Floats, curvature: Floats, least: Floats) -> Floats:
+    """Minimise the quadratic over ``step >= least``, by Murty's least-index pivoting."""
+    free = (least < 0) | (gradient < 0)
+    step, todo = np.zeros_like(gradient), np.arange(len(gradient))
+    for _ in range(8 * gradient.shape[1]):
+        g, h, f = gradient[todo, :, None], curvature[todo], free[todo]
+        pinned = np.where(f, 0.0, least[todo])[..., None]
+        trial = pinned - inverse(h, f) @ (g + h @ pinned)
+        step[todo] = trial[..., 0]
+        wrong = np.where(f, step[todo] < least[todo], (g + h @ trial)[..., 0] < 0)
+        unsolved = wrong.any(axis=1)
+        todo = todo[unsolved]
+        if not len(todo):
+            break
+        free[todo, wrong[unsolved].argmax(axis=1)] ^= True
+    return np.maximum(step, least)

@@ -1,0 +1,1 @@
+"""Blocks of text, tables and figures, and their terminal, Markdown and LaTeX forms."""

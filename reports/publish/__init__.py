@@ -1,0 +1,1 @@
+"""Quarto, and the folder that a report is written to."""

@@ -1,0 +1,66 @@
+"""The order of a report's parts."""
+
+from dataclasses import dataclass
+
+from shotstats.reports.document.blocks import Block, Section
+from shotstats.reports.results import Results
+from shotstats.reports.topics.audit import audit_caveats, audit_section
+from shotstats.reports.topics.effects import effects_section
+from shotstats.reports.topics.labels import answers_section, bias_section
+from shotstats.reports.topics.means import means_section
+from shotstats.reports.topics.mechanism import (
+    calibration_section,
+    ranking_section,
+)
+from shotstats.reports.topics.methods import methods_paragraph, methods_section
+from shotstats.reports.topics.opening import opening, scope_line, title, warnings
+from shotstats.reports.topics.power import power_section, settle_sentence
+from shotstats.reports.topics.provenance import checks_section, provenance_section
+from shotstats.reports.topics.rates import rates_section
+from shotstats.reports.topics.rates_text import Rates, account
+from shotstats.reports.topics.references import bibtex
+from shotstats.reports.topics.subgroups import subgroups_section
+from shotstats.reports.topics.variation import variation_section
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A report, the BibTeX of what it cites, and its sentence on what would settle the rest."""
+
+    report: Section
+    references: str
+    plan: str
+
+
+def contents(results: Results) -> Contents:
+    """Lay out the report. A part that the results do not support is left out."""
+    result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
+    plan = settle_sentence(plans, result) if plans and result else ""
+    caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
+    blocks: list[Block]
+    if rates and not result:
+        heading = _rates_title(rates)
+        blocks = [scope_line(results), *rates_section(rates).blocks, *caveats]
+    else:
+        heading = title(results)
+        blocks = [*opening(results, plan=plan), *caveats]
+        blocks += [effects_section(results, result)] if result else []
+        blocks.append(rates_section(rates) if rates else means_section(results))
+    blocks += [audit_section(audit, include_text=results.include_text)] if audit else []
+    blocks.append(variation_section(results))
+    blocks += [power_section(plans, result)] if plans and result else []
+    why = answers_section, bias_section, ranking_section, calibration_section
+    blocks.append(Section("Why the answers differ", [part(results) for part in why]))
+    blocks += [subgroups_section(results, result)] if result else []
+    methods = methods_paragraph(results)
+    blocks += [methods_section(results, methods), checks_section(results)]
+    blocks.append(provenance_section(results))
+    return Contents(Section(heading, blocks), bibtex(methods) + "\n", plan)
+
+
+def _rates_title(rates: Rates) -> str:
+    told = account(rates)
+    estimates = [line.mean.estimate for line in told.lines if line.main]
+    low, high = min(estimates), max(estimates)
+    size = told.units.value(low) if low == high else told.units.value_interval(low, high)
+    return f"{told.title}: {size}"

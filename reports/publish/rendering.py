@@ -1,0 +1,77 @@
+"""A document to its folder: the Quarto source, figures, tables, HTML and PDF."""
+
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
+from pathlib import Path
+
+import pandas as pd
+
+from shotstats.reports.document.blocks import Section, Tabular
+from shotstats.reports.document.exports import to_csv, to_latex
+from shotstats.reports.document.markdown import to_markdown
+from shotstats.reports.figures.saving import figure_files
+from shotstats.reports.publish.folder import check_folder, publish
+from shotstats.reports.publish.quarto import Quarto, QuartoError, find_quarto
+
+#: Each rendered file, and the Quarto format that makes it.
+PAGES = {"report.html": "html", "report.pdf": "typst"}
+
+_STYLE = resources.files("shotstats.reports.publish") / "style"
+
+
+def source_files(report: Section) -> dict[str, bytes]:
+    """Return all that Quarto needs, and the tables, by path within the folder."""
+    source = to_markdown(report)
+    files = {
+        "report.qmd": f"{(_STYLE / 'front-matter.yml').read_text('utf-8')}\n{source.text}".encode(),
+        "_quarto.yml": b"project:\n  render: [report.qmd]\n",
+    }
+    for name in ("report.css", "typst-show.typ", "report.lua"):
+        files[f"style/{name}"] = (_STYLE / name).read_bytes()
+    for name, plot in source.plots.items():
+        files |= {f"figures/{name}.{kind}": data for kind, data in figure_files(plot).items()}
+    for name, table in source.tables.items():
+        # The byte-order mark tells Excel that the file is UTF-8.
+        files[f"tables/{name}.csv"] = to_csv(_numbers(table)).encode("utf-8-sig")
+        files[f"tables/{name}.tex"] = to_latex(table).encode()
+    return files
+
+
+def write_report(
+    report: Section, folder: Path, *, extra: Mapping[str, str], overwrite: bool = False
+) -> Quarto:
+    """Write ``report`` and the ``extra`` text files to ``folder``; return the Quarto used.
+
+    Raises
+    ------
+    QuartoError
+        After everything but the HTML and PDF has been saved.
+    """
+    files = source_files(report) | {name: text.encode() for name, text in extra.items()}
+    check_folder(folder, [*files, *PAGES], overwrite=overwrite)
+    try:
+        quarto = find_quarto()
+        with ThreadPoolExecutor(len(PAGES)) as pool:
+            pages = list(pool.map(lambda page: _render(quarto, files, page), PAGES))
+    except QuartoError as error:
+        publish(folder, files, overwrite=overwrite)
+        raise QuartoError(
+            f"{error}\nThe results, tables, figures and report.qmd are saved in {folder}. For "
+            "the HTML and PDF, run this command again once Quarto works."
+        ) from error
+    publish(folder, files | dict(zip(PAGES, pages, strict=True)), overwrite=overwrite)
+    return quarto
+
+
+def _numbers(table: Tabular) -> pd.DataFrame:
+    return pd.DataFrame(table.rows, columns=[*table.header]) if table.data is None else table.data
+
+
+def _render(quarto: Quarto, files: Mapping[str, bytes], page: str) -> bytes:
+    """Render in a scratch copy, since Quarto writes and deletes files beside its source."""
+    with tempfile.TemporaryDirectory(prefix="shotstats-") as scratch:
+        publish(Path(scratch), files, overwrite=False)
+        quarto.run("render", "--to", PAGES[page], folder=Path(scratch))
+        return (Path(scratch) / page).read_bytes()

@@ -1,1 +1,0 @@
-"""The parts of the report: each turns results into blocks of the document."""

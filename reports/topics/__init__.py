@@ -1,0 +1,1 @@
+"""One module a topic: each turns its result into rows and blocks."""

@@ -1,0 +1,144 @@
+"""Sentences and tables for the joint models and the variance budget, as plain text."""
+
+import numpy as np
+
+from shotstats.analysis.contrasts.joint import LEVEL, Effect, Joint, Reason
+from shotstats.analysis.results import Comparisons
+from shotstats.reports.document.numbers import Units, confidence, number, p_equals, pvalue
+from shotstats.reports.document.terminal import text_table, visible
+from shotstats.reports.topics.design import (
+    Cells,
+    group_name,
+    join,
+    outcome_name,
+    paragraph,
+    quoted,
+    term_name,
+)
+
+_REASONS: dict[Reason, str] = {
+    "adjustment": "the verdict is adjusted for the other comparisons, and the model's p is not",
+    "widening": "the verdict's interval is widened for skew and few sets, and the model's is not",
+    "one_set": "the model cannot see that sets vary, since there is only one",
+    "pooling": "the model pools one variance over all levels, and the verdict uses this pair's own",
+    "unpaired": "the model also uses the rows that have no partner",
+    "scale": "odds give more weight to changes near 0% and 100% than points do",
+}
+
+
+def source_name(source: str, result: Comparisons) -> str:
+    """What a sentence calls a term of the joint model, such as "wording × set"."""
+    parts = term_name(source).split(" × ")
+    return " × ".join(result.question.factor if part == LEVEL else part for part in parts)
+
+
+def omnibus_sentence(joint: Joint, result: Comparisons) -> str:
+    """Give the test that all levels have one mean."""
+    test, question = joint.omnibus, result.question
+    finding = "differ" if test.pvalue < question.alpha else "are not shown to differ"
+    return (
+        f"Taken together, the {len(joint.linear.means):,} levels of {question.factor} {finding}: "
+        f"F({test.df_numerator}, {test.df_denominator:.1f}) = {number(test.f, 2)}, "
+        f"{p_equals(test.pvalue, alpha=question.alpha)}."
+    )
+
+
+def disagreement_sentences(joint: Joint, result: Comparisons) -> list[str]:
+    """Say where a joint model and the verdict differ, and why."""
+    sentences = []
+    for kind, model in (("linear", joint.linear), ("logistic", joint.logistic)):
+        for effect in model.effects if model else ():
+            if effect.disagreement:
+                finds = "finds an" if effect.pvalue < result.question.alpha else "finds no"
+                sentences.append(
+                    f"For {quoted(effect.level)} against {quoted(effect.baseline)}, the {kind} "
+                    f"model {finds} effect, unlike the verdict, because "
+                    f"{_REASONS[effect.disagreement]}."
+                )
+    sentences.append(
+        "Go by the verdict." if sentences else "The joint model agrees with every verdict."
+    )
+    if any(each.group == joint.group and each.scope.n_sets == 1 for each in result.comparisons):
+        sentences.append("With one example set, the joint model speaks of that set only.")
+    return sentences
+
+
+def joint_table(joint: Joint, result: Comparisons) -> Cells:
+    """Each contrast under the linear model and, if there is one, the logistic."""
+    question, effects = result.question, joint.linear.effects
+    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in effects))
+    level = f"{confidence(question.alpha)} CI"
+    header = [question.factor, "against", "effect (points)" if result.is_rate else "effect"]
+    header += [level, "p"]
+    rows = [
+        [
+            each.level,
+            each.baseline,
+            units.number(each.estimate, signed=True),
+            units.interval(each.low, each.high),
+            pvalue(each.pvalue, alpha=question.alpha),
+        ]
+        for each in effects
+    ]
+    if joint.logistic:
+        header += ["odds ratio", level, "p"]
+        for row, each in zip(rows, joint.logistic.effects, strict=True):
+            ratio, low, high = (number(value, 2) for value in odds_ratios(each))
+            row += [ratio, f"{low} to {high}", pvalue(each.pvalue, alpha=question.alpha)]
+    return header, rows, "ll" + "r" * (len(header) - 2)
+
+
+def odds_ratios(effect: Effect) -> list[float]:
+    """A logistic effect and the ends of its interval, as odds ratios."""
+    with np.errstate(over="ignore"):
+        return [float(np.exp(value)) for value in (effect.estimate, effect.low, effect.high)]
+
+
+def budget_table(joint: Joint, result: Comparisons) -> Cells:
+    """Each source's standard deviation."""
+    widths = sorted(share.high - share.low for share in joint.budget)
+    units = Units(result.is_rate).fitted(0, widths[len(widths) // 2])
+    rows = [
+        [
+            join([source_name(name, result) for name in (share.source, *share.merged)]),
+            units.number(share.estimate),
+            units.interval(share.low, share.high),
+        ]
+        for share in joint.budget
+    ]
+    heading = "SD (points)" if result.is_rate else "SD"
+    return ["source", heading, f"{confidence(result.question.alpha)} CI"], rows, "lrr"
+
+
+def budget_sentence(joint: Joint, result: Comparisons) -> str:
+    """Set the factor's own spread beside that of sets, orders and items."""
+    own, *others = (share for share in joint.budget if LEVEL not in share.source.split(":")[:-1])
+    units = Units(result.is_rate).fitted(own.low, own.high)
+    parts = [
+        f"{units.size(share.estimate)} between {source_name(share.source, result)}s"
+        for share in others
+        if share.source != "residual"
+    ]
+    return (
+        f"The standard deviation of {outcome_name(result.question)} is {units.size(own.estimate)} "
+        f"between the levels of {result.question.factor} (at most {units.size(own.high)})"
+        + (f", against {join(parts)}." if parts else ".")
+    )
+
+
+def joint_text(joint: Joint, result: Comparisons) -> str:
+    """What `shotstats compare --joint` adds for one group."""
+    where = f" ({group_name(joint.group)})" if joint.group else ""
+    failure = "" if joint.linear.converged else "The linear fit did not converge."
+    findings = [failure, omnibus_sentence(joint, result), *disagreement_sentences(joint, result)]
+    limit = "These intervals take each source as normal; with skewed sets they are too narrow."
+    return "\n\n".join(
+        [
+            visible(f"Joint model, with pooled variances and unadjusted p-values{where}"),
+            text_table(*joint_table(joint, result)),
+            paragraph(findings),
+            visible(f"Variance budget{where}"),
+            text_table(*budget_table(joint, result)),
+            paragraph([budget_sentence(joint, result), limit]),
+        ]
+    )

@@ -1,0 +1,138 @@
+"""An R script that refits a comparison's models in lme4, and the table that it reads.
+
+The table holds only numbers. Users' names reach the script only as escaped strings.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from shotstats.analysis.contrasts.joint import Joint
+from shotstats.analysis.levels import Split
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.reports.topics.design import group_name
+
+_PREAMBLE = """\
+# The models of shotstats compare, refitted in lme4. Run with Rscript.
+# It needs install.packages("lmerTest").
+# Estimate, Std. Error and df should equal shotstats' estimate, se and df. Its intervals are
+# wider, since they allow for skew and few sets. A variance of zero is a "singular" fit in lme4.
+suppressPackageStartupMessages(library(lmerTest))
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+folder <- if (length(script)) dirname(gsub("~+~", " ", script, fixed = TRUE)) else "."
+data <- read.csv(file.path(folder, {table}))
+
+rows_of <- function(group, levels) {{
+  rows <- data[data$group == group & data$level %in% levels, ]
+  rows[colSums(!is.na(rows)) > 0]
+}}
+
+design_of <- function(rows) intersect(c("phrase", "set", "order", "item"), names(rows))
+
+average <- function(rows, over) {{
+  kept <- setdiff(design_of(rows), over)
+  if (length(kept) == length(design_of(rows))) return(rows[c(kept, "y")])
+  if (length(kept)) aggregate(rows["y"], rows[kept], mean) else data.frame(y = mean(rows$y))
+}}
+
+differences <- function(group, level, baseline, before, after) {{
+  a <- average(rows_of(group, level), before)
+  b <- average(rows_of(group, baseline), before)
+  pairs <- merge(a, b, by = intersect(design_of(a), design_of(b)))
+  if (!nrow(pairs)) return(differences(group, level, baseline, c(before, "order"), after))
+  pairs$y <- pairs$y.x - pairs$y.y
+  Reduce(average, after, pairs)
+}}
+
+refit <- function(title, formula, rows, logistic = FALSE) {{
+  cat("\\n", encodeString(title), "\\n", sep = "")
+  for (name in design_of(rows)) rows[[name]] <- factor(rows[[name]])
+  try({{
+    fit <- if (logistic) {{
+      glmer(formula, rows, family = binomial)
+    }} else if (is.null(findbars(formula))) {{
+      lm(formula, rows)
+    }} else {{
+      lmer(formula, rows, control = lmerControl(optimizer = "bobyqa"))
+    }}
+    print(coef(summary(fit)), digits = 7)
+    if (inherits(fit, "merMod")) print(VarCorr(fit), comp = "Variance")
+    if (!logistic && "level" %in% all.vars(formula)) print(anova(fit))
+  }})
+}}
+"""
+
+
+def lme4_table(table: Split) -> pd.DataFrame:
+    """The outcomes, with groups and each group's levels numbered from 1. Repeats are averaged."""
+    parts = [
+        pd.DataFrame({"group": group, "level": level, **each.codes, "y": each.values})
+        for group, (_, levels) in enumerate(table.groups, 1)
+        for level, each in enumerate((level.observations for level in levels.values()), 1)
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def lme4_script(
+    table: Split, result: Comparisons, joints: Sequence[Joint], *, table_name: str
+) -> str:
+    """The script, which looks for `lme4_table` as a CSV file named ``table_name`` beside it."""
+    blocks = [_PREAMBLE.format(table=_string(table_name)).rstrip()]
+    for number, (group, levels) in enumerate(table.groups, 1):
+        position = {name: at for at, name in enumerate(levels, 1)}
+        contrasts = [each for each in result.comparisons if each.group == group]
+        blocks += [_contrast(each, number, position, table.shared_phrases) for each in contrasts]
+        for joint in (joint for joint in joints if joint.group == group):
+            blocks.append(_joint(joint, number, position, contrasts[0].baseline))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _contrast(each: Comparison, group: int, position: dict[str, int], shared: bool) -> str:
+    title = _title(f"{each.level} minus {each.baseline}", each.group)
+    level, baseline, sampled = position[each.level], position[each.baseline], each.scope.sampled
+    if "row" in sampled:
+        sides = f"rows_of({group}, {level})$y, rows_of({group}, {baseline})$y"
+        return f"cat(encodeString({title}))\ntry(print(t.test({sides})))"
+    before = _vector([] if shared else ["phrase"])
+    after = _vector(["phrase", *(name for name in ("order", "item") if name not in sampled)])
+    terms = [name for name in each.components.variances if name != "phrase"][:-1]
+    rows = f"differences({group}, {level}, {baseline}, before = {before}, after = {after})"
+    note = "# shotstats adds the variance between paraphrases to this.\n" * ("phrase" in sampled)
+    return f"{note}refit({title},\n  y ~ {_formula('1', terms)},\n  {rows})"
+
+
+def _joint(joint: Joint, group: int, position: dict[str, int], baseline: str) -> str:
+    names = sorted(position, key=lambda name: name != baseline)
+    numbers = f"c({', '.join(str(position[name]) for name in names)})"
+    formula = _formula("level", list(joint.linear.variances)[:-1])
+    lines = [
+        f"rows <- rows_of({group}, {numbers})",
+        f"rows$level <- factor(rows$level, {numbers}, encodeString({_vector(names)}))",
+        f"refit({_title('Joint linear model', joint.group)},\n  y ~ {formula},\n  rows)",
+    ]
+    if joint.logistic:
+        title = _title("Joint logistic model", joint.group)
+        lines.append(f"refit({title},\n  y ~ {formula},\n  rows, logistic = TRUE)")
+    return "\n".join(lines)
+
+
+def _formula(fixed: str, terms: Iterable[str]) -> str:
+    return " + ".join([fixed, *(f"(1 | {term})" for term in terms)])
+
+
+def _title(text: str, group: Group) -> str:
+    return _string(f"{text} ({group_name(group)})" if group else text)
+
+
+def _vector(names: Iterable[str]) -> str:
+    return f"c({', '.join(map(_string, names))})"
+
+
+def _string(text: str) -> str:
+    """An R string of printable ASCII. R has no way to hold a null, which becomes U+FFFD."""
+    escaped = (
+        char if " " <= char <= "~" and char not in '"\\' else f"\\U{{{ord(char) or 0xFFFD:x}}}"
+        for char in text
+    )
+    return f'"{"".join(escaped)}"'

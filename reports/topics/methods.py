@@ -1,0 +1,180 @@
+"""A methods paragraph to paste into a paper, its references, and the prompts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib import metadata
+
+from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
+from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbatim
+from shotstats.reports.document.numbers import Units, confidence
+from shotstats.reports.results import Results
+from shotstats.reports.topics.design import join, outcome_name, quoted
+from shotstats.reports.topics.phrases import plural, prose, singular, size_of
+from shotstats.reports.topics.rates import rates_method
+from shotstats.reports.topics.references import bibtex
+from shotstats.study.file import model_name
+from shotstats.study.schema import Study, Wording
+
+_MOST_PHRASES = 10
+_ASSEMBLY = (
+    "A prompt is the instruction, the examples and the item, joined by the separator. The item "
+    "stops where its label or answer would begin."
+)
+_TERMS = {
+    "set": "example set",
+    "set:order": "order within set",
+    "item": "item",
+    "set:item": "set × item",
+}
+_MEAN_METHODS = {
+    "wilson": "Wilson's (Wilson 1927)",
+    "t": "Student's t",
+    "model": "from a mixed model with the sampled factors as random effects",
+    "bootstrap": "from the bootstrap",
+}
+
+
+def methods_paragraph(results: Results) -> str:
+    """Say what was done, as far as this table shows it."""
+    sentences = [*_design(results)]
+    if results.comparisons:
+        sentences += _tests(results.comparisons)
+    sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
+    if results.rates:
+        sentences.append(rates_method(results.rates))
+    else:
+        methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
+        sentences.append(f"Those of single means are {' or '.join(methods)}.")
+    if results.diagnosis.calibration:
+        sentences.append("Calibrated results use contextual calibration (Zhao et al. 2021).")
+    if ranking := results.diagnosis.ranking:
+        pairs = ", averaged over pairs of classes (Hand and Till 2001)," * (
+            len(ranking.classes) > 2
+        )
+        sentences.append(
+            f"Each prompt's AUC{pairs} was compared in the same way, through its items' placement "
+            "values (DeLong et al. 1988)."
+        )
+    return " ".join([*sentences, f"The analysis used shotstats {metadata.version('shotstats')}."])
+
+
+def methods_section(results: Results, paragraph: str) -> Section:
+    """Return the section, around the `methods_paragraph`."""
+    # Studies of one format are shown together, and a wording that they share once.
+    formats: dict[Block, dict[Block, None]] = defaultdict(dict)
+    for shared, *wordings in (_prompts(manifest.study) for manifest in results.manifests):
+        formats[shared] |= dict.fromkeys(wordings)
+    prompts = [block for shared, wordings in formats.items() for block in (shared, *wordings)]
+    prompts[:0] = prose(_ASSEMBLY if prompts else "")
+    if results.prompt:
+        prompts.append(Verbatim(results.prompt, "One whole prompt"))
+    return Section(
+        "Methods",
+        [
+            Paragraph(paragraph),
+            Section("The prompts", prompts),
+            Section("References", [Verbatim(bibtex(paragraph), "BibTeX, also in references.bib")]),
+        ],
+    )
+
+
+def _design(results: Results) -> Iterator[str]:
+    means, question = results.summary.means, results.question
+    n_levels = len({mean.level for mean in means})
+    size = size_of([mean.scope for mean in means])
+    subject = f" under {n_levels:,} {plural(question.factor)}, each" if n_levels > 1 else ""
+    yield f"We measured {outcome_name(question)}{subject} with {size}."
+    yield from dict.fromkeys(s for manifest in results.manifests for s in _scoring(manifest.study))
+    if apart := results.groups.columns:
+        yield f"Results were analysed apart by {join(apart)}."
+
+
+def _scoring(study: Study) -> Iterator[str]:
+    models = join([model_name(model) for model in study.models])
+    if decoding := study.decoding:
+        yield (
+            f"Answers of up to {count(decoding.max_tokens, 'token')} were generated greedily by "
+            f"{models}, cut at the first stop string and scored by {decoding.metric}."
+        )
+    else:
+        yield f"The prediction was the label to which {models} gave the highest probability."
+    if shots := [str(n) for n in study.shots if n]:
+        drawn = "were drawn at random" + ("" if study.decoding else ", balanced by class")
+        how = "were chosen in advance" if isinstance(study.design.sets, dict) else drawn
+        yield f"Sets of {join(shots)} examples {how}, and shared by the wordings."
+    if study.design.items_per_set and shots:
+        yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
+
+
+def _tests(result: Comparisons) -> Iterator[str]:
+    question, rows = result.question, result.comparisons
+    random = [
+        name for term, name in _TERMS.items() if any(term in c.components.variances for c in rows)
+    ]
+    n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
+    against = f"Each {singular(question.factor)} was compared with {quoted(question.baseline)}"
+    if all(each.too_few for each in rows):
+        yield f"{against}, but there were too few sets or observations for a test."
+        return
+    if not any(each.n_pairs for each in rows):
+        yield f"{against} as independent samples (Satterthwaite 1946)."
+    elif n_sets and len(random) > 1:
+        yield (
+            f"{against} by a linear mixed model of the paired differences, with random effects for "
+            f"{join(random)} (Baayen et al. 2008), fitted by REML, with approximate degrees of "
+            "freedom (Satterthwaite 1946)."
+        )
+    else:
+        unit = "example sets" if n_sets else "items"
+        yield f"{against} by a t test of the differences, paired over {unit}."
+    if n_sets and any(not each.scope.n_sets for each in rows):
+        yield "Without example sets, the differences were paired over items alone."
+    if any("phrase" in each.scope.sampled for each in rows):
+        yield "The variance between paraphrases was added to that of each effect."
+    if n_sets:
+        few = f", and for having fewer than {FEW_SETS} sets" if min(n_sets) < FEW_SETS else ""
+        yield f"Intervals were widened for the skew of the sets' effects (Johnson 1978){few}."
+    if len(rows) > 1:
+        yield f"P-values, but not intervals, were adjusted for {len(rows):,} tests (Holm 1979)."
+    if question.margin:
+        margin = Units(result.is_rate).size(question.margin)
+        enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets" if n_sets else ""
+        yield f"An effect counted as equivalent if its interval lay within ±{margin}{enough}."
+    if any(each.sign_unit for each in rows):
+        yield "Sign tests were exact and two-sided, with ties left out."
+
+
+def _prompts(study: Study) -> list[Block]:
+    """Show the baseline's format once, and for each wording what is its own."""
+    base = study.variants[study.baseline]
+    stops = [f"stop = {json.dumps(study.decoding.stop)}"] if study.decoding else []
+    blocks: list[Block] = [Verbatim("\n".join([*_format(base).values(), *stops]), "Format")]
+    for name, wording in study.variants.items():
+        lines = [phrase or "(no instruction)" for phrase in wording.instruction]
+        if len(lines) > 1:
+            lines = [f"{number}. {line}" for number, line in enumerate(lines)]
+        if len(lines) > _MOST_PHRASES:
+            lines[_MOST_PHRASES:] = [f"({len(lines) - _MOST_PHRASES:,} more are in results.json)"]
+        lines += [line for key, line in _format(wording).items() if line != _format(base).get(key)]
+        blocks.append(Verbatim("\n".join(lines), name + " (baseline)" * (name == study.baseline)))
+    return blocks
+
+
+def _format(wording: Wording) -> dict[str, str]:
+    """Each setting as a line of the study file, in which line breaks are spelt out."""
+
+    def spelt(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    labels = ", ".join(f"{name} = {spelt(word)}" for name, word in (wording.labels or {}).items())
+    settings = {
+        "template": spelt(wording.template),
+        "separator": spelt(wording.separator),
+        "labels": labels and f"{{ {labels} }}",
+        "example_labels": "" if wording.example_labels == "true" else spelt(wording.example_labels),
+        "chat": "true" if wording.chat else "",
+    }
+    return {key: f"{key} = {value}" for key, value in settings.items() if value}

@@ -1,0 +1,49 @@
+"""The luck in picking the best level."""
+
+from collections.abc import Sequence
+
+from shotstats.analysis.diagnostics.selection import Selection
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Section, Tabular
+from shotstats.reports.document.numbers import Units, chance
+from shotstats.reports.results import Results
+from shotstats.reports.topics.design import quoted
+from shotstats.reports.topics.phrases import prose, singular, where
+from shotstats.reports.topics.tables import numbers, tabular
+
+
+def selection_section(results: Results) -> Section:
+    """The best level's gain on sets that were not used to choose it."""
+    picks, noun = results.diagnosis.selection, singular(results.question.factor)
+    if not picks:
+        return Section("", [])
+    units, (pick,) = Units(results.summary.is_rate), results.in_focus(picks)
+    lead = f"{quoted(pick.best)} leads, at {units.difference(pick.gain)} from the baseline"
+    if pick.best == results.question.baseline:
+        lead = "the baseline leads"
+    text = prose(
+        f"Over {count(pick.n_sets, 'set')}{where(pick.group, results)}, {lead}.",
+        f"Pick the best {noun} on a random half of the sets, and it differs from the baseline by "
+        f"{units.difference(pick.chosen_gain)} there, and by "
+        f"{units.difference(pick.held_out_gain)} on the other half (the means of "
+        f"{pick.n_splits:,} splits).",
+        f"The pick was {quoted(pick.best)} in {chance(pick.picks.get(pick.best, 0))} of them.",
+        "Both halves have the same items, so any luck in the items remains.",
+    )
+    tables = [_table(picks, results)] if len(picks) > 1 else []
+    return Section(f"The best {noun} on other sets", [*text, *tables])
+
+
+def _table(picks: Sequence[Selection], results: Results) -> Tabular:
+    units, names = Units(results.summary.is_rate), [*results.groups.columns, "best"]
+    rows = [
+        [
+            *results.groups.cells(each.group),
+            each.best,
+            *map(units.difference, (each.gain, each.chosen_gain, each.held_out_gain)),
+        ]
+        for each in picks
+    ]
+    header = [*names, "on all sets", "on the choosing half", "on the other half"]
+    caption = "The best level's difference from the baseline, and a pick's from half the sets."
+    return tabular("selection", caption, (header, rows, "l" * len(names) + "rrr"), numbers(picks))

@@ -1,0 +1,105 @@
+"""Where a level loses: by class, by item column and by item."""
+
+from collections.abc import Sequence
+
+from shotstats.analysis.contrasts.verdict import gain
+from shotstats.analysis.diagnostics.subgroups import MOST_VALUES, Subgroup
+from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Block, Section, Tabular
+from shotstats.reports.document.numbers import Units, confidence, number, pvalue
+from shotstats.reports.results import Results, by_interest
+from shotstats.reports.topics.comparison_text import verdict_word
+from shotstats.reports.topics.design import join, outcome_name, quoted
+from shotstats.reports.topics.phrases import prose, singular, where
+from shotstats.reports.topics.tables import columns, interval_cell, numbers, tabular
+
+_MOST_NAMED = 3
+
+
+def subgroups_section(results: Results, result: Comparisons) -> Section:
+    """Return the section."""
+    found, question = results.diagnosis.subgroups, results.question
+    blocks: list[Block] = []
+    if found and found.subgroups:
+        rows = sorted(found.subgroups, key=lambda each: gain(question) * each.comparison.estimate)
+        split_by = join(list(dict.fromkeys(each.column for each in found.subgroups)))
+        skipped = (
+            f"There is no split by {join(found.skipped)}: that needs at most {MOST_VALUES} "
+            "values, with several items each."
+        )
+        blocks += prose(
+            f"Each comparison was repeated within each value of {split_by}.",
+            f"After Holm's adjustment for these {count(len(rows), 'test')}, "
+            f"{_findings(rows, results, result)}.",
+            "The splits were not planned, and an effect in one group of items but not in another "
+            "does not show that the groups differ. Take them as leads for the next study.",
+            skipped if found.skipped else "",
+        )
+        blocks.append(_table(rows, results))
+    if results.moved:
+        blocks.append(_items(results, result))
+    verb = "differs" if question.better == "unknown" else "loses"
+    return Section(f"Where a {singular(question.factor)} {verb} (exploratory)", blocks)
+
+
+def _findings(rows: Sequence[Subgroup], results: Results, result: Comparisons) -> str:
+    decided = [each for each in rows if each.comparison.verdict in ("better", "worse")]
+    parts = []
+    for subgroup in decided[:_MOST_NAMED]:
+        each = subgroup.comparison
+        parts.append(
+            f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)} "
+            f"where {subgroup.column} is {quoted(subgroup.value)} "
+            f"({Units(result.is_rate).difference(each.estimate)})"
+        )
+    if len(decided) > _MOST_NAMED:
+        parts.append(f"a difference is established in {len(decided) - _MOST_NAMED:,} more")
+    return join(parts) or "no difference is established"
+
+
+def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
+    question, units = results.question, Units(results.summary.is_rate)
+    contrasts = [each.comparison for each in rows]
+    header, lines, align = columns(
+        contrasts,
+        results,
+        {
+            "items": lambda each: number(each.scope.n_items),
+            "effect": lambda each: units.number(each.estimate, signed=True),
+            f"{confidence(question.alpha)} CI": lambda each: interval_cell(each, units),
+            "Holm p": lambda each: pvalue(each.pvalue_adjusted, alpha=question.alpha),
+        },
+    )
+    kinds = [f"{each.column}: {each.value}" for each in rows]
+    lines = [[kind, *line] for kind, line in zip(kinds, lines, strict=True)]
+    data = numbers(contrasts)
+    data.insert(0, "items_with", kinds, allow_duplicates=True)
+    caption = (
+        f"Change in {outcome_name(question)} from {quoted(question.baseline)} within groups of "
+        f"items{', in points' if units.is_rate else ''}, the "
+        f"{'lowest' if question.better == 'unknown' else 'worst'} first. The intervals are not "
+        "adjusted."
+    )
+    return tabular("subgroups", caption, (["items with", *header], lines, "l" + align), data)
+
+
+def _items(results: Results, result: Comparisons) -> Tabular:
+    lead, units, texts = by_interest(result)[0], Units(result.is_rate), results.item_text
+    rows = [
+        [
+            str(each.item),
+            *([texts[each.item]] if texts else []),
+            *map(units.value, (each.baseline_mean, each.level_mean)),
+            number(each.n_prompts),
+        ]
+        for each in results.moved
+    ]
+    names = ["item", "text"] if texts else ["item"]
+    header = [*names, "baseline", f"this {singular(result.question.factor)}", "prompts"]
+    caption = (
+        f"The items on which {quoted(lead.level)}{where(lead.group, results)} moved "
+        f"{outcome_name(result.question)} most, down and up. Extremes are partly luck."
+    )
+    cells = header, rows, "l" * len(names) + "rrr"
+    return tabular("items", caption, cells, None if texts else numbers(results.moved))

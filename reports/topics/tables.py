@@ -1,0 +1,80 @@
+"""Tables of result objects: rounded on the page, whole and unrounded in the CSV file."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import pandas as pd
+
+from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.document.numbers import Units
+from shotstats.reports.results import Leveled, Results, Row, by_interest
+from shotstats.reports.topics.comparison_text import comparison_table
+from shotstats.reports.topics.design import Cells
+from shotstats.reports.topics.groups import with_group
+
+#: How many rows the page shows of the main tables, and of the others.
+MAIN_ROWS = 60
+OTHER_ROWS = 16
+
+
+def numbers(rows: Iterable[Any]) -> pd.DataFrame:
+    """Result objects as a table of their groups and their single values."""
+
+    def flat(result: Any, prefix: str = "") -> Iterator[tuple[str, object]]:
+        for field in fields(result):
+            value = getattr(result, field.name)
+            if is_dataclass(value):
+                yield from flat(value, f"{prefix}{field.name}_")
+            elif isinstance(value, str | int | float):
+                yield prefix + field.name, value
+
+    return pd.DataFrame([with_group(getattr(row, "group", {}), dict(flat(row))) for row in rows])
+
+
+def columns(
+    rows: Sequence[Row], results: Results, cells: Mapping[str, Callable[[Row], str]]
+) -> Cells:
+    """A table whose rows are named by group and level, with a column of numbers for each cell."""
+    header = [*results.groups.columns, results.question.factor]
+    lines = [
+        [*results.groups.cells(row.group), row.level, *(cell(row) for cell in cells.values())]
+        for row in rows
+    ]
+    return [*header, *cells], lines, "l" * len(header) + "r" * len(cells)
+
+
+def leading_first(rows: Sequence[Row], results: Results) -> Sequence[Row]:
+    """Order rows that will be cut so that the baseline's and the leading contrasts' stay."""
+    if len(rows) <= OTHER_ROWS or results.comparisons is None:
+        return rows
+    baseline = [row for row in results.in_focus(rows) if row.level == results.question.baseline]
+    ranked: list[Leveled] = [*baseline, *by_interest(results.comparisons)]
+    rank = {(*row.group.items(), row.level): at for at, row in enumerate(ranked)}
+    return sorted(rows, key=lambda row: rank.get((*row.group.items(), row.level), len(rank)))
+
+
+def interval_cell(each: Comparison, units: Units) -> str:
+    """A contrast's interval, for a table."""
+    return "too few" if each.too_few else units.interval(each.low, each.high)
+
+
+def tabular(
+    name: str, caption: str, cells: Cells, data: pd.DataFrame | None, *, most: int = OTHER_ROWS
+) -> Tabular:
+    """A table of the report. Past ``most`` rows, the page sends the reader to the CSV file."""
+    header, rows, align = cells
+    if len(rows) > most:
+        caption += f" These are the first {most} of {len(rows):,} rows; tables/{name}.csv has all."
+    return Tabular(
+        name=name, caption=caption, header=header, rows=rows[:most], align=align, data=data
+    )
+
+
+def contrast_table(
+    name: str, caption: str, result: Comparisons, *, most: int = OTHER_ROWS
+) -> Tabular:
+    """The table that `shotstats compare` prints. If it is cut, the leading contrasts stay."""
+    rows = result.comparisons if len(result.comparisons) <= most else by_interest(result)
+    return tabular(name, caption, comparison_table(result, rows), numbers(rows), most=most)

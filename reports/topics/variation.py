@@ -1,0 +1,142 @@
+"""What moves the number: the variance budget, and the orders of one set."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from statistics import fmean
+
+import pandas as pd
+
+from shotstats.analysis.contrasts.joint import Joint
+from shotstats.analysis.diagnostics.orders import OrderSpread
+from shotstats.analysis.results import Comparisons
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
+from shotstats.reports.document.numbers import Units, confidence, number
+from shotstats.reports.figures.budget import plot_budget, prompt_shares, share_name
+from shotstats.reports.figures.orders import plot_orders
+from shotstats.reports.figures.style import rows_height
+from shotstats.reports.results import Results
+from shotstats.reports.topics.design import design_size, outcome_name, quoted
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.joint_text import budget_sentence, budget_table, omnibus_sentence
+from shotstats.reports.topics.phrases import prose, where
+from shotstats.reports.topics.tables import columns, tabular
+
+_MOST_SETS_DRAWN = 20
+_MOST_BUDGET_ROWS = 32
+
+
+def variation_section(results: Results) -> Section:
+    """Return the section."""
+    blocks: list[Block] = []
+    if results.joints and results.comparisons:
+        # With no sets or paraphrases, a budget would hold only the factor and the items.
+        joints = [joint for joint in results.joints.joints if len(prompt_shares(joint)) > 1]
+        blocks += _budget(joints, results.comparisons, results) if joints else []
+    if spreads := results.diagnosis.orders:
+        orders = [*_orders(results.baseline_of(spreads), results), _orders_table(spreads, results)]
+        blocks.append(Section("The order of the examples", orders))
+    return Section("What moves the number", blocks)
+
+
+def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> list[Block]:
+    (joint,), question = results.in_focus(joints), result.question
+    place, shares = where(joint.group, results), prompt_shares(joint)
+    text = prose(
+        f"One mixed model over all levels{place} splits the variation by its source.",
+        budget_sentence(joint, result),
+        _first_sets_sentence(joints) or omnibus_sentence(joint, result),
+        "" if joint.linear.converged else "The fit did not converge, so these are approximate.",
+    )
+    scope = next(each.scope for each in result.comparisons if each.group == joint.group)
+    if joint.first_sets:
+        scope = replace(scope, n_sets=joint.first_sets, n_items=0)
+    answer = f"The largest estimate is that of {share_name(shares[0], result)}"
+    plot = Plot(
+        name="budget",
+        caption=f"What moves a prompt's mean{place}. {answer} ({design_size(scope)}). Lines are "
+        f"{confidence(question.alpha)} intervals, which are too narrow if sets are skewed. A row "
+        f"with × is how much the effect of {question.factor} itself changes with that source.",
+        alt=f"A standard deviation for each source of variation. {answer}.",
+        panels=[lambda ax: plot_budget(joint, result, ax=ax)],
+        height=rows_height([share_name(share, result) for share in shares], row=0.26),
+    )
+    return [*text, plot, _budget_table(joints, result, results)]
+
+
+def _first_sets_sentence(joints: Sequence[Joint]) -> str:
+    counts = [joint.first_sets for joint in joints if joint.first_sets]
+    if not counts:
+        return ""
+    least = "at least " if len(joints) > 1 else ""
+    return (
+        f"To save minutes, this model is fitted to {least}the first {min(counts):,} sets; "
+        "shotstats compare --joint uses all of them."
+    )
+
+
+def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results) -> Tabular:
+    names, (header, _, align) = results.groups.columns, budget_table(joints[0], result)
+    rows = [
+        [*results.groups.cells(joint.group), *row]
+        for joint in joints
+        for row in budget_table(joint, result)[1]
+    ]
+    data = pd.DataFrame(
+        with_group(joint.group, asdict(share) | {"source": share_name(share, result)})
+        for joint in joints
+        for share in joint.budget
+    )
+    caption = "The variance budget, as standard deviations."
+    if any(share.source == "item" for share in joints[0].budget):
+        caption += " The item and residual rows are for single predictions, and shrink in a mean."
+    cells = [*names, *header], rows, "l" * len(names) + align
+    return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)
+
+
+def _orders(spread: OrderSpread, results: Results) -> list[Block]:
+    units, outcome = Units(results.summary.is_rate), outcome_name(results.question)
+    name, n_sets = quoted(spread.level) + where(spread.group, results), len(spread.means)
+    orders = f"{'all' if spread.complete else 'up to'} {max(map(len, spread.means.values())):,}"
+    size = f"{count(n_sets, 'set')}, in {orders} orders"
+    answer = (
+        f"Under {name}, the order of the same examples moves {outcome} by "
+        f"{units.size(spread.median_range)} from lowest to highest"
+        + (", in the median set" if n_sets > 1 else "")
+    )
+    text = prose(
+        f"{answer}. Across {size}, it runs from {units.value_interval(spread.low, spread.high)}.",
+        "Part of that is the luck of these items, so the best order would do less well on others.",
+    )
+    drawn = list(spread.means)[:_MOST_SETS_DRAWN]
+    rest = f" The first {len(drawn)} sets are shown." if len(drawn) < n_sets else ""
+    plot = Plot(
+        name="orders",
+        caption=f"{answer} ({size}). Grey dots: each order. Blue: the set's mean.{rest}",
+        alt=f"A row of dots for each example set. {answer}.",
+        panels=[lambda ax: plot_orders(spread, results.summary, n_sets=len(drawn), ax=ax)],
+        height=rows_height([f"set {each}" for each in drawn], row=0.3),
+    )
+    return [*text, plot]
+
+
+def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
+    units = Units(results.summary.is_rate)
+    cells = columns(
+        spreads,
+        results,
+        {
+            "sets": lambda each: number(len(each.means)),
+            "lowest": lambda each: units.value(each.low),
+            "highest": lambda each: units.value(each.high),
+            "median range": lambda each: units.size(each.median_range),
+        },
+    )
+    data = pd.DataFrame(
+        with_group(each.group, {"level": each.level, "set": name, "orders": len(means)})
+        | {"low": min(means), "mean": fmean(means), "high": max(means)}
+        for each in spreads
+        for name, means in each.means.items()
+    )
+    caption = "The lowest and highest mean of any order, and the range within the median set."
+    return tabular("orders", caption, cells, data)

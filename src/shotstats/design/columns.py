@@ -1,0 +1,23 @@
+"""The names that the long table reserves."""
+
+from shotstats.design.factors import DEFAULT_DESIGN
+
+#: Analysed apart, never pooled, unless one of them is the factor.
+APART = ("model", "shots", "task", "filter")
+
+#: Tells apart reruns of one prompt, which are averaged.
+REPEAT = "repeat"
+
+#: What places a row within its level, unless a design declares more.
+DESIGN = (*DEFAULT_DESIGN.names, REPEAT)
+
+#: Hashes of content that a run folder adds, so that runs can be stacked whatever their
+#: numbering. ``prompt_key`` is equal for two rows exactly when the same model was given
+#: the same text and label words.
+KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
+
+#: Each class has a column of this prefix and its name, with its label's log-probability.
+LOG_PROBABILITY = "logprob_"
+
+#: The outcome of pairwise judgments: 1 for a win, 0 for a loss and a half for a tie.
+WIN = "win"

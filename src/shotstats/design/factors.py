@@ -1,0 +1,112 @@
+"""The sources of variation in a study, each declared once.
+
+Random terms, pairing, the planner's variances, the words of a report and the R script are all
+derived from these declarations.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import product
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A source of variation, such as the example sets.
+
+    Attributes
+    ----------
+    name
+        Its column in the long table.
+    noun
+        What a sentence calls one of its values.
+    nested_in
+        The factor within which its values count: order 1 of two sets are two orders.
+    shared
+        Whether one value means the same under every level, so that levels are paired on it.
+    sampled_from
+        From this many values up, a result speaks of new ones; with fewer, of these only.
+        ``None`` fixes the factor.
+    skewed
+        Whether a rare value can move the outcome widely, as part of a prompt can.
+
+    Examples
+    --------
+    >>> Factor("persona", "persona").plural
+    'personas'
+    """
+
+    name: str
+    noun: str
+    _: KW_ONLY
+    nested_in: str | None = None
+    shared: bool = True
+    sampled_from: int | None = 2
+    skewed: bool = False
+
+    @property
+    def plural(self) -> str:
+        """What a sentence calls several of its values."""
+        return f"{self.noun}s"
+
+    def is_sampled(self, count: int) -> bool:
+        """Whether a result from ``count`` of its values speaks of new ones."""
+        return self.sampled_from is not None and count >= self.sampled_from
+
+
+@dataclass(frozen=True)
+class Design:
+    """The factors that a table may have, each after the one that it is nested in.
+
+    Examples
+    --------
+    >>> DEFAULT_DESIGN.terms(["set", "order", "item"])
+    ('set', 'set:order', 'item', 'set:item', 'set:order:item')
+    >>> DEFAULT_DESIGN.declare(Factor("persona", "persona")).terms(["item", "persona"])
+    ('item', 'persona', 'item:persona')
+    """
+
+    factors: tuple[Factor, ...]
+
+    def __iter__(self) -> Iterator[Factor]:
+        return iter(self.factors)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __getitem__(self, name: str) -> Factor:
+        return {factor.name: factor for factor in self}[name]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The factors' columns."""
+        return tuple(factor.name for factor in self)
+
+    def declare(self, *factors: Factor) -> "Design":
+        """Return this design with ``factors`` added, each in the place of any of its name."""
+        return Design(tuple({each.name: each for each in (*self, *factors)}.values()))
+
+    def fix(self, *names: str) -> "Design":
+        """Return this design, speaking only of the values that ``names`` have in the table."""
+        return self.declare(*(replace(self[name], sampled_from=None) for name in names))
+
+    def path(self, name: str) -> tuple[str, ...]:
+        """The factors that ``name`` is nested in, from the outermost, and then itself."""
+        parent = self[name].nested_in
+        return (*(self.path(parent) if parent else ()), name)
+
+    def terms(self, names: Collection[str]) -> tuple[str, ...]:
+        """A random intercept for each of the factors ``names``, and for each of their crossings."""
+        chains: dict[str, list[str]] = {}
+        for name in (name for name in self.names if name in names):
+            own = ":".join(step for step in self.path(name) if step in names)
+            chains.setdefault(self.path(name)[0], [""]).append(own)
+        crossings = product(*reversed(chains.values()))
+        return tuple(":".join(filter(None, reversed(parts))) for parts in crossings)[1:]
+
+
+PHRASE = Factor("phrase", "paraphrase", shared=False, sampled_from=5, skewed=True)
+SET = Factor("set", "example set", skewed=True)
+ORDER = Factor("order", "order", nested_in=SET.name)
+ITEM = Factor("item", "item")
+
+DEFAULT_DESIGN = Design((PHRASE, SET, ORDER, ITEM))

@@ -1,0 +1,128 @@
+"""The one reader behind every command: any inputs, as one checked table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from shotstats.design.columns import WIN
+from shotstats.errors import ShotstatsError, suggestion
+from shotstats.readers.files.header import fold
+from shotstats.readers.loading import load
+from shotstats.readers.locate import TableLike
+from shotstats.readers.logs.evidence import totals_caveats
+from shotstats.readers.logs.example_sets import assign_runs
+from shotstats.readers.logs.items import pair_items
+from shotstats.readers.parts import Part, Request
+from shotstats.readers.stacking import stack
+from shotstats.readers.tables.checks import check_design
+from shotstats.readers.tables.columns import tidy
+from shotstats.readers.tables.levels import settle_levels, values_of
+from shotstats.readers.tables.outcomes import conjoin, settle_outcomes
+from shotstats.readers.tables.values import as_design, as_levels, distinct
+from shotstats.table import Table
+
+CALIBRATION = "calibration"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A table, and the names that its content settled.
+
+    Attributes
+    ----------
+    conjoined
+        The outcomes that were asked for, if ``outcome`` is their conjunction.
+    groups
+        The columns that split the rows.
+    """
+
+    table: Table
+    factor: str
+    outcome: str
+    conjoined: tuple[str, ...]
+    groups: tuple[str, ...]
+    baseline: str | None
+
+
+def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
+    """Read files, folders and data frames into one long table."""
+    parts = [tidy(part, request) for part in load(arguments, request)]
+    if request.factor == CALIBRATION:
+        parts = [_by_calibration(part, request) for part in parts]
+    parts, outcomes = settle_outcomes(parts, request)
+    levels = settle_levels(parts, request)
+    factor, groups = levels.factor, request.groups
+    table = stack(_aligned(levels.parts, factor, request), factor, outcomes)
+    # Wins against different opponents are different quantities.
+    opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
+    if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
+        groups += ("opponent",)
+    caveats = table.caveats + totals_caveats(map(str, table.notes))
+    table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
+    if request.scored:
+        table = check_design(table, factor, outcomes, groups)
+    table, conjoined = conjoin(table, outcomes, request.negated)
+    outcome, evidence = table.outcome or outcomes[0], parts[0].evidence
+    table = replace(table, better=evidence.better.get(outcome) if evidence else None)
+    names = table.frame[factor].cat.categories.tolist()
+    baseline = {"wording": table.baseline, CALIBRATION: "raw"}.get(factor)
+    if request.baseline is not None and request.baseline not in set(opponents) - set(names):
+        baseline = _level(request.baseline, names, levels.aliases, factor)
+    return Reading(
+        table=table,
+        factor=factor,
+        outcome=outcome,
+        conjoined=tuple(conjoined),
+        groups=groups,
+        baseline=baseline if baseline in names else None,
+    )
+
+
+def _grouped(frame: pd.DataFrame, factor: str, groups: Sequence[str]) -> pd.DataFrame:
+    for name in groups:
+        if name not in frame:
+            raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, frame)}")
+    typed = {name: as_design(frame[name]) for name in groups}
+    return frame.assign(**typed, **{factor: as_levels(frame[factor])})
+
+
+def _level(typed: str, names: Sequence[str], aliases: Mapping[str, str], factor: str) -> str:
+    if typed.strip() in names:
+        return typed.strip()
+    alike = [name for name in names if fold(name) == fold(typed)]
+    level = alike[0] if len(alike) == 1 else aliases.get(str(Path(typed)))
+    if level is None:
+        raise ShotstatsError(
+            f"The baseline {typed!r} is not a level of {factor!r}. {suggestion(typed, names)}"
+        )
+    return level
+
+
+def _aligned(parts: list[Part], factor: str, request: Request) -> list[Part]:
+    """Pair the items and the example sets of those parts that are logs."""
+    logs = [part for part in parts if part.evidence]
+    if not logs:
+        return parts
+    if all(values_of(part, "filter") in ([], ["none"]) for part in logs) and factor != "filter":
+        logs = [part.having(part.frame.drop(columns="filter", errors="ignore")) for part in logs]
+    done = iter(assign_runs(pair_items(logs, factor, compared=bool(request.baseline)), factor))
+    return [next(done) if part.evidence else part for part in parts]
+
+
+def _by_calibration(part: Part, request: Request) -> Part:
+    """Stack the raw and the calibrated outcome as the two levels of a factor."""
+    if CALIBRATION in part.frame:
+        return part
+    (part,), (outcome, *_) = settle_outcomes([part], replace(request, scored=True))
+    frame, calibrated = part.frame, f"{outcome}_calibrated"
+    if calibrated not in frame:
+        raise ShotstatsError(
+            f"{part.title} has no column {calibrated!r}, so calibration cannot be compared. "
+            "A run of a study with labels has it."
+        )
+    halves = [frame, frame.assign(**{outcome: frame[calibrated]})]
+    both = pd.concat(halves, ignore_index=True)
+    both[CALIBRATION] = pd.Categorical(["raw", "calibrated"]).repeat(len(frame))
+    return part.having(both)

@@ -1,0 +1,156 @@
+"""Which column is the factor, and which level each input is when it has no such column."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from shotstats.errors import ShotstatsError, listing, suggestion
+from shotstats.readers.files.header import fold
+from shotstats.readers.parts import Part, Request
+from shotstats.readers.tables.values import as_levels, constant, distinct
+
+#: The factor when named inputs each hold several wordings.
+_SOURCE = "source"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Inputs that all hold the factor.
+
+    Attributes
+    ----------
+    aliases
+        The level that a file's path, name or stem stands for.
+    """
+
+    parts: list[Part]
+    factor: str
+    aliases: Mapping[str, str]
+
+
+def settle_levels(parts: Sequence[Part], request: Request) -> Levels:
+    """Choose the factor, and make each input that lacks it a level."""
+    factor = request.factor or _default_factor(parts, request.baseline)
+    if len(parts) == 1 and factor not in parts[0].frame and not parts[0].name:
+        _check_lone_table(parts[0], factor, request)
+    labelled = [
+        _label(part, factor, title) for part, title in zip(parts, _titles(parts), strict=True)
+    ]
+    aliases: dict[str, set[str]] = defaultdict(set)
+    for part in labelled:
+        paths = [Path(path) for path in (part.path, part.run) if path]
+        for alias in (
+            *(n for p in paths for n in (str(p), p.name, p.stem)),
+            *values_of(part, "model"),
+        ):
+            aliases[alias].update(values_of(part, factor))
+    if all(part.evidence or _is_level(part, factor) for part in parts):
+        labelled = _fold_settings(labelled, factor)
+    return Levels(labelled, factor, {a: min(own) for a, own in aliases.items() if len(own) == 1})
+
+
+def values_of(part: Part, name: str) -> list[str]:
+    """Return the values that a column takes, if the part has it."""
+    return distinct(part.frame[name])[1].unique().tolist() if name in part.frame else []
+
+
+def _is_level(part: Part, factor: str) -> bool:
+    return bool(part.name) or factor not in part.frame
+
+
+def _default_factor(parts: Sequence[Part], baseline: str | None) -> str:
+    """Return ``wording``, unless the inputs have none and plainly differ in something else."""
+    if any(part.name for part in parts):
+        several = any(part.name and len(values_of(part, "wording")) > 1 for part in parts)
+        return _SOURCE if several else "wording"
+    if any("wording" in part.frame for part in parts):
+        return "wording"
+    for name in ("model", "task"):
+        values = {value for part in parts for value in values_of(part, name)}
+        if baseline in values and len(values) > 1 and all(name in part.frame for part in parts):
+            return name
+    runs: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for part in parts:
+        for model in values_of(part, "model") or [""]:
+            runs[model, *values_of(part, "task")].add(part.run or part.title)
+    models = {key[0] for key in runs}
+    told_apart = len(models) > 1 or len(set().union(*runs.values())) == 1
+    one_run_each = all(len(found) == 1 for found in runs.values())
+    return "model" if "" not in models and told_apart and one_run_each else "wording"
+
+
+def _check_lone_table(part: Part, factor: str, request: Request) -> None:
+    """One table with no factor is one level, unless the options show that more were meant."""
+    baseline, frame = request.baseline, part.frame
+    if request.factor not in (None, "wording") and request.scored:
+        raise ShotstatsError(
+            f"{part.title} has no column {factor!r}. {suggestion(factor, frame.columns)}"
+        )
+    if baseline is not None and not (part.path and baseline in (part.path.stem, part.path.name)):
+        holders = [n for n in frame if fold(baseline) in map(fold, values_of(part, str(n)))]
+        remedy = (
+            f"The baseline is a value of {holders[0]!r}: use --factor {holders[0]}."
+            if holders
+            else "Name the column to compare with --factor, give one file for each level, or use "
+            f"--wide if each level is a column. Its columns are {listing(frame.columns)}."
+        )
+        raise ShotstatsError(f"{part.title} has no column {factor!r}. {remedy}")
+
+
+def _titles(parts: Sequence[Part]) -> list[str]:
+    """Name each run by the shortest form of its path that tells it from the others."""
+    runs: dict[str, list[Path]] = defaultdict(list)
+    for part in parts:
+        runs[part.run or part.title].append(part.path or Path(part.title))
+    short = {
+        run: paths[0].stem if len(paths) == 1 and not Path(run).is_dir() else Path(run).name
+        for run, paths in runs.items()
+    }
+    folders = {run: paths[0].resolve().parent.name for run, paths in runs.items()}
+    forms = (short, folders, {run: run for run in runs})
+    names = next(form for form in forms if len(set(filter(None, form.values()))) == len(runs))
+    return [names[part.run or part.title] for part in parts]
+
+
+def _typed(part: Part, factor: str) -> pd.DataFrame:
+    if factor not in part.frame:
+        return part.frame
+    levels = as_levels(part.frame[factor])
+    if (empty := levels.isna()).any():
+        raise ShotstatsError(
+            f"{part.title}, data row {empty.argmax() + 1:,}: the column {factor!r} is empty "
+            f"({empty.sum():,} such rows in all). Write the level in every row, or delete the row."
+        )
+    return part.frame.assign(**{factor: levels})
+
+
+def _label(part: Part, factor: str, title: str) -> Part:
+    frame = part.frame
+    if part.name and len(values_of(part, factor)) > 1:
+        if "model" in frame or factor == "model":
+            raise ShotstatsError(
+                f"{part.title} is named {part.name!r}, but it holds several levels of {factor!r}. "
+                "Leave out the name, or compare the files by another factor, as in --factor source."
+            )
+        frame = frame.assign(model=constant(part.name, frame))
+    elif _is_level(part, factor):
+        frame = frame.assign(**{factor: constant(part.name or title, frame)})
+    return part.having(_typed(part.having(frame), factor))
+
+
+def _fold_settings(parts: list[Part], factor: str) -> list[Part]:
+    """Where each level has its own model or shots, these are what is compared, not kept apart."""
+    for name in ("model", "shots", "filter"):
+        settings: dict[str, set[str]] = defaultdict(set)
+        for part in parts:
+            for level in values_of(part, factor):
+                settings[level].update(values_of(part, name) or [""])
+        own = all(len(values) == 1 for values in settings.values())
+        if name != factor and own and len(set().union(*settings.values())) > 1:
+            each = "; ".join(f"{level}: {min(v) or 'not stated'}" for level, v in settings.items())
+            note = f"The levels also differ in {name} ({each})."
+            parts = [p.having(p.frame.drop(columns=name, errors="ignore"), note) for p in parts]
+    return parts

@@ -1,0 +1,213 @@
+"""Which column is measured, and deriving it where a table has only answers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shotstats.design.columns import WIN
+from shotstats.errors import ShotstatsError, count, listing, suggestion
+from shotstats.readers.files.header import fold
+from shotstats.readers.parts import NOT, Part, Request
+from shotstats.readers.tables.answers import scored_answers
+from shotstats.readers.tables.values import MISSING, PREFERENCES, as_levels, as_numbers, distinct
+from shotstats.table import Table
+
+#: Taken as the outcome when a table has no ``correct`` and just one of these.
+OUTCOME_NAMES = (
+    *("accuracy", "acc", "is_correct", "exact_match", "em", "score", "success", "pass", "passed"),
+    *("outcome", "result", "verdict", "winner", "preference", "judgment", "judgement"),
+)
+_COUNTS = ("wins", "losses", "ties", "draws")
+_MOST_JUDGMENTS = 10_000_000
+_OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "label_mass")
+
+
+def settle_outcomes(parts: Sequence[Part], request: Request) -> tuple[list[Part], tuple[str, ...]]:
+    """Return the parts with their outcomes as numbers, and the outcomes' names."""
+    parts = [_derive(part, request) for part in parts]
+    if not request.outcomes and not request.scored:
+        parts = [
+            _numeric(part, _present(part, [part.table.outcome or "correct"])) for part in parts
+        ]
+        names = {part.table.outcome or "correct" for part in parts}
+        return parts, (names.pop() if len(names) == 1 else "correct",)
+    if not request.outcomes:
+        parts, outcome = _default(parts)
+        request = replace(request, outcomes=(outcome,))
+    for part in parts:
+        for name in request.outcomes:
+            if name not in part.frame:
+                raise ShotstatsError(
+                    f"{part.title} has no outcome {name!r}. {suggestion(name, part.frame.columns)}"
+                )
+    if request.outcomes == (WIN,):
+        parts = [_numeric(part, [WIN]) for part in parts]
+        if odd := [p.title for p in parts if not p.frame[WIN].dropna().between(0, 1).all()]:
+            raise ShotstatsError(
+                f"In {odd[0]}, 'win' is not between 0 and 1. Write 1, 0.5, 0 or win, tie, loss."
+            )
+    elif len(request.outcomes) == 1 and any(_judged(p.frame, request.outcomes[0]) for p in parts):
+        (name,) = request.outcomes
+        parts = [
+            p.having(p.frame.assign(**{WIN: as_numbers(p.frame[name], p.title)})) for p in parts
+        ]
+        return settle_outcomes(parts, replace(request, outcomes=(WIN,)))
+    return [_numeric(part, request.outcomes) for part in parts], request.outcomes
+
+
+def conjoin(
+    table: Table, outcomes: Sequence[str], negated: Sequence[str]
+) -> tuple[Table, list[str]]:
+    """Add the opposites that were asked for, and the conjunction of several outcomes.
+
+    Returns the table, whose ``outcome`` is the one to analyse, and the names of what it joins.
+    """
+    frame, names = table.frame, [NOT * (name in negated) + name for name in outcomes]
+    if len(names) > 1 or negated:
+        for name in outcomes:
+            if not frame[name].dropna().isin((0, 1)).all():
+                raise ShotstatsError(
+                    f"{name!r} is not yes or no in every row, so it has no opposite and cannot be "
+                    "joined with another outcome. Analyse it by itself."
+                )
+        frame = frame.assign(**{NOT + name: 1 - frame[name] for name in negated})
+        frame = frame.assign(**{" and ".join(names): frame[names].prod(axis=1, skipna=False)})
+    return replace(table, frame=frame, outcome=" and ".join(names)), names if names[1:] else []
+
+
+def _present(part: Part, names: Sequence[str]) -> list[str]:
+    return [name for name in names if name in part.frame]
+
+
+def _numeric(part: Part, outcomes: Sequence[str]) -> Part:
+    numbers = {name: as_numbers(part.frame[name], part.title) for name in outcomes}
+    for name in _present(part, ["correct", *_OTHERS]):
+        if name not in numbers and part.frame[name].dtype.kind not in "biuf":
+            try:
+                numbers[name] = as_numbers(part.frame[name], part.title)
+            except ShotstatsError:
+                # It was not asked for, so it is the user's own column under a name of ours.
+                part = part.having(part.frame.rename(columns={name: f"{name} (text)"}))
+    return part.having(part.frame.assign(**numbers))
+
+
+def _judged(frame: pd.DataFrame, name: str, enough: Callable[[list[bool]], bool] = any) -> bool:
+    """Tell whether any, or all, of a column's values are written as wins, losses and ties."""
+    if frame[name].dtype.kind in "biuf":
+        return False
+    words = distinct(frame[name])[1].str.lower()
+    return enough(words[~words.isin(MISSING)].isin(PREFERENCES).tolist() or [False])
+
+
+def _from_counts(part: Part) -> Part:
+    """Turn counts of wins, losses and ties, if that is what a table has, into judgments."""
+    frame = part.frame
+    counted = {name: PREFERENCES[fold(name)] for name in frame.columns if fold(name) in _COUNTS}
+    if not {0, 1} <= set(counted.values()):
+        return part
+    counts = np.column_stack([as_numbers(frame[name], part.title).fillna(0) for name in counted])
+    if (counts < 0).any() or (counts % 1).any() or not 0 < counts.sum() <= _MOST_JUDGMENTS:
+        raise ShotstatsError(
+            f"In {part.title}, {listing(counted)} must each be a whole number of judgments, "
+            f"with 1 to {_MOST_JUDGMENTS:,} in all."
+        )
+    row, kind = np.divmod(
+        np.repeat(np.arange(counts.size), counts.ravel().astype(int)), len(counted)
+    )
+    rows = frame.drop(columns=list(counted)).iloc[row].reset_index(drop=True)
+    return part.having(rows.assign(**{WIN: np.array(list(counted.values()))[kind]}))
+
+
+def _default(parts: list[Part]) -> tuple[list[Part], str]:
+    """Choose the outcome that the inputs themselves put first."""
+    own = [_own_outcome(part) for part in parts]
+    shared = next((name for name in own if all(name in part.frame for part in parts)), None)
+    if shared is not None:
+        note = [] if shared in ("correct", WIN) else [_named(shared, parts)]
+        return [parts[0].having(parts[0].frame, *note), *parts[1:]], shared
+    tasks = [str(part.frame["task"].iloc[0]) if part.evidence else "" for part in parts]
+    by_task = dict(zip(tasks, own, strict=True))
+    if "" in by_task or any(by_task[task] != name for task, name in zip(tasks, own, strict=True)):
+        raise ShotstatsError(
+            f"The inputs have no outcome in common: they have {listing(dict.fromkeys(own))}. "
+            "Give the column one name in all of them, or analyse them apart."
+        )
+    named = "; ".join(f"{name!r} for {task}" for task, name in by_task.items())
+    note = [f"The outcome 'score' is each task's first metric: {named}."]
+    return [
+        part.having(part.frame.assign(score=part.frame[name]), *note)
+        for part, name in zip(parts, own, strict=True)
+    ], "score"
+
+
+def _named(outcome: str, parts: Sequence[Part]) -> str:
+    evidence = parts[0].evidence
+    others = [name for name in (evidence.metrics if evidence else ()) if name != outcome]
+    choice = f"--outcome picks another: {listing(others)}." if others else ""
+    return f"The outcome is {outcome!r}. {choice}".strip()
+
+
+def _own_outcome(part: Part) -> str:
+    if (own := part.table.outcome or "correct") in part.frame:
+        return own
+    if WIN in part.frame:
+        return WIN
+    known = [str(name) for name in part.frame if fold(str(name)) in OUTCOME_NAMES]
+    known = known or [name for name in part.frame.columns if _judged(part.frame, name, all)]
+    if len(known) != 1:
+        raise ShotstatsError(
+            f"{part.title} has no column 'correct', nor 'label' and 'prediction' to derive it "
+            f"from. Name the outcome with --outcome, or use --wide if each level is a column. "
+            f"Its columns are {listing(part.frame.columns)}."
+        )
+    return known[0]
+
+
+def _derive(part: Part, request: Request) -> Part:
+    """Add ``correct`` to a table that has only what it follows from."""
+    wanted = not request.outcomes or "correct" in request.outcomes
+    if part.table.outcome or part.table.sources[0].kind == "run":
+        return part
+    if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
+        part = _from_counts(part)
+    if wanted and "correct" not in part.frame:
+        if "label" in part.frame and "prediction" in part.frame:
+            part = _agreement(part, "prediction", "correct")
+        elif "output" in part.frame:
+            part = scored_answers(part)
+    if {"label", "prediction_calibrated"} <= set(part.frame) and (
+        "correct_calibrated" not in part.frame
+    ):
+        part = _agreement(part, "prediction_calibrated", "correct_calibrated")
+    return part
+
+
+def _agreement(part: Part, prediction: str, outcome: str) -> Part:
+    """Compare label and prediction, whatever their case."""
+    label, answer = (as_levels(part.frame[name], _class_name) for name in ("label", prediction))
+    classes = label.cat.categories
+    # The last entry stands for a missing answer, whose code is -1.
+    as_class = np.append(classes.get_indexer(answer.cat.categories), -1)[answer.cat.codes]
+    missing = (label.isna() | answer.isna()).to_numpy()
+    strange = (as_class < 0) & ~missing
+    if strange.any() and (strange | missing).all() and len(classes) > 1:
+        raise ShotstatsError(
+            f"In {part.title}, no {prediction} ({listing(answer.cat.categories)}) is one of the "
+            f"labels ({listing(classes)}). Write both the same way, or add a column {outcome!r}."
+        )
+    if strange.any():
+        part = part.having(
+            part.frame,
+            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, "
+            "counted as wrong.",
+        )
+    correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
+    return part.having(part.frame.assign(**{outcome: correct}))
+
+
+def _class_name(cell: str) -> str:
+    # A column of numbers with a gap in it is written as 1.0 where its neighbour has 1.
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))

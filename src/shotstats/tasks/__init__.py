@@ -1,0 +1,1 @@
+"""The kinds of task, and how an answer is read out of a reply."""

@@ -5,15 +5,16 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
-from shotstats.errors import ShotstatsError, count
+from shotstats.errors import ShotstatsError, count, listing
 from shotstats.metrics import cut, score_answers
 from shotstats.metrics.gold import text_list
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import Part
-from shotstats.readers.tables.values import MISSING
+from shotstats.readers.tables.values import MISSING, as_levels
 
 _NEGATED = re.compile(r"(?:\bnot|n['’]t|\bnor|\bneither|\bnon)[\s*_\"'-]+(?:an?\s+)?$", re.I)
 _THOUGHTS = re.compile(r"(?s)^\s*<think>.*?(?:</think>|$)")
@@ -62,6 +63,48 @@ def _label_pattern(words: tuple[str, ...]) -> re.Pattern[str]:
         for word in sorted((word.strip() for word in words), key=len, reverse=True)
     ]
     return re.compile(rf"(?<![^\W_])(?:{'|'.join(options)})(?![^\W_])")
+
+
+def with_correct(part: Part, *, wanted: bool) -> Part:
+    """Add ``correct``, if it is wanted, to a table that has only what it follows from."""
+    if wanted and "correct" not in part.frame:
+        if "label" in part.frame and "prediction" in part.frame:
+            part = _agreement(part, "prediction", "correct")
+        elif "output" in part.frame:
+            part = scored_answers(part)
+    if {"label", "prediction_calibrated"} <= set(part.frame) and (
+        "correct_calibrated" not in part.frame
+    ):
+        part = _agreement(part, "prediction_calibrated", "correct_calibrated")
+    return part
+
+
+def _agreement(part: Part, prediction: str, outcome: str) -> Part:
+    """Compare label and prediction, whatever their case."""
+    label, answer = (as_levels(part.frame[name], _class_name) for name in ("label", prediction))
+    classes = label.cat.categories
+    # The last entry stands for a missing answer, whose code is -1.
+    as_class = np.append(classes.get_indexer(answer.cat.categories), -1)[answer.cat.codes]
+    missing = (label.isna() | answer.isna()).to_numpy()
+    strange = (as_class < 0) & ~missing
+    if strange.any() and (strange | missing).all() and len(classes) > 1:
+        raise ShotstatsError(
+            f"In {part.title}, no {prediction} ({listing(answer.cat.categories)}) is one of the "
+            f"labels ({listing(classes)}). Write both the same way, or add a column {outcome!r}."
+        )
+    if strange.any():
+        part = part.having(
+            part.frame,
+            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, "
+            "counted as wrong.",
+        )
+    correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
+    return part.having(part.frame.assign(**{outcome: correct}))
+
+
+def _class_name(cell: str) -> str:
+    # A column of numbers with a gap in it is written as 1.0 where its neighbour has 1.
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))
 
 
 def scored_answers(part: Part) -> Part:

@@ -1,6 +1,5 @@
 """Which column is measured, and deriving it where a table has only answers."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shotstats.design.columns import WIN
-from shotstats.errors import ShotstatsError, count, listing, suggestion
+from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import NOT, Part, Request
-from shotstats.readers.tables.answers import scored_answers
-from shotstats.readers.tables.values import MISSING, PREFERENCES, as_levels, as_numbers, distinct
+from shotstats.readers.tables.answers import with_correct
+from shotstats.readers.tables.values import MISSING, PREFERENCES, as_numbers, distinct
 from shotstats.table import Table
 
 #: Taken as the outcome when a table has no ``correct`` and just one of these.
@@ -173,41 +172,4 @@ def _derive(part: Part, request: Request) -> Part:
         return part
     if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
         part = _from_counts(part)
-    if wanted and "correct" not in part.frame:
-        if "label" in part.frame and "prediction" in part.frame:
-            part = _agreement(part, "prediction", "correct")
-        elif "output" in part.frame:
-            part = scored_answers(part)
-    if {"label", "prediction_calibrated"} <= set(part.frame) and (
-        "correct_calibrated" not in part.frame
-    ):
-        part = _agreement(part, "prediction_calibrated", "correct_calibrated")
-    return part
-
-
-def _agreement(part: Part, prediction: str, outcome: str) -> Part:
-    """Compare label and prediction, whatever their case."""
-    label, answer = (as_levels(part.frame[name], _class_name) for name in ("label", prediction))
-    classes = label.cat.categories
-    # The last entry stands for a missing answer, whose code is -1.
-    as_class = np.append(classes.get_indexer(answer.cat.categories), -1)[answer.cat.codes]
-    missing = (label.isna() | answer.isna()).to_numpy()
-    strange = (as_class < 0) & ~missing
-    if strange.any() and (strange | missing).all() and len(classes) > 1:
-        raise ShotstatsError(
-            f"In {part.title}, no {prediction} ({listing(answer.cat.categories)}) is one of the "
-            f"labels ({listing(classes)}). Write both the same way, or add a column {outcome!r}."
-        )
-    if strange.any():
-        part = part.having(
-            part.frame,
-            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, "
-            "counted as wrong.",
-        )
-    correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
-    return part.having(part.frame.assign(**{outcome: correct}))
-
-
-def _class_name(cell: str) -> str:
-    # A column of numbers with a gap in it is written as 1.0 where its neighbour has 1.
-    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))
+    return with_correct(part, wanted=wanted)

@@ -18,8 +18,8 @@ from shotstats.errors import ShotstatsError, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
 from shotstats.readers.locate import TableLike
-from shotstats.readers.parts import NOT, Request
-from shotstats.readers.reading import Reading, read_tables
+from shotstats.readers.parts import NOT, ReadOptions
+from shotstats.readers.reading import SettledTable, read_tables
 from shotstats.readers.tables.columns import OURS, asked_for, our_name
 from shotstats.readers.tables.values import distinct
 from shotstats.table import Table
@@ -131,10 +131,10 @@ def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(our_name(str(name)) for name in names))
 
 
-def _request(options: TableOptions, strata: tuple[str, ...]) -> Request:
+def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
     factor, baseline = options.get("factor"), options.get("baseline")
     outcomes = _names(options.get("outcome"))
-    request = Request(
+    request = ReadOptions(
         factor=our_name(factor) if factor else None,
         baseline=None if baseline is None else as_text(baseline),
         outcomes=tuple(name.removeprefix(NOT) for name in outcomes),
@@ -163,7 +163,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> Request:
     return request
 
 
-def _direction(reading: Reading) -> Direction:
+def _direction(reading: SettledTable) -> Direction:
     names = reading.conjoined or (reading.outcome,)
     known = all(_GAINS.fullmatch(fold(name).removesuffix("_calibrated")) for name in names)
     return reading.table.better or ("higher" if known else "unknown")

@@ -16,7 +16,7 @@ from shotstats.readers.logs.lm_eval_run import samples_of
 from shotstats.readers.logs.promptfoo import read_promptfoo
 from shotstats.readers.logs.promptfoo_csv import from_export
 from shotstats.readers.logs.recognition import logs_in, tool_of
-from shotstats.readers.parts import FILE, Part, Request, brief_titles
+from shotstats.readers.parts import FILE, Part, ReadOptions, brief_titles
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS, asked_for
 from shotstats.readers.tables.outcomes import OUTCOME_NAMES
 from shotstats.readers.tables.values import constant
@@ -25,7 +25,7 @@ from shotstats.table import Source, Table
 _LOG_READERS = {"lm-eval": read_lm_eval, "Inspect": read_inspect, "promptfoo": read_promptfoo}
 
 
-def load(arguments: Sequence[TableLike], request: Request) -> list[Part]:
+def load(arguments: Sequence[TableLike], request: ReadOptions) -> list[Part]:
     """Read every input once, however many arguments lead to it."""
     located, notes = list(locate(arguments)), list[str]()
     found: dict[object, tuple[Located, str | None]] = {}
@@ -75,7 +75,7 @@ def _sources(source: Path | pd.DataFrame, notes: list[str]) -> Iterator[Path | p
         yield source
 
 
-def _read(source: Path | pd.DataFrame, request: Request, title: str) -> Part:
+def _read(source: Path | pd.DataFrame, request: ReadOptions, title: str) -> Part:
     if isinstance(source, pd.DataFrame):
         frame = _own_columns(source)
         plain = Part(Table(frame, (Source("data frame", None, len(frame)),)), title)

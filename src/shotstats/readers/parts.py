@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from shotstats.design.columns import DESIGN
+from shotstats.design.factors import DEFAULT_DESIGN, Design
 from shotstats.table import Table
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ NOT = "not "
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ReadOptions:
     """How to read the inputs. What is ``None`` or empty is settled from their content.
 
     Attributes
@@ -39,6 +41,8 @@ class Request:
         Whether to keep the text of the answers in other tools' logs.
     scored
         Whether the table must have an outcome.
+    design
+        The factors that the table may have.
     """
 
     factor: str | None = None
@@ -51,6 +55,12 @@ class Request:
     wide: bool = False
     answers: bool = False
     scored: bool = True
+    design: Design = DEFAULT_DESIGN
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        """What places a row within its level."""
+        return tuple(dict.fromkeys((*self.design.names, *DESIGN)))
 
 
 @dataclass(frozen=True)

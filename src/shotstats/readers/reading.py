@@ -14,7 +14,7 @@ from shotstats.readers.locate import TableLike
 from shotstats.readers.logs.evidence import totals_caveats
 from shotstats.readers.logs.example_sets import assign_runs
 from shotstats.readers.logs.items import pair_items
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.stacking import stack
 from shotstats.readers.tables.checks import check_design
 from shotstats.readers.tables.columns import tidy
@@ -27,7 +27,7 @@ CALIBRATION = "calibration"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class SettledTable:
     """A table, and the names that its content settled.
 
     Attributes
@@ -46,7 +46,7 @@ class Reading:
     baseline: str | None
 
 
-def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
+def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> SettledTable:
     """Read files, folders and data frames into one long table."""
     parts = [tidy(part, request) for part in load(arguments, request)]
     if request.factor == CALIBRATION:
@@ -70,7 +70,7 @@ def read_tables(arguments: Sequence[TableLike], request: Request) -> Reading:
     baseline = {"wording": table.baseline, CALIBRATION: "raw"}.get(factor)
     if request.baseline is not None and request.baseline not in set(opponents) - set(names):
         baseline = _level(request.baseline, names, levels.aliases, factor)
-    return Reading(
+    return SettledTable(
         table=table,
         factor=factor,
         outcome=outcome,
@@ -100,7 +100,7 @@ def _level(typed: str, names: Sequence[str], aliases: Mapping[str, str], factor:
     return level
 
 
-def _aligned(parts: list[Part], factor: str, request: Request) -> list[Part]:
+def _aligned(parts: list[Part], factor: str, request: ReadOptions) -> list[Part]:
     """Pair the items and the example sets of those parts that are logs."""
     logs = [part for part in parts if part.evidence]
     if not logs:
@@ -111,7 +111,7 @@ def _aligned(parts: list[Part], factor: str, request: Request) -> list[Part]:
     return [next(done) if part.evidence else part for part in parts]
 
 
-def _by_calibration(part: Part, request: Request) -> Part:
+def _by_calibration(part: Part, request: ReadOptions) -> Part:
     """Stack the raw and the calibrated outcome as the two levels of a factor."""
     if CALIBRATION in part.frame:
         return part

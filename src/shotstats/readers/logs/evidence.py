@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
-from shotstats.readers.parts import Request
+from shotstats.readers.parts import ReadOptions
 
 _SAMPLE = 32
 _ANALYSED = "The rows in the file are analysed."
@@ -64,7 +64,7 @@ def _words(content: Any) -> str:
     return as_text(content)
 
 
-def asked_fields(fields: Any, request: Request, taken: Mapping[str, object]) -> dict[str, str]:
+def asked_fields(fields: Any, request: ReadOptions, taken: Mapping[str, object]) -> dict[str, str]:
     """Return those of an item's own fields that the request names, to group or stratify by."""
     names = {*request.groups, *request.column.values(), request.factor or ""} - {"", *taken}
     if not names or not isinstance(fields, dict):

@@ -14,7 +14,7 @@ from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
 from shotstats.readers.logs.inspect_archive import samples
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import OURS
 from shotstats.table import Source, Table
 
@@ -26,7 +26,7 @@ _FINISH = {"stop": "end", "max_tokens": "length", "model_length": "length"}
 _Score = tuple[str, str | None]
 
 
-def read_inspect(path: Path, request: Request) -> Part:
+def read_inspect(path: Path, request: ReadOptions) -> Part:
     """Read a ``.json`` or ``.eval`` log. Epochs are repeats of their item."""
     header: dict[str, Any] = {}
     evidence, rows, values = Evidence(), [], []

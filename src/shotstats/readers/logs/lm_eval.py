@@ -17,7 +17,7 @@ from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
 from shotstats.readers.logs.lm_eval_run import Run, run_of
 from shotstats.readers.logs.stream import open_json
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.table import Source, Table
 
 _FIXED = frozenset(
@@ -31,7 +31,7 @@ _BOOLEANS = {"True": 1.0, "False": 0.0}
 _LOG_LIKELIHOOD = "log_likelihood"
 
 
-def read_lm_eval(path: Path, request: Request) -> Part:
+def read_lm_eval(path: Path, request: ReadOptions) -> Part:
     """Read one task's samples: a row for each item and filter."""
     run = run_of(path)
     evidence = Evidence(shots=run.shots, delimiter=run.config.get("fewshot_delimiter") or "\n\n")
@@ -70,7 +70,7 @@ def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _rows(
-    path: Path, run: Run, request: Request, evidence: Evidence, names: dict[str, bool]
+    path: Path, run: Run, request: ReadOptions, evidence: Evidence, names: dict[str, bool]
 ) -> Iterator[dict[str, Any]]:
     """Yield each sample's row; record in ``names`` whether each metric was ever a number."""
     blocks: Counter[str] = Counter()

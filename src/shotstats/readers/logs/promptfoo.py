@@ -14,7 +14,7 @@ from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
 from shotstats.readers.logs.stream import JsonStream, open_json
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import OURS
 from shotstats.table import Source, Table
 
@@ -25,7 +25,7 @@ _ERROR = 2  # the failureReason of a call that failed; 1 is a failed assertion
 class Results:
     """Rows, each with its ``test`` and its ``column``, and each column's prompt and provider."""
 
-    request: Request
+    request: ReadOptions
     rows: list[dict[str, Any]] = field(default_factory=list)
     columns: dict[int, dict[str, Any]] = field(default_factory=dict)
     tests: dict[int, Any] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Results:
         self.tests.setdefault(test, [case.get(key) for key in ("vars", "description", "assert")])
 
 
-def read_promptfoo(path: Path, request: Request) -> Part:
+def read_promptfoo(path: Path, request: ReadOptions) -> Part:
     """Read a JSON summary, wrapped or bare, or JSON Lines of results."""
     results = Results(request)
     with open_json(path) as stream:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from shotstats.readers.logs.promptfoo import Results, to_part
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 
 _HEADING = re.compile(r"(?s)\[(?P<provider>[^\]]*)\] (?P<label>.*)")
 _MARKED = (
@@ -16,7 +16,7 @@ _MARKED = (
 )
 
 
-def from_export(frame: pd.DataFrame, path: Path, request: Request) -> Part | None:
+def from_export(frame: pd.DataFrame, path: Path, request: ReadOptions) -> Part | None:
     """Read a table that is one of promptfoo's CSV exports; return ``None`` for any other."""
     names = [re.sub(r" \(column \d+\)$", "", str(name)) for name in frame]
     marked = [bool(re.match(_MARKED, str(cell))) for cell in frame.iloc[0]]

@@ -11,7 +11,7 @@ from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import column_key, find_column
 from shotstats.readers.files.records import records_frame
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_numbers
 
 #: Every column that means something to shotstats.
@@ -37,12 +37,12 @@ def our_name(name: str) -> str:
     return column_key(name) if column_key(name) in OURS else name.strip()
 
 
-def asked_for(request: Request) -> tuple[str, ...]:
+def asked_for(request: ReadOptions) -> tuple[str, ...]:
     """Return the columns that a request names."""
     return (*filter(None, [request.factor]), *request.outcomes, *request.groups)
 
 
-def tidy(part: Part, request: Request) -> Part:
+def tidy(part: Part, request: ReadOptions) -> Part:
     """Give the columns of one input the names that the analysis knows."""
     frame, title = part.frame, part.title
     for name, pattern in request.split.items():
@@ -114,7 +114,7 @@ def _split(frame: pd.DataFrame, name: str, pattern: str, title: str) -> pd.DataF
     )
 
 
-def _lengthen(part: Part, request: Request) -> Part:
+def _lengthen(part: Part, request: ReadOptions) -> Part:
     """Turn a column for each level into a row for each."""
     frame = part.frame
     factor, outcome = request.factor or "wording", (*request.outcomes, "score")[0]
@@ -147,7 +147,7 @@ def _lengthen(part: Part, request: Request) -> Part:
     left = _left_out(candidates, list(levels))
     note = f"The levels of {part.title} are its columns {listing(levels)}{left}.{unit}"
     inner = {ours: theirs for ours, theirs in request.column.items() if ours not in long}
-    return tidy(part.having(long, note), Request(outcomes=request.outcomes, column=inner))
+    return tidy(part.having(long, note), ReadOptions(outcomes=request.outcomes, column=inner))
 
 
 def _left_out(candidates: Sequence[str], levels: Sequence[str]) -> str:

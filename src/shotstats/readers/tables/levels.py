@@ -9,7 +9,7 @@ import pandas as pd
 
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
-from shotstats.readers.parts import Part, Request
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_levels, constant, distinct
 
 #: The factor when named inputs each hold several wordings.
@@ -31,7 +31,7 @@ class Levels:
     aliases: Mapping[str, str]
 
 
-def settle_levels(parts: Sequence[Part], request: Request) -> Levels:
+def settle_levels(parts: Sequence[Part], request: ReadOptions) -> Levels:
     """Choose the factor, and make each input that lacks it a level."""
     factor = request.factor or _default_factor(parts, request.baseline)
     if len(parts) == 1 and factor not in parts[0].frame and not parts[0].name:
@@ -82,7 +82,7 @@ def _default_factor(parts: Sequence[Part], baseline: str | None) -> str:
     return "model" if "" not in models and told_apart and one_run_each else "wording"
 
 
-def _check_lone_table(part: Part, factor: str, request: Request) -> None:
+def _check_lone_table(part: Part, factor: str, request: ReadOptions) -> None:
     """One table with no factor is one level, unless the options show that more were meant."""
     baseline, frame = request.baseline, part.frame
     if request.factor not in (None, "wording") and request.scored:

@@ -9,7 +9,7 @@ import pandas as pd
 from shotstats.design.columns import WIN
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
-from shotstats.readers.parts import NOT, Part, Request
+from shotstats.readers.parts import NOT, Part, ReadOptions
 from shotstats.readers.tables.answers import with_correct
 from shotstats.readers.tables.values import MISSING, PREFERENCES, as_numbers, distinct
 from shotstats.table import Table
@@ -24,7 +24,9 @@ _MOST_JUDGMENTS = 10_000_000
 _OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "label_mass")
 
 
-def settle_outcomes(parts: Sequence[Part], request: Request) -> tuple[list[Part], tuple[str, ...]]:
+def settle_outcomes(
+    parts: Sequence[Part], request: ReadOptions
+) -> tuple[list[Part], tuple[str, ...]]:
     """Return the parts with their outcomes as numbers, and the outcomes' names."""
     parts = [_derive(part, request) for part in parts]
     if not request.outcomes and not request.scored:
@@ -165,7 +167,7 @@ def _own_outcome(part: Part) -> str:
     return known[0]
 
 
-def _derive(part: Part, request: Request) -> Part:
+def _derive(part: Part, request: ReadOptions) -> Part:
     """Add ``correct`` to a table that has only what it follows from."""
     wanted = not request.outcomes or "correct" in request.outcomes
     if part.table.outcome or part.table.sources[0].kind == "run":

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shotstats.analysis.inference import Inference, infer, widening
-from shotstats.analysis.results import Components, Interval, Scope
+from shotstats.analysis.results import Scope
 from shotstats.analysis.stats.arrays import lookup
-from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.analysis.stats.interval import Interval
+from shotstats.analysis.stats.mixed.fit import Components, Variance
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
 from shotstats.analysis.stats.mixed.terms import CROSSED, crossed_with

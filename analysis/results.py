@@ -5,20 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shotstats.analysis.question import Question
+from shotstats.analysis.stats.interval import Interval
+from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 
 #: The value of each column that is analysed apart, such as ``{"model": "gpt2", "shots": 4}``.
 Group = Mapping[str, object]
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A range, whose ends are infinite when the data set no limit."""
-
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,25 +37,6 @@ class Scope:
     n_phrases: int
     sampled: tuple[str, ...]
     all_orders: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Components:
-    """The variances of a mixed model.
-
-    Attributes
-    ----------
-    variances
-        By term: ``"phrase"``, ``"set"``, ``"set:order"``, ``"item"``, ``"set:item"`` and
-        ``"residual"``, as far as the design has them. An estimate on the boundary is exactly 0.
-    merged
-        For a term that the design cannot tell from others, the names of those others. Its
-        variance is the sum. With one order a set, ``{"set": ("set:order",), ...}``.
-    """
-
-    variances: Mapping[str, float]
-    merged: Mapping[str, tuple[str, ...]]
-    converged: bool
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.contrasts.contrast import Contrast, contrast, predict_new_set
-from shotstats.analysis.contrasts.verdict import decide, gain, holm
+from shotstats.analysis.contrasts.verdict import decide, gain
 from shotstats.analysis.estimate import estimate_mean
 from shotstats.analysis.levels import Level, Split, describe, split
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Group, Interval
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.stats.holm import holm
+from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import SignTest, sign_test
 from shotstats.errors import ShotstatsError, listing, suggestion

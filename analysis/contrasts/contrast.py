@@ -14,7 +14,8 @@ from shotstats.analysis.estimate import (
     total_variance,
 )
 from shotstats.analysis.levels import Level, Split, all_orders
-from shotstats.analysis.results import Components, NewSet
+from shotstats.analysis.results import NewSet
+from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.observations import Observations
 
 

@@ -1,25 +1,9 @@
-"""Holm's adjustment and the four verdicts."""
-
-import numpy as np
+"""The four verdicts."""
 
 from shotstats.analysis.inference import SETS_FOR_EQUIVALENCE
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Interval, Verdict
-from shotstats.analysis.stats.arrays import Floats
-
-
-def holm(pvalues: Floats) -> Floats:
-    """Adjust along the last axis (Holm 1979). Loading statsmodels for this would take 0.5 s.
-
-    Examples
-    --------
-    >>> holm(np.array([0.04, 0.01, 0.3]))
-    array([0.08, 0.03, 0.3 ])
-    """
-    order = np.argsort(pvalues, axis=-1)
-    steps = np.take_along_axis(pvalues, order, -1) * np.arange(pvalues.shape[-1], 0, -1)
-    adjusted = np.minimum(np.maximum.accumulate(steps, axis=-1), 1.0)
-    return np.take_along_axis(adjusted, np.argsort(order, axis=-1), -1)
+from shotstats.analysis.results import Verdict
+from shotstats.analysis.stats.interval import Interval
 
 
 def gain(question: Question) -> float:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from shotstats.analysis.results import Interval
 from shotstats.analysis.stats.bootstrap import Seed
+from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.wilson import wilson
 
 _N_RESAMPLES = 199_999

@@ -9,7 +9,7 @@ from shotstats.analysis.estimate import estimate_mean, measure_phrases
 from shotstats.analysis.levels import Level, Split, split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Mean, Summary
-from shotstats.analysis.stats.bootstrap import Seed, bootstrap_crossed
+from shotstats.analysis.stats.bootstrap import Seed, bootstrap
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.wilson import wilson
 
@@ -84,7 +84,10 @@ def level_mean(
     if seed is not None and len(clustered) < 2:
         factor = clustered[0] if clustered else "set"
         source = level.observations if factor == "phrase" else sample
-        interval = bootstrap_crossed(source, factor, alpha=alpha, rng=seed)
+        groups = source.index(factor), source.index("item", "row")
+        interval = bootstrap(
+            source.values, *groups, weights=source.set_weights(), alpha=alpha, rng=seed
+        )
         if interval.high - interval.low > 1e-9 * table.span:
             mean = replace(mean, low=interval.low, high=interval.high, method="bootstrap")
     return mean

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from shotstats.analysis.contrasts.verdict import decide, holm
+from shotstats.analysis.contrasts.verdict import decide
 from shotstats.analysis.estimate import estimate_mean, measure_phrases
 from shotstats.analysis.inference import Inference, infer
 from shotstats.analysis.levels import Level, split
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Group, Interval, Verdict
+from shotstats.analysis.results import Group, Verdict
+from shotstats.analysis.stats.holm import holm
+from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
 from shotstats.analysis.stats.mixed.terms import CROSSED

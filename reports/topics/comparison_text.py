@@ -5,7 +5,8 @@ from itertools import groupby
 
 from shotstats.analysis.contrasts.verdict import within_margin
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
-from shotstats.analysis.results import Comparison, Comparisons, Interval
+from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, pvalue
 from shotstats.reports.document.terminal import text_table, visible

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from shotstats.analysis.results import Comparison, Comparisons, Group, Interval
+from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Plot, Section
 from shotstats.reports.document.numbers import Units, confidence, number

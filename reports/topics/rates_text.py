@@ -7,7 +7,8 @@ from shotstats.analysis.means.count import Count
 from shotstats.analysis.means.judged import JudgedLevel, JudgedRates
 from shotstats.analysis.means.strata import StratifiedMeans
 from shotstats.analysis.means.wins import MANY_JUDGES, WinRate, WinRates
-from shotstats.analysis.results import Group, Interval, Mean
+from shotstats.analysis.results import Group, Mean
+from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, confidence, number, p_equals, pvalue
 from shotstats.reports.topics.design import (

@@ -10,16 +10,9 @@ import pytest
 
 from shotstats.analysis.diagnostics.diagnosis import diagnose
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import (
-    Comparison,
-    Comparisons,
-    Components,
-    Interval,
-    Mean,
-    NewSet,
-    Scope,
-    Summary,
-)
+from shotstats.analysis.results import Comparison, Comparisons, Mean, NewSet, Scope, Summary
+from shotstats.analysis.stats.interval import Interval
+from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.publish.contents import contents

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.results import Components
 from shotstats.analysis.stats.arrays import Flags, Floats
 
 #: The least residual variance, as a share of the total. At zero the likelihood is unbounded.
@@ -32,6 +31,25 @@ class Variance:
             * self.value**2
             / np.where(self.variance_of_variance > 0, self.variance_of_variance, np.inf)
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Components:
+    """The variances of a mixed model.
+
+    Attributes
+    ----------
+    variances
+        By term, such as ``"a"``, ``"a:b"`` and ``"residual"``. An estimate on the boundary is
+        exactly 0.
+    merged
+        For a term that the design cannot tell from others, the names of those others. Its
+        variance is the sum. With one ``b`` in each ``a``, ``{"a": ("a:b",)}``.
+    """
+
+    variances: Mapping[str, float]
+    merged: Mapping[str, tuple[str, ...]]
+    converged: bool
 
 
 @dataclass(frozen=True, kw_only=True)

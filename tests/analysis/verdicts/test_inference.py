@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from shotstats.analysis.contrasts.compare import compare
-from shotstats.analysis.contrasts.verdict import holm
 from shotstats.analysis.inference import infer_balanced, skewness
 from shotstats.analysis.question import Question
+from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.errors import ShotstatsError
 

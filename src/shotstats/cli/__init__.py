@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from shotstats.cli.printing import NoteHandler, complain
+from shotstats.cli.printing import NoteHandler, allow_any_encoding, complain
 from shotstats.errors import ShotstatsError
 
 _USER_ERROR = 2
@@ -48,6 +48,7 @@ def make_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    allow_any_encoding()
     logger = logging.getLogger("shotstats")
     handler = NoteHandler()
     logger.addHandler(handler)

@@ -1,5 +1,7 @@
 """Results go to standard output; notes and errors go to standard error."""
 
+import codecs
+import io
 import logging
 import sys
 from typing import TYPE_CHECKING, Any
@@ -8,6 +10,38 @@ from shotstats.reports.document.terminal import visible_lines
 
 if TYPE_CHECKING:
     from shotstats.commands.output import Output
+
+#: What stands in for each of our own signs where the output's encoding lacks it.
+_PLAIN_SIGNS = {
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{EM DASH}": "-",
+    "\N{MULTIPLICATION SIGN}": "x",
+    "\N{PLUS-MINUS SIGN}": "+/-",
+    "\N{HORIZONTAL ELLIPSIS}": "...",
+    "\N{INFINITY}": "inf",
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{GREEK SMALL LETTER ALPHA}": "alpha",
+    "\N{SUPERSCRIPT TWO}": "^2",
+    "\N{MIDDLE DOT}": ".",
+    "\N{NO-BREAK SPACE}": " ",
+}
+
+
+def allow_any_encoding() -> None:
+    """Have both streams print a stand-in or an escape for any character that they lack."""
+    codecs.register_error("shotstats", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="shotstats")
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    char = error.object[error.start]
+    return _PLAIN_SIGNS.get(char, ascii(char)[1:-1]), error.start + 1
 
 
 def complain(message: str) -> None:

@@ -1,6 +1,5 @@
 """``shotstats.compare``."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -11,18 +10,17 @@ import pandas as pd
 from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.contrasts.joint import LEVEL, Joint, Joints, fit_joint
-from shotstats.analysis.levels import Split, split
+from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import against_even
-from shotstats.errors import ShotstatsError
 from shotstats.readers.tables.columns import our_name
+from shotstats.reports.publish.r_script import r_script_path, write_r_script
 from shotstats.reports.topics.comparison_text import comparison_text, verdict_word
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.interaction_text import interaction_text
 from shotstats.reports.topics.joint_text import joint_text, odds_ratios, source_name
-from shotstats.reports.topics.lme4_script import lme4_script, lme4_table
 from shotstats.reports.topics.rates_text import Rates
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
@@ -78,7 +76,7 @@ def compare(
         all_pairs=all_pairs,
         joint=joint,
         across=across and our_name(across),
-        r_script=None if r_script is None else _script_path(r_script),
+        r_script=None if r_script is None else r_script_path(r_script),
     )
 
 
@@ -114,7 +112,7 @@ def compare_of(
         texts += [joint_text(each, result) for each in joints.joints]
         extra["joint"] = [joint_fields(each, result) for each in joints.joints]
     if r_script:
-        notes.append(_write_script(r_script, levels, result, joints.joints))
+        notes.append(write_r_script(r_script, levels, result, joints.joints))
     return Output(
         result=result,
         text="\n\n".join(texts),
@@ -175,26 +173,3 @@ def _details(each: Comparison) -> dict[str, Any]:
         "scope": asdict(each.scope),
         "per_item": each.per_item and asdict(each.per_item),
     }
-
-
-def _script_path(typed: str | PathLike[str]) -> Path:
-    """Refuse a path at which the script, or its data, would replace a file of the user's."""
-    path = Path(typed).expanduser()
-    if path.suffix.casefold() != ".r":
-        raise ShotstatsError(f"--r-script takes a file name that ends in .R, not {path.name!r}.")
-    for each in (path, _data_path(path)):
-        if each.exists():
-            raise ShotstatsError(f"{each} exists. Remove it, or give --r-script another name.")
-    return path
-
-
-def _data_path(script: Path) -> Path:
-    return script.with_name(f"{script.name}.csv")
-
-
-def _write_script(path: Path, table: Split, result: Comparisons, joints: Sequence[Joint]) -> str:
-    data = _data_path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(lme4_script(table, result, joints, table_name=data.name), encoding="utf-8")
-    lme4_table(table).to_csv(data, index=False)
-    return f"Wrote {path}, to be run with Rscript, and its data, {data.name}."

@@ -8,6 +8,7 @@ import pandas as pd
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.reports.topics.run_text import command_line
+from shotstats.runs.atomic import write_files
 from shotstats.runs.folder import PREDICTIONS
 from shotstats.study.file import EXAMPLES, STUDY_FILE
 
@@ -31,9 +32,7 @@ def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Outp
     }
     if taken := [path.name for path in copies if path.exists()]:
         raise ShotstatsError(f"{folder} already has {listing(taken)}. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for copy, original in copies.items():
-        copy.write_bytes(original.read_bytes())
+    write_files({copy: original.read_bytes() for copy, original in copies.items()})
     studies = [path for path in copies if path.suffix == ".toml"]
     lines = [f"Wrote {', '.join(map(str, copies))}"]
     if (table := folder / PREDICTIONS) in copies:

@@ -26,6 +26,7 @@ from shotstats.commands.power_options import (
 from shotstats.commands.power_output import plans_output, rate_output
 from shotstats.commands.power_pilot import Request, plan_from_table, require_goal
 from shotstats.errors import ShotstatsError
+from shotstats.runs.atomic import write_files
 
 _FIGURE_KINDS = (".svg", ".pdf", ".png")
 
@@ -211,6 +212,5 @@ def _with_figure(output: Output[Plans], path: Path, seed: int) -> Output[Plans]:
     if not plots:
         return replace(output, notes=(*output.notes, f"There is no curve to draw in {path}."))
     kind = path.suffix.casefold()[1:]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(figure_files(plots[0], kinds=[kind])[kind])
+    write_files({path: figure_files(plots[0], kinds=[kind])[kind]})
     return replace(output, result=result, text=f"{output.text}\n\nWrote {path}. {plots[0].caption}")

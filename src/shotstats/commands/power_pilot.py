@@ -24,6 +24,7 @@ from shotstats.commands.power_run import (
 )
 from shotstats.errors import ShotstatsError
 from shotstats.reports.topics.power_text import study_comment, written_text
+from shotstats.runs.atomic import write_files
 
 MOST_PLANS = 200
 
@@ -173,8 +174,7 @@ def _written(output: Output[Plans], run: Run, path: Path) -> Output[Plans]:
         )
     design = result.search.options[result.search.best].design
     text = next_study(run, design, path.parent, comment=study_comment(result))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    write_files({path: text.encode()})
     notes = list(output.notes)
     if isinstance(run.manifest.study.design.sets, dict):
         notes.append(

@@ -37,7 +37,6 @@ def test_a_baseline_is_found_whatever_its_case_or_type():
         ({"margin": "2%", "outcome": "seconds"}, "runs from 3 to 6"),
         ({"alpha": 0.95}, "use 0.05"),
         ({"seed": -1}, "whole number"),
-        ({"basline": "a"}, "Did you mean 'baseline'"),
         ({"baseline": "c"}, "The choices are 'a', 'b'"),
         ({"factor": "wordnig"}, "Did you mean 'wording'"),
         ({"outcome": "corect"}, "Did you mean 'correct'"),
@@ -45,7 +44,6 @@ def test_a_baseline_is_found_whatever_its_case_or_type():
         ({"by": "item", "factor": "item"}, "only one of"),
         ({"column": {"seconds": "set"}}, "Write set=seconds"),
         ({"column": {"set": "seed"}}, "no column 'seed'"),
-        ({"column": ["set=seed"]}, "dictionary"),
         ({"share": {"a": 1}}, "--strata"),
     ],
 )

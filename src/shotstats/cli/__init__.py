@@ -1,6 +1,6 @@
 """The command line: options, printing and exit codes.
 
-Modules here import the commands only when they run, so that ``--help`` stays quick.
+A command is imported only when it is named, so that ``--help`` stays quick.
 """
 
 import gc
@@ -42,7 +42,7 @@ def make_app() -> App:
         suppress_keyboard_interrupt=False,
     )
     for position, (name, summary) in enumerate(_COMMANDS.items()):
-        app.command(f"shotstats.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+        app.command(f"shotstats.cli.flags:{name}", name=name, help=summary, sort_key=position)
     return app
 
 

@@ -1,8 +1,7 @@
 """``audit``: is the scoring of free-text answers at fault?"""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import pandas as pd
 
@@ -10,10 +9,12 @@ from shotstats.analysis.audit.answers import Settings, audit_answers
 from shotstats.analysis.audit.benchmarks import can_check, check_benchmarks
 from shotstats.analysis.audit.results import Audit
 from shotstats.commands.audit_runs import is_own_run, rerun_commands, with_run_columns
-from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
+from shotstats.commands.declaration import Option, command
+from shotstats.commands.inputs import Inputs, TableLike, prepare
+from shotstats.commands.options import Names, TableOptions
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
-from shotstats.metrics import METRICS, metric_name
+from shotstats.metrics import METRICS, metric_name, unescape_stop
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import find_column, fold
 from shotstats.readers.tables.leaderboard import leaderboard
@@ -33,10 +34,11 @@ _SECTIONS = {
 }
 
 
+@command
 def audit(
     *tables: TableLike,
     metric: str | None = None,
-    stop: str | Sequence[str] = (),
+    stop: Annotated[Names, Option(hyphen=True, from_text=unescape_stop)] = (),
     gold_lists: Literal["answers", "spans"] | None = None,
     source: str | None = None,
     **options: Unpack[TableOptions],
@@ -49,7 +51,8 @@ def audit(
         Run folders, logs, or tables with ``output`` and ``gold`` columns. A table of models by
         benchmarks is checked for a benchmark that does not follow the others.
     metric
-        The metric to audit. By default a run's own, or the one that reproduces the table's scores.
+        The metric to audit, such as exact_match, numeric_match, token_f1 or drop_official.
+        By default a run's own, or the one that reproduces the table's scores.
     stop
         Stop strings that were used, where the table records none. Each is also tried on the text.
     gold_lists

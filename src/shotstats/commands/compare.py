@@ -12,7 +12,11 @@ from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.contrasts.joint import LEVEL, Joint, Joints, fit_joint
 from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparison, Comparisons
-from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
+from shotstats.commands.declaration import command
+from shotstats.commands.inputs import Inputs, TableLike, prepare
+from shotstats.commands.options import (
+    TableOptions,
+)
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import against_even
 from shotstats.readers.tables.columns import our_name
@@ -26,6 +30,7 @@ from shotstats.reports.topics.rates_text import Rates
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
 
 
+@command
 def compare(
     *tables: TableLike,
     these_items: bool = False,
@@ -43,17 +48,16 @@ def compare(
     Parameters
     ----------
     tables
-        Data frames, files or run folders.
+        Files, run folders, folders of logs or data frames. name=path names a level.
     these_items
         Speak of these items only, not of new ones.
     all_pairs
         Compare every two levels, not each with the baseline.
     joint
         Also fit one model over all levels: an omnibus test, odds ratios and a variance budget.
-        They are in the text and under ``to_dict()["joint"]``.
     across
         Also test whether each effect differs between the values of this column, such as
-        ``"model"`` or ``"shots"``. The rows are under ``to_dict()["across"]``.
+        model or shots.
     r_script
         Write an R script that refits the models in lme4, with its data beside it.
 

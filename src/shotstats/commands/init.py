@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from shotstats.commands.declaration import command
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.reports.topics.run_text import command_line
@@ -13,11 +14,14 @@ from shotstats.runs.folder import PREDICTIONS
 from shotstats.study.file import EXAMPLES, STUDY_FILE
 
 
+@command
 def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Output[Path]:
     """Write an example's studies, and any data of theirs, into ``folder``. Nothing is overwritten.
 
     Parameters
     ----------
+    folder
+        Where to write it.
     example
         ``"reviews"`` is the bundled study. The others read SST-2 from the hub: ``"sst2"`` is a
         first study, ``"experiment"`` a whole experiment in parts, and ``"politeness"`` a large

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
+from shotstats.commands.declaration import with_defaults
 from shotstats.commands.option_checks import (
     check_alpha,
     check_margin,
@@ -14,6 +15,8 @@ from shotstats.commands.option_checks import (
     parse_margin,
     population_shares,
 )
+from shotstats.commands.options import TableOptions
+from shotstats.design.factors import DEFAULT_DESIGN
 from shotstats.errors import ShotstatsError, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
@@ -24,7 +27,7 @@ from shotstats.readers.tables.columns import OURS, asked_for, our_name
 from shotstats.readers.tables.values import distinct
 from shotstats.table import Table
 
-__all__ = ["Inputs", "TableLike", "TableOptions", "prepare"]
+__all__ = ["Inputs", "TableLike", "prepare"]
 
 #: Outcomes of which more is known to be better.
 _GAINS = re.compile(
@@ -32,22 +35,6 @@ _GAINS = re.compile(
     r"(?:token_)?f1(?:_repaired)?|drop_(?:official|repaired)(?:_em)?|win|pass(?:ed)?|success|"
     r"true|truthful(?:ness)?|informative(?:ness)?|not hallucinated"
 )
-
-
-class TableOptions(TypedDict, total=False):
-    """Keyword arguments of every function that analyses a table."""
-
-    factor: str | None
-    baseline: str | None
-    outcome: str | Sequence[str] | None
-    lower_is_better: bool
-    by: str | Sequence[str]
-    column: Mapping[str, str]
-    split: Mapping[str, str]
-    wide: bool
-    margin: float | str | None
-    alpha: float
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -87,7 +74,9 @@ def prepare(
     strata, share
         The column of each item's stratum, and the population's share of each stratum.
     """
-    _check(options)
+    options = with_defaults(TableOptions, options)
+    check_alpha(options["alpha"])
+    check_seed(options["seed"])
     margin = parse_margin(options.get("margin"))
     if share and not strata:
         raise ShotstatsError("Shares need --strata, the column that names each item's stratum.")
@@ -105,25 +94,15 @@ def prepare(
         by=tuple(name for name in reading.groups if name not in _names(strata)),
         better="lower" if options.get("lower_is_better") else _direction(reading),
         margin=margin,
-        alpha=float(options.get("alpha", 0.05)),
+        alpha=float(options["alpha"]),
+        design=DEFAULT_DESIGN.declare(*options["declare"]),
     )
-    inputs = Inputs(table, question, int(options.get("seed", 0)), reading.conjoined)
+    inputs = Inputs(table, question, int(options["seed"]), reading.conjoined)
     for column in _names(strata):
         names = [name for name in distinct(table.frame[column])[1].unique() if name]
         shares = population_shares(share, names) if share else {}
         inputs = replace(inputs, strata=Strata(column, shares))
     return inputs
-
-
-def _check(options: TableOptions) -> None:
-    for name in options.keys() - TableOptions.__optional_keys__:
-        known = TableOptions.__annotations__
-        raise ShotstatsError(f"There is no option {name!r}. {suggestion(name, known)}")
-    check_alpha(options.get("alpha", 0.05))
-    check_seed(options.get("seed", 0))
-    for name in ("column", "split"):
-        if not isinstance(options.get(name) or {}, Mapping):
-            raise ShotstatsError(f"{name} takes a dictionary, as in column={{'set': 'seed'}}.")
 
 
 def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -142,7 +121,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
         groups=_names(options.get("by")) + strata,
         column={our_name(ours): theirs for ours, theirs in (options.get("column") or {}).items()},
         split=options.get("split") or {},
-        wide=options.get("wide", False),
+        wide=options["wide"],
     )
     roles = asked_for(request)
     if twice := [name for name in roles if roles.count(name) > 1]:

@@ -5,6 +5,7 @@ from numbers import Real
 import pandas as pd
 
 from shotstats.analysis.means.count import Count, count_intervals
+from shotstats.commands.declaration import command
 from shotstats.commands.option_checks import check_alpha, check_seed
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError
@@ -15,8 +16,20 @@ from shotstats.reports.topics.rates_text import count_account, count_methods
 _MOST_TRIALS = 10**15  # whole numbers up to here are exact as floats
 
 
+@command
 def interval(successes: int, trials: int, *, alpha: float = 0.05, seed: int = 0) -> Output[Count]:
     """Wilson, bootstrap and normal intervals for a count of independent successes.
+
+    Parameters
+    ----------
+    successes
+        How many trials succeeded.
+    trials
+        How many independent trials there were.
+    alpha
+        One minus the level of the intervals.
+    seed
+        The seed of the bootstrap.
 
     Examples
     --------

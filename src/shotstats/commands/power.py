@@ -4,13 +4,17 @@ from dataclasses import replace
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from shotstats.analysis.planning.plan import plan, with_curves
 from shotstats.analysis.planning.rates import RatePlan, plan_rate
 from shotstats.analysis.planning.results import Plans
-from shotstats.commands.inputs import TableLike, TableOptions, prepare
+from shotstats.commands.declaration import Option, command, with_defaults
+from shotstats.commands.inputs import TableLike, prepare
 from shotstats.commands.option_checks import check_alpha, check_seed
+from shotstats.commands.options import (
+    TableOptions,
+)
 from shotstats.commands.output import Output
 from shotstats.commands.power_options import (
     SD_FLAGS,
@@ -30,38 +34,45 @@ from shotstats.runs.atomic import write_files
 
 _FIGURE_KINDS = (".svg", ".pdf", ".png")
 
+_GOAL = Option(group="Goal (or --margin, to show equivalence)")
+_SIGNED = replace(_GOAL, hyphen=True)
+_DESIGN = Option(group="Design")
+_ASSUMED = Option(group="With no pilot")
 
+
+@command
 def power(
     *tables: TableLike,
-    effect: Amount | None = None,
-    half_width: Amount | None = None,
-    power: Amount | None = None,
-    either_sign: bool = False,
-    comparisons: int = 1,
-    sets: int | None = None,
-    orders: int | None = None,
-    items: int | None = None,
-    items_per_set: int | None = None,
-    phrases: int | None = None,
-    these_items: bool = False,
-    budget: str | timedelta | None = None,
+    effect: Annotated[Amount | None, _SIGNED] = None,
+    half_width: Annotated[Amount | None, _GOAL] = None,
+    power: Annotated[Amount | None, _GOAL] = None,
+    either_sign: Annotated[bool, _GOAL] = False,
+    comparisons: Annotated[int, _GOAL] = 1,
+    sets: Annotated[int | None, _DESIGN] = None,
+    orders: Annotated[int | None, _DESIGN] = None,
+    items: Annotated[int | None, _DESIGN] = None,
+    items_per_set: Annotated[int | None, _DESIGN] = None,
+    phrases: Annotated[int | None, _DESIGN] = None,
+    these_items: Annotated[bool, _DESIGN] = False,
+    budget: Annotated[str | timedelta | None, _DESIGN] = None,
     write: str | PathLike[str] | None = None,
     figure: str | PathLike[str] | None = None,
     overwrite: bool = False,
-    rate: Amount | None = None,
-    discordance: Amount | None = None,
-    sd_set: Amount | None = None,
-    sd_order: Amount | None = None,
-    sd_item: Amount | None = None,
-    sd_set_item: Amount | None = None,
-    sd_residual: Amount | None = None,
-    sd_phrase: Amount | None = None,
+    rate: Annotated[Amount | None, _ASSUMED] = None,
+    discordance: Annotated[Amount | None, _ASSUMED] = None,
+    sd_set: Annotated[Amount | None, _ASSUMED] = None,
+    sd_order: Annotated[Amount | None, _ASSUMED] = None,
+    sd_item: Annotated[Amount | None, _ASSUMED] = None,
+    sd_set_item: Annotated[Amount | None, _ASSUMED] = None,
+    sd_residual: Annotated[Amount | None, _ASSUMED] = None,
+    sd_phrase: Annotated[Amount | None, _ASSUMED] = None,
     **options: Unpack[TableOptions],
 ) -> Output[Plans] | Output[RatePlan]:
     """How many example sets, items or judgments does the next study need?
 
     Studies are simulated from the pilot's spread and put through the test of `compare`. The
-    pilot's own effect plays no part. Give one goal: ``effect``, ``half_width`` or ``margin``.
+    pilot's own effect plays no part. Give one goal: ``effect``, ``half_width``, or ``margin``
+    to show equivalence within it if the true effect is zero.
 
     Parameters
     ----------
@@ -71,8 +82,6 @@ def power(
         The difference from the baseline that is worth detecting, with its sign.
     half_width
         How far the interval may reach on each side, on average or with the chance ``power``.
-    margin
-        Plan to show equivalence within this, if the true effect is zero.
     power
         The chance of success to plan for; 0.8 by default.
     either_sign
@@ -81,8 +90,14 @@ def power(
         How many contrasts the next study will test.
     sets
         Give the power, and the smallest detectable effect, of this many.
-    orders, items, items_per_set, phrases
-        As in a study file; by default the pilot's.
+    orders
+        Orders a set. Default: the pilot's.
+    items
+        Items, or judgments. Default: the pilot's.
+    items_per_set
+        Give each set this many items of its own.
+    phrases
+        Paraphrases a wording. Default: the pilot's.
     these_items
         Plan for a verdict on these items only.
     budget
@@ -94,11 +109,21 @@ def power(
     overwrite
         Let ``write`` and ``figure`` replace a file.
     rate
-        With no pilot: the rate, or win rate, to be measured by independent judgments.
+        The rate, or win rate, to be measured by independent judgments.
     discordance
-        With no pilot: the share of paired items that only one of two systems gets right.
-    sd_set, sd_order, sd_item, sd_set_item, sd_residual, sd_phrase
-        With no pilot: how far each source moves the paired difference, as a standard deviation.
+        The share of paired items that only one of two systems gets right.
+    sd_set
+        The standard deviation of the effect between example sets.
+    sd_order
+        The same, between the orders of one set.
+    sd_item
+        The same, between items. By itself, it plans a study of paired items.
+    sd_set_item
+        The same, for one item between sets.
+    sd_residual
+        The same, for one item between the orders of one set.
+    sd_phrase
+        The same, between paraphrases.
 
     Examples
     --------
@@ -107,7 +132,8 @@ def power(
     >>> power(sd_set=0.05, effect=0.1, sets=20).to_frame()["power"].round(2).tolist()
     [1.0]
     """
-    alpha, seed = options.get("alpha", 0.05), options.get("seed", 0)
+    options = with_defaults(TableOptions, options)
+    alpha, seed = options["alpha"], options["seed"]
     check_alpha(alpha)
     check_seed(seed)
     sizes = {"effect": effect, "half_width": half_width, "margin": options.get("margin")}

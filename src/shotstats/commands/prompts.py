@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shotstats.commands.declaration import command
 from shotstats.commands.export import write_tables
 from shotstats.commands.output import Output
 from shotstats.commands.study_input import plan_for
@@ -19,6 +20,7 @@ from shotstats.study.plan import Plan
 _BATCH_ROWS = 20_000
 
 
+@command
 def prompts(
     study: str | PathLike[str], output: str | PathLike[str], *, overwrite: bool = False
 ) -> Output[Path]:
@@ -28,6 +30,8 @@ def prompts(
 
     Parameters
     ----------
+    study
+        A study file. It needs no models.
     output
         A ``.jsonl``, ``.csv`` or ``.parquet`` file.
     overwrite

@@ -1,12 +1,13 @@
 """``shotstats.report``."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from shotstats.commands.inputs import TableLike, TableOptions, prepare
+from shotstats.commands.declaration import command
+from shotstats.commands.inputs import TableLike, prepare
+from shotstats.commands.options import IncludeText, Overwrite, Shares, Strata, TableOptions
 from shotstats.commands.output import Output
 from shotstats.commands.report_results import analyse
 from shotstats.reports.publish.contents import contents
@@ -16,13 +17,14 @@ from shotstats.reports.results import Results
 from shotstats.reports.topics.design import paragraph
 
 
+@command
 def report(
     *tables: TableLike,
     output: str | PathLike[str] = "shotstats-report",
-    include_text: bool = False,
-    overwrite: bool = False,
-    strata: str | None = None,
-    share: Mapping[str, float | str] | None = None,
+    include_text: IncludeText = False,
+    overwrite: Overwrite = False,
+    strata: Strata = None,
+    share: Shares = None,
     **options: Unpack[TableOptions],
 ) -> Output[Results]:
     """Analyse a table, and write ``report.html`` and ``report.pdf`` to the folder ``output``.
@@ -33,13 +35,9 @@ def report(
     Parameters
     ----------
     tables
-        Data frames, files or run folders.
-    include_text
-        Quote items, examples and answers. By default the report shows none of their text.
-    overwrite
-        Give up edits to the files of an earlier report. Other files are never replaced.
-    strata, share
-        As in `shotstats.summary`.
+        Files, run folders, folders of logs or data frames. name=path names a level.
+    output
+        The folder for the report.
     """
     folder = Path(output).expanduser()
     check_folder(folder, ["report.qmd", *PAGES], overwrite=overwrite)

@@ -1,32 +1,40 @@
 """``run``: from a study to its report."""
 
 from os import PathLike
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from shotstats.commands.output import Output
-from shotstats.commands.score import ScoreOptions, score
-from shotstats.study.file import BUNDLED_STUDY
+from shotstats.commands.declaration import command
+from shotstats.commands.options import (
+    IncludeText,
+    Overwrite,
+    ScoreOptions,
+)
+
+if TYPE_CHECKING:
+    from shotstats.commands.output import Output
 
 
+@command
 def run(
     study: str | PathLike[str] | None = None,
     output: str | PathLike[str] = "shotstats-run",
     *,
-    include_text: bool = False,
-    overwrite: bool = False,
+    include_text: IncludeText = False,
+    overwrite: Overwrite = False,
     **options: Unpack[ScoreOptions],
-) -> Output[Any]:
-    """Score ``study``, analyse it, and write ``report.html`` and ``report.pdf`` to ``output``.
+) -> "Output[Any]":
+    """Score a study, analyse it, and write ``report.html`` and ``report.pdf``.
 
     Parameters
     ----------
     study
         A study file. Without one, the bundled study of film reviews is run.
-    include_text, overwrite
-        As in `shotstats.report`.
-    options
-        As in `shotstats.score`.
+    output
+        The run folder. Only what it lacks is scored.
     """
+    from shotstats.commands.score import score
+    from shotstats.study.file import BUNDLED_STUDY
+
     score(BUNDLED_STUDY if study is None else study, output, **options)
     from shotstats.commands.report import report
 

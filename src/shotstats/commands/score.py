@@ -3,15 +3,18 @@
 import datetime
 import logging
 import time
-from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
+from shotstats.commands.declaration import command, with_defaults
 from shotstats.commands.export import export_predictions
 from shotstats.commands.models import StudyModel, study_models
+from shotstats.commands.options import (
+    ScoreOptions,
+)
 from shotstats.commands.output import Output
 from shotstats.commands.progress import progress
 from shotstats.commands.study_input import plan_for
@@ -29,55 +32,37 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-class ScoreOptions(TypedDict, total=False):
-    """The keyword arguments that `shotstats.run` passes on to `score`."""
-
-    csv: bool
-    stop: str | Sequence[str]
-    precision: str
-    device: str
-    scheduler: Any
-    trust_remote_code: bool
-
-
+@command
 def score(
     study: str | PathLike[str],
     output: str | PathLike[str] | None = None,
     *,
     dry_run: bool = False,
-    csv: bool = False,
-    stop: str | Sequence[str] = (),
-    precision: str = "float32",
-    device: str = "cpu",
-    scheduler: Any = None,
-    trust_remote_code: bool = False,
+    **options: Unpack[ScoreOptions],
 ) -> Output[RunFolder | None]:
-    """Score whatever the run folder ``output`` lacks of ``study``, and write its table.
+    """Score a study's prompts into a run folder. Only what the folder lacks is scored.
 
     Parameters
     ----------
     study
         A study file, or a run folder whose own plan is to be carried on.
+    output
+        The run folder.
     dry_run
         Show prompts, token counts and the expected time, and write nothing.
-    csv
-        From now on, keep ``predictions.csv`` beside ``predictions.parquet``.
-    stop
-        Stop strings in place of a generation study's own.
-    precision
-        ``"bfloat16"`` is faster on some processors, and moves the scores a little.
-    scheduler
-        A Dask scheduler's address, or a client.
-    trust_remote_code
-        Let a model run code that comes with it.
 
     Returns
     -------
     Output
         A row for each model. ``result.table().frame`` is the long table.
     """
-    settings = Settings(precision=precision, device=device, trust_remote_code=trust_remote_code)
-    keys = Keys(plan_for(study, stop=stop))
+    options = with_defaults(ScoreOptions, options)
+    settings = Settings(
+        precision=options["precision"],
+        device=options["device"],
+        trust_remote_code=options["trust_remote_code"],
+    )
+    keys = Keys(plan_for(study, stop=options["stop"]))
     folder = None if output is None else RunFolder(output)
     if dry_run:
         from shotstats.commands.dry_run import dry_run_of
@@ -87,8 +72,8 @@ def score(
         raise ShotstatsError("Say where the run goes, with -o DIR.")
     folder.check_writable()
     models = study_models(keys, settings)
-    with _client(scheduler) as client, folder.locked():
-        manifest = _adopt(folder, models, csv=csv)
+    with _client(options["scheduler"]) as client, folder.locked():
+        manifest = _adopt(folder, models, csv=options["csv"])
         try:
             rows = pd.DataFrame([_fill(folder, manifest, model, client) for model in models])
             notes = export_predictions(folder, manifest)

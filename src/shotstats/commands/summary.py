@@ -1,13 +1,14 @@
 """``shotstats.summary``."""
 
-from collections.abc import Mapping
 from typing import Any, Unpack
 
 import pandas as pd
 
 from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.results import Mean, Summary
-from shotstats.commands.inputs import Inputs, TableLike, TableOptions, prepare
+from shotstats.commands.declaration import command
+from shotstats.commands.inputs import Inputs, TableLike, prepare
+from shotstats.commands.options import Shares, Strata, TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import rates_of
 from shotstats.reports.topics.groups import with_group
@@ -15,11 +16,12 @@ from shotstats.reports.topics.rates_text import Rates
 from shotstats.reports.topics.summary_text import summary_text
 
 
+@command
 def summary(
     *tables: TableLike,
     bootstrap: bool = False,
-    strata: str | None = None,
-    share: Mapping[str, float | str] | None = None,
+    strata: Strata = None,
+    share: Shares = None,
     **options: Unpack[TableOptions],
 ) -> Output[Summary] | Output[Rates]:
     """Each level's mean or rate, with its interval.
@@ -29,11 +31,9 @@ def summary(
     Parameters
     ----------
     tables
-        Data frames, files or run folders.
+        Files, run folders, folders of logs or data frames. name=path names a level.
     bootstrap
         Resample sets and items, in place of the mixed model's or Wilson's interval.
-    strata, share
-        The column of each item's stratum, and the population's share of each stratum.
 
     Examples
     --------

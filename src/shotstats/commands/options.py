@@ -1,0 +1,95 @@
+"""The options that several commands share."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, TypedDict
+
+from shotstats.commands.declaration import Option
+from shotstats.design.factors import Factor
+from shotstats.metrics import unescape_stop
+
+Names = str | Sequence[str]
+
+_table = partial(Option, group="Table options")
+_scoring = partial(Option, group="Scoring options")
+
+Strata = Annotated[str | None, Option("The column of each item's stratum.")]
+Shares = Annotated[
+    Mapping[str, float | str] | None,
+    Option("Each stratum's share of the population, as in low=0.7."),
+]
+IncludeText = Annotated[
+    bool, Option("Quote items, examples and answers. By default the report shows none of them.")
+]
+Overwrite = Annotated[
+    bool,
+    Option("Give up your edits to the files of an earlier report. Others are never replaced."),
+]
+
+
+class TableOptions(TypedDict, total=False):
+    """The options of every command that analyses a table."""
+
+    factor: Annotated[
+        str | None,
+        _table("The column whose levels are compared. Default: wording, or else the files."),
+    ]
+    baseline: Annotated[
+        str | None,
+        _table("The level that the others are compared with. A run folder supplies its own."),
+    ]
+    outcome: Annotated[
+        Names | None,
+        _table(
+            "The column that is measured. Default: correct, or a log's first metric. Give "
+            "several for yes-or-no outcomes and their conjunction."
+        ),
+    ]
+    lower_is_better: Annotated[bool, _table("A fall in the outcome is the gain.", False)]
+    by: Annotated[Names, _table("Analyse each group of this column apart; one or several.", ())]
+    column: Annotated[
+        Mapping[str, str] | None, _table("Map a name of ours to a column of yours, as in set=seed.")
+    ]
+    split: Annotated[
+        Mapping[str, str] | None,
+        _table('Split a column into others by a pattern, as in "id={item}__{model}".'),
+    ]
+    wide: Annotated[bool, _table("Each level is a column of the table.", False)]
+    margin: Annotated[
+        float | str | None, _table("The smallest difference that matters, such as 0.02 or 2%.")
+    ]
+    alpha: Annotated[float, _table("One minus the level of the intervals.", 0.05)]
+    seed: Annotated[int, _table("The seed of any resampling.", 0)]
+    declare: Annotated[
+        Sequence[Factor], _table("More sources of variation, each a column of the table.", ())
+    ]
+
+
+class ScoreOptions(TypedDict, total=False):
+    """The options of the commands that run a model."""
+
+    csv: Annotated[
+        bool, _scoring("From now on, keep predictions.csv beside predictions.parquet.", False)
+    ]
+    stop: Annotated[
+        Names,
+        _scoring(
+            r"Stop strings in place of a generation study's own, such as '\n'.",
+            (),
+            hyphen=True,
+            from_text=unescape_stop,
+        ),
+    ]
+    precision: Annotated[
+        str,
+        _scoring(
+            "float32, or bfloat16, which is faster on some processors and moves the scores a "
+            "little.",
+            "float32",
+        ),
+    ]
+    device: Annotated[str, _scoring("cpu, cuda or cuda:N.", "cpu")]
+    scheduler: Annotated[
+        Any, _scoring("The address of a Dask scheduler (in Python, also a client) to score on.")
+    ]
+    trust_remote_code: Annotated[bool, _scoring("Let a model run code that comes with it.", False)]

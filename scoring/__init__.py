@@ -1,1 +1,1 @@
-"""Text to raw scores. The only package that imports torch."""
+"""Prompts to raw results: the back ends, and the runner that fills a run folder from them."""

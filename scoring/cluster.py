@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shotstats.errors import ShotstatsError
+from shotstats.runs.batches import Batch, Done
 from shotstats.runs.manifest import SelfCheck
-from shotstats.runs.tasks import Done, Task
-from shotstats.scoring.model_files import ModelFiles, find_model
-from shotstats.scoring.settings import Settings
-from shotstats.scoring.survey import Probe
+from shotstats.scoring.local.model_files import ModelFiles, find_model
+from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.local.survey import Probe
 
 if TYPE_CHECKING:
-    from shotstats.scoring.engine import Engine
+    from shotstats.scoring.local.engine import Engine
 
 _log = logging.getLogger(__name__)
 
@@ -57,7 +57,9 @@ def connected(scheduler: Any) -> Iterator[Any]:
 class ClusterWorkers:
     """One model, loaded and self-checked once by each worker, those that join later too."""
 
-    def __init__(self, client: Any, files: ModelFiles, settings: Settings, probe: Probe) -> None:
+    def __init__(
+        self, client: Any, files: ModelFiles, settings: LocalOptions, probe: Probe
+    ) -> None:
         self._client = client
         self._job = _Job(files, settings, probe)
         with _cluster_errors():
@@ -73,7 +75,7 @@ class ClusterWorkers:
             self.check: SelfCheck = min(client.gather(loading), key=lambda check: check.passed)
             self.where = f"Dask, {self._threads()} threads ({settings.device})"
 
-    def run(self, tasks: Iterable[Task], n_tasks: int) -> Generator[Done]:
+    def run(self, tasks: Iterable[Batch], n_tasks: int) -> Generator[Done]:
         """Yield each task's scores as it finishes. Dask gives a lost worker's tasks to others."""
         from distributed import as_completed
 
@@ -95,7 +97,7 @@ class ClusterWorkers:
 class _Job:
     """What a worker needs to find the same model and run it in the same way."""
 
-    def __init__(self, files: ModelFiles, settings: Settings, probe: Probe) -> None:
+    def __init__(self, files: ModelFiles, settings: LocalOptions, probe: Probe) -> None:
         self._source, self._fingerprint = files.source, files.fingerprint
         self._settings, self._probe = settings, probe
         self._version = metadata.version("shotstats")
@@ -103,14 +105,14 @@ class _Job:
     def check(self) -> SelfCheck:
         return self._engine().check
 
-    def run(self, task: Task) -> Done:
+    def run(self, task: Batch) -> Done:
         return self._engine().run(task)
 
     def _engine(self) -> "Engine":
         import torch
         from distributed import get_worker
 
-        from shotstats.scoring.engine import Engine
+        from shotstats.scoring.local.engine import Engine
 
         if get_worker().state.nthreads > 1:
             torch.set_num_threads(1)  # the worker's threads are its cores

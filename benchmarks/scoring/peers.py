@@ -123,7 +123,7 @@ def ctranslate(name, prompts, labels):
 
 def best_product_rate():
     """The best FLOP/s that float32 products of a model's shapes keep up, by either library."""
-    from shotstats.scoring import kernels, memory
+    from shotstats.scoring.local import kernels, memory
 
     memory.keep_freed_pages()
     rates = []

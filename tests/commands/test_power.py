@@ -16,7 +16,7 @@ from shotstats.commands.power_pilot import power_for_report
 from shotstats.reports.topics.power import power_section, settle_sentence
 from shotstats.runs.folder import RunFolder
 from shotstats.study.file import load_study
-from shotstats.study.plan import make_plan
+from shotstats.study.schedule import make_schedule
 
 FIELDS = ["level", "sets", "sets_low", "sets_high", "orders", "items", "power"]
 
@@ -215,7 +215,7 @@ def test_a_written_study_runs_on_fresh_sets_at_the_cost_that_was_given(cli, run,
     path = tmp_path / "next" / "study.toml"
     done = cli("power", *run, "--half-width", 5, "--write", path, "--json")
     best = json.loads(done.out)["best"]
-    old, new = RunFolder(run[0]).saved.plan, make_plan(load_study(path))
+    old, new = RunFolder(run[0]).saved.plan, make_schedule(load_study(path))
     assert new.study.variants == old.study.variants
     assert (new.study.design.sets, new.study.shots) == (best["sets"], [0, 2])
     assert {len(new.shares[each.share]) for each in new.prompts if each.shots} == {best["items"]}

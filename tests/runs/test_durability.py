@@ -15,7 +15,7 @@ from shotstats import ShotstatsError
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.store import Store
 from shotstats.study.file import load_study
-from shotstats.study.plan import make_plan
+from shotstats.study.schedule import make_schedule
 
 
 def texts_scored(*arguments, **options):
@@ -156,6 +156,6 @@ def test_a_run_folder_of_format_1_opens_whole(name):
 @pytest.mark.parametrize("name", ["labels", "generation"])
 def test_a_study_of_format_1_draws_the_prompts_that_its_folder_holds(name):
     folder = Path(__file__).parent / "format-1"
-    plan = make_plan(load_study(folder / f"{name}.toml"))
+    plan = make_schedule(load_study(folder / f"{name}.toml"))
     saved = RunFolder(folder / name).saved.plan
     assert (plan.prompts, plan.shares, plan.items) == (saved.prompts, saved.shares, saved.items)

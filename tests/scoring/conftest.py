@@ -2,7 +2,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from shotstats.scoring.model_files import find_model
+from shotstats.scoring.local.model_files import find_model
 
 
 @pytest.fixture(scope="session")

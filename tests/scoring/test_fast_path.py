@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
-from shotstats.scoring import kernels, walk
-from shotstats.scoring.fast import FastPath
-from shotstats.scoring.plain import PlainPath
-from shotstats.scoring.tokens import Choice
+from shotstats.scoring.local import kernels, walk
+from shotstats.scoring.local.fast import FastPath
+from shotstats.scoring.local.plain import PlainPath
+from shotstats.scoring.local.tokens import Choice
 
 ids = st.lists(st.integers(0, 2), min_size=1, max_size=9)
 
@@ -23,7 +23,7 @@ def paths(request, make_model):
         # Small sizes, so that short sequences cross every kind of boundary.
         patch.setitem(walk._SIZES, "cpu", (7, 3))
         patch.setattr(walk, "_LONG_TRUNK", 4)
-        patch.setattr("shotstats.scoring.fast._MOST_DECODED", 2)
+        patch.setattr("shotstats.scoring.local.fast._MOST_DECODED", 2)
         patch.setattr(kernels, "preferred", lambda dtype: not without and kernels.available(dtype))
         yield PlainPath(plain, lambda: None), FastPath(fast, torch.float32, lambda: None)
 

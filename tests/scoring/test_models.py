@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import shotstats
 from shotstats import ShotstatsError
-from shotstats.scoring import engine
+from shotstats.scoring.local import engine
 from shotstats.study.file import BUNDLED_STUDY
 
 
@@ -107,7 +107,7 @@ def test_other_architectures_are_right_on_whichever_path_suits(
 def test_a_wrong_fast_path_is_caught_and_not_used(
     small_model, write_study, tmp_path, reference, monkeypatch
 ):
-    monkeypatch.setattr("shotstats.scoring.linear._C", 1.0)
+    monkeypatch.setattr("shotstats.scoring.local.linear._C", 1.0)
     frame, run = scored_with_prompts(write_study(small_model, design={"sets": 1}), tmp_path)
     check = run.manifest().models["gpt2"].self_check
     assert not check.passed

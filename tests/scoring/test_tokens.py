@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from shotstats.scoring.tokens import Choice, Tokens
+from shotstats.scoring.local.tokens import Choice, Tokens
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import pytest
 
 from shotstats import ShotstatsError
 from shotstats.study.file import load_study
-from shotstats.study.plan import make_plan
+from shotstats.study.schedule import make_schedule
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ from shotstats.study.plan import make_plan
 )
 def test_a_mistake_is_named_with_its_remedy(write_study, changes, message):
     with pytest.raises(ShotstatsError, match=message):
-        make_plan(load_study(write_study(**changes)))
+        make_schedule(load_study(write_study(**changes)))
 
 
 def test_a_mistake_exits_with_status_2_before_any_model_is_sought(write_study, cli, tmp_path):

@@ -10,10 +10,10 @@ import pandas as pd
 from shotstats.commands.models import StudyModel
 from shotstats.commands.output import Output
 from shotstats.reports.topics.run_text import dry_run_text
+from shotstats.runs.batches import Batch, missing_batches
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.store import Store
-from shotstats.runs.tasks import Task, missing_tasks
-from shotstats.scoring.local import LocalWorkers
+from shotstats.scoring.local.workers import LocalWorkers
 
 _SAMPLE_CHARACTERS = 3_000  # some 750 tokens
 
@@ -43,7 +43,7 @@ def dry_run_of(models: list[StudyModel], folder: RunFolder | None) -> Output[Run
 def _forecast(model: StudyModel, store: Store | None) -> dict[str, Any]:
     plan = model.keys.plan
     count, texts, tokens, sample = 0, 0, 0, None
-    for task in missing_tasks(model.keys, model.scorer, store):
+    for task in missing_batches(model.keys, model.scorer, store):
         count += 1
         texts += len(task.items)
         tokens += model.survey.tokens(task)
@@ -57,7 +57,7 @@ def _forecast(model: StudyModel, store: Store | None) -> dict[str, Any]:
     }
 
 
-def _seconds_per_token(model: StudyModel, task: Task, n_tasks: int) -> float:
+def _seconds_per_token(model: StudyModel, task: Batch, n_tasks: int) -> float:
     workers = LocalWorkers(model.files, model.settings, model.survey.probe)
     count = _SAMPLE_CHARACTERS * len(task.items) // sum(map(len, task.items.values()))
     sample = replace(task, items=dict(islice(task.items.items(), max(count, 2))))

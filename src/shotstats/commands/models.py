@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from shotstats.errors import ShotstatsError
+from shotstats.runs.batches import Keys
 from shotstats.runs.manifest import ModelRecord
-from shotstats.runs.tasks import Keys
-from shotstats.scoring.model_files import ModelFiles, find_model
-from shotstats.scoring.settings import Settings
+from shotstats.scoring.local.model_files import ModelFiles, find_model
+from shotstats.scoring.local.options import LocalOptions
 from shotstats.study.draws import digest
 from shotstats.study.file import model_name
 
 if TYPE_CHECKING:
-    from shotstats.scoring.survey import Survey
+    from shotstats.scoring.local.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class StudyModel:
 
     name: str
     files: ModelFiles
-    settings: Settings
+    settings: LocalOptions
     keys: Keys
 
     @property
@@ -33,8 +33,8 @@ class StudyModel:
     @cached_property
     def survey(self) -> "Survey":
         """The plan in this model's tokens. Raises if the model cannot score it."""
-        from shotstats.scoring.survey import survey
-        from shotstats.scoring.tokens import Tokens
+        from shotstats.scoring.local.survey import survey
+        from shotstats.scoring.local.tokens import Tokens
 
         tokens = Tokens(self.files.folder, trust_remote_code=self.settings.trust_remote_code)
         return survey(self.keys, tokens, self.name)
@@ -53,7 +53,7 @@ class StudyModel:
         )
 
 
-def study_models(keys: Keys, settings: Settings) -> list[StudyModel]:
+def study_models(keys: Keys, settings: LocalOptions) -> list[StudyModel]:
     """Find or download each model of the plan."""
     sources = keys.plan.study.models
     if not sources:

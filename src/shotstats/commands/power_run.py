@@ -19,7 +19,7 @@ from shotstats.reports.topics.run_text import duration
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.manifest import Manifest
 from shotstats.study.file import validate_study
-from shotstats.study.plan import make_plan
+from shotstats.study.schedule import make_schedule
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def next_study(run: Run, design: Design, folder: Path, *, comment: str) -> str:
     if design.deck:
         content["design"]["items_per_set"] = design.items
     try:
-        make_plan(validate_study(content, source="The next study"))
+        make_schedule(validate_study(content, source="The next study"))
     except ShotstatsError as error:
         raise ShotstatsError(
             f"The next study would not run, so it was not written. {error}"

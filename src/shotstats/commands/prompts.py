@@ -15,7 +15,7 @@ from shotstats.commands.study_input import plan_for
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.exports import to_csv
 from shotstats.runs.design_columns import DesignColumns
-from shotstats.study.plan import Plan
+from shotstats.study.schedule import Schedule
 
 _BATCH_ROWS = 20_000
 
@@ -64,7 +64,7 @@ def prompts(
     )
 
 
-def _batches(plan: Plan) -> Iterator[pd.DataFrame]:
+def _batches(plan: Schedule) -> Iterator[pd.DataFrame]:
     study, texts, design = plan.study, plan.texts(), DesignColumns(plan)
     step = max(_BATCH_ROWS // len(plan.shares[-1]), 1)
     for start in range(0, len(plan.prompts), step):

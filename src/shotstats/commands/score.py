@@ -16,18 +16,18 @@ from shotstats.commands.options import (
     ScoreOptions,
 )
 from shotstats.commands.output import Output
-from shotstats.commands.progress import progress
 from shotstats.commands.study_input import plan_for
 from shotstats.errors import ShotstatsError
+from shotstats.reports.document.progress import progress
 from shotstats.reports.topics.run_text import scored_text
-from shotstats.runs.folder import PREDICTIONS, RunFolder, SavedPlan
+from shotstats.runs.batches import Keys, missing_batches
+from shotstats.runs.folder import PREDICTIONS, RunFolder, SavedSchedule
 from shotstats.runs.manifest import Manifest, Timing, package_versions
-from shotstats.runs.tasks import Keys, missing_tasks
-from shotstats.scoring.settings import Settings
+from shotstats.scoring.local.options import LocalOptions
 
 if TYPE_CHECKING:
     from shotstats.scoring.cluster import ClusterWorkers
-    from shotstats.scoring.local import LocalWorkers
+    from shotstats.scoring.local.workers import LocalWorkers
 
 _log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def score(
         A row for each model. ``result.table().frame`` is the long table.
     """
     options = with_defaults(ScoreOptions, options)
-    settings = Settings(
+    settings = LocalOptions(
         precision=options["precision"],
         device=options["device"],
         trust_remote_code=options["trust_remote_code"],
@@ -102,7 +102,7 @@ def _client(scheduler: Any) -> Any:
 def _adopt(folder: RunFolder, models: list[StudyModel], *, csv: bool) -> Manifest:
     """Make the plan the folder's own, once every model is known to be able to score it."""
     plan = models[0].keys.plan
-    saved = SavedPlan(plan, {model.name: model.scorer for model in models})
+    saved = SavedSchedule(plan, {model.name: model.scorer for model in models})
     earlier = folder.earlier_manifest()
     if earlier and earlier.plan_key == saved.key and folder.has_plan(saved):
         earlier.csv |= csv
@@ -125,7 +125,7 @@ def _adopt(folder: RunFolder, models: list[StudyModel], *, csv: bool) -> Manifes
 def _fill(folder: RunFolder, manifest: Manifest, model: StudyModel, client: Any) -> dict[str, Any]:
     """Score what one model lacks, saving each task as it finishes."""
     store = folder.store()
-    sizes = [len(task.items) for task in missing_tasks(model.keys, model.scorer, store)]
+    sizes = [len(task.items) for task in missing_batches(model.keys, model.scorer, store)]
     row = {"model": model.name, "predictions": model.keys.plan.n_predictions}
     if not sizes:
         return row | {"texts_scored": 0, "seconds": 0.0}
@@ -140,7 +140,7 @@ def _fill(folder: RunFolder, manifest: Manifest, model: StudyModel, client: Any)
     folder.write_manifest(manifest)
     if not workers.check.passed:
         _log.warning("%s takes the slower, plain path: %s.", model.name, workers.check.problem)
-    finished = workers.run(missing_tasks(model.keys, model.scorer, store), len(sizes))
+    finished = workers.run(missing_batches(model.keys, model.scorer, store), len(sizes))
     start = time.perf_counter()
     try:
         with closing(finished), progress(model.name, sum(sizes)) as advance:
@@ -159,6 +159,6 @@ def _workers(model: StudyModel, client: Any) -> "LocalWorkers | ClusterWorkers":
 
         return ClusterWorkers(client, model.files, model.settings, model.survey.probe)
     _log.info("Loading %s", model.name)
-    from shotstats.scoring.local import LocalWorkers
+    from shotstats.scoring.local.workers import LocalWorkers
 
     return LocalWorkers(model.files, model.settings, model.survey.probe)

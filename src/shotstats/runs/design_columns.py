@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY
 from shotstats.metrics import METRICS
 from shotstats.study.draws import digest
-from shotstats.study.plan import Plan
+from shotstats.study.schedule import Schedule
 
 _OURS = {
     *APART,
@@ -36,7 +36,7 @@ class DesignColumns:
         The name in the table of each of the plan's grouping columns.
     """
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Schedule) -> None:
         self.groupings = {column: _free_name(column, plan.groupings) for column in plan.groupings}
         self._prompts = _prompt_columns(plan)
         self._items = _item_columns(plan, self.groupings)
@@ -64,7 +64,7 @@ def _categorical(values: Sequence[Any]) -> pd.Categorical:
     return pd.Categorical(values, categories=pd.Index(levels, dtype="str"))
 
 
-def _prompt_columns(plan: Plan) -> pd.DataFrame:
+def _prompt_columns(plan: Schedule) -> pd.DataFrame:
     study, prompts = plan.study, plan.prompts
     content = {number: digest(sorted(row.items())) for number, row in plan.examples.items()}
     examples = [[content[number] for number in prompt.examples] for prompt in prompts]
@@ -92,7 +92,7 @@ def _prompt_columns(plan: Plan) -> pd.DataFrame:
     return pd.DataFrame(columns).drop(columns=[] if study.classes else ["pattern"])
 
 
-def _item_columns(plan: Plan, groupings: dict[str, str]) -> pd.DataFrame:
+def _item_columns(plan: Schedule, groupings: dict[str, str]) -> pd.DataFrame:
     study, rows = plan.study, plan.items.values()
     targets = [row[study.target] for row in rows]
     seen: Counter[str] = Counter()

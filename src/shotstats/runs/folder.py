@@ -21,7 +21,7 @@ from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.join import joined
 from shotstats.runs.manifest import FORMAT_VERSION, Manifest
 from shotstats.runs.store import Store
-from shotstats.study.plan import Plan
+from shotstats.study.schedule import Schedule
 from shotstats.table import Source, Table
 
 PLAN = "plan.json.gz"
@@ -38,20 +38,20 @@ Content = TypeVar("Content")
 
 
 @dataclass(frozen=True)
-class SavedPlan:
+class SavedSchedule:
     """``plan.json.gz``: with the scores, all that the table needs.
 
     ``scorers`` has, for each model's name, the hash of its files and its precision.
     """
 
-    plan: Plan
+    plan: Schedule
     scorers: dict[str, str]
     format_version: int = FORMAT_VERSION
 
     @cached_property
     def content(self) -> bytes:
         """The file's bytes."""
-        return gzip.compress(TypeAdapter(SavedPlan).dump_json(self), 1, mtime=0)
+        return gzip.compress(TypeAdapter(SavedSchedule).dump_json(self), 1, mtime=0)
 
     @property
     def key(self) -> str:
@@ -71,9 +71,9 @@ class RunFolder:
         self.path = Path(path)
 
     @cached_property
-    def saved(self) -> SavedPlan:
+    def saved(self) -> SavedSchedule:
         """The plan that the folder was last run with."""
-        return self._read(PLAN, SavedPlan)
+        return self._read(PLAN, SavedSchedule)
 
     def manifest(self) -> Manifest:
         """Return what was run, with what, and how it was checked."""
@@ -140,7 +140,7 @@ class RunFolder:
         with held:
             yield
 
-    def has_plan(self, saved: SavedPlan) -> bool:
+    def has_plan(self, saved: SavedSchedule) -> bool:
         """Say whether ``saved`` is the current plan."""
         return is_run_folder(self.path) and (self.path / PLAN).read_bytes() == saved.content
 
@@ -151,7 +151,7 @@ class RunFolder:
         except _DamagedError:
             return None
 
-    def write_plan(self, saved: SavedPlan, *, csv: bool) -> None:
+    def write_plan(self, saved: SavedSchedule, *, csv: bool) -> None:
         """Make ``saved`` the current plan. Scores outside it stay; exports of the old plan go."""
         for name in (PREDICTIONS, PREDICTIONS_CSV) if csv else (PREDICTIONS,):
             (self.path / name).unlink(missing_ok=True)

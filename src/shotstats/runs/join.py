@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shotstats.design.columns import KEYS
+from shotstats.runs.batches import Keys, item_key
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.generated import answer
 from shotstats.runs.outcomes import Floats, answer_outcomes, label_outcomes, log_prior
 from shotstats.runs.store import Store
-from shotstats.runs.tasks import Keys, item_key
-from shotstats.study.plan import Plan
+from shotstats.study.schedule import Schedule
 
 _BATCH_ROWS = 100_000
 
@@ -30,7 +30,7 @@ class _Scored:
     prior: Floats | None = None
 
 
-def joined(plan: Plan, scorers: Mapping[str, str], store: Store) -> Iterator[pd.DataFrame]:
+def joined(plan: Schedule, scorers: Mapping[str, str], store: Store) -> Iterator[pd.DataFrame]:
     """Yield the table in batches of equal columns and types. Unscored rows are left out.
 
     ``scorers`` has the key of each model by its name.

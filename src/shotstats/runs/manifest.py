@@ -5,7 +5,7 @@ from importlib import metadata
 
 from pydantic import BaseModel
 
-from shotstats.runs.tasks import Done
+from shotstats.runs.batches import Done
 from shotstats.study.schema import Study
 
 FORMAT_VERSION = 1

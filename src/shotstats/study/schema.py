@@ -99,7 +99,7 @@ Written = Annotated[
 ]
 
 
-class Design(Section):
+class DesignSection(Section):
     """``[design]``: how much is drawn."""
 
     shots: Annotated[list[Index], BeforeValidator(_listed), Field(min_length=1)] | None = None
@@ -144,7 +144,7 @@ class Study(Section):
     data: Data
     prompt: PromptFormat
     wordings: Annotated[dict[str, Written], Field(min_length=1)] = {"none": [""]}
-    design: Design = Design()
+    design: DesignSection = DesignSection()
     analysis: Analysis = Analysis()
     generation: Generation | None = None
 

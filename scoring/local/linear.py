@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from shotstats.scoring import kernels, memory
-from shotstats.scoring.attention import current_step
+from shotstats.scoring.local import kernels, memory
+from shotstats.scoring.local.attention import current_step
 
 _C = 2 * math.sqrt(2 / math.pi)
 _CACHED_ROWS = 128  # few enough that each pass finds them in the processor's cache

@@ -16,15 +16,15 @@ from transformers.utils import logging as transformers_logging
 
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import stop_position
+from shotstats.runs.batches import Batch, Done
 from shotstats.runs.generated import Generated
 from shotstats.runs.manifest import SelfCheck
-from shotstats.runs.tasks import Done, Task
-from shotstats.scoring import memory
-from shotstats.scoring.fast import FastPath
-from shotstats.scoring.plain import PlainPath
-from shotstats.scoring.settings import Settings
-from shotstats.scoring.survey import Probe
-from shotstats.scoring.tokens import Ids, Tokens, shared_length, unloadable
+from shotstats.scoring.local import memory
+from shotstats.scoring.local.fast import FastPath
+from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.local.plain import PlainPath
+from shotstats.scoring.local.survey import Probe
+from shotstats.scoring.local.tokens import Ids, Tokens, shared_length, unloadable
 from shotstats.study.schema import Generation
 
 #: The largest difference in log-probability from a plain float32 pass that the check allows.
@@ -45,7 +45,7 @@ class Engine:
         Set it to make running tasks give up at their next step.
     """
 
-    def __init__(self, folder: Path, settings: Settings, probe: Probe) -> None:
+    def __init__(self, folder: Path, settings: LocalOptions, probe: Probe) -> None:
         memory.limit_kernel_caches()
         self.cancelled = threading.Event()
         # Not a method: a cycle through the engine would keep a finished model in memory.
@@ -68,7 +68,7 @@ class Engine:
         self._path = PlainPath(_load(folder, settings), self._pause)
 
     @torch.inference_mode()
-    def run(self, task: Task) -> Done:
+    def run(self, task: Batch) -> Done:
         """Score or generate for each item of ``task``."""
         texts = [task.prefix + text for text in task.items.values()]
         values: list[Any]
@@ -132,7 +132,7 @@ def _give_up_if(cancelled: threading.Event) -> None:
         raise CancelledError
 
 
-def _load(folder: Path, settings: Settings) -> Any:
+def _load(folder: Path, settings: LocalOptions) -> Any:
     if settings.device != "cpu" and not torch.cuda.is_available():
         raise ShotstatsError(
             "torch finds no CUDA device. Install a CUDA build of torch, or leave out --device."

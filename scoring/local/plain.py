@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from shotstats.scoring.tokens import Choice, Ids
+from shotstats.scoring.local.tokens import Choice, Ids
 
 #: Is told a prompt's index and its new tokens after each one, and says whether to stop.
 Finished = Callable[[int, Ids], bool]

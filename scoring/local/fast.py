@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shotstats.scoring import attention
-from shotstats.scoring.attention import Attend, Memory, Step, current_step
-from shotstats.scoring.linear import swap_layers
-from shotstats.scoring.plain import Finished
-from shotstats.scoring.tokens import Choice, Ids, shared_length
-from shotstats.scoring.tree import Indices, Tree, grow_tree
-from shotstats.scoring.walk import new_stack, walk
+from shotstats.scoring.local import attention
+from shotstats.scoring.local.attention import Attend, Memory, Step, current_step
+from shotstats.scoring.local.linear import swap_layers
+from shotstats.scoring.local.plain import Finished
+from shotstats.scoring.local.tokens import Choice, Ids, shared_length
+from shotstats.scoring.local.tree import Indices, Tree, grow_tree
+from shotstats.scoring.local.walk import new_stack, walk
 
 # The prompts that are decoded together may hold keys and values of this share of the weights.
 _DECODING_SHARE = 1 / 8

@@ -9,7 +9,7 @@ PRECISIONS = ("float32", "bfloat16")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class LocalOptions:
     """The precision of a model's matrix products, its device, and whether its own code may run."""
 
     precision: str = "float32"

@@ -6,9 +6,9 @@ from itertools import permutations
 from statistics import fmean
 
 from shotstats.errors import ShotstatsError
+from shotstats.runs.batches import Batch, Keys, item_key
 from shotstats.runs.manifest import Cost
-from shotstats.runs.tasks import Keys, Task, item_key
-from shotstats.scoring.tokens import Ids, Tokens, shared_length
+from shotstats.scoring.local.tokens import Ids, Tokens, shared_length
 from shotstats.study.prompts import Prompt
 
 # A prefix and an item take about as many tokens joined as apart. Only where that sum is
@@ -20,7 +20,7 @@ _SLACK = 16
 class Probe:
     """A few items for the self-check, and a bound on the tokens of the longest, which is one."""
 
-    task: Task
+    task: Batch
     longest: int
 
 
@@ -40,7 +40,7 @@ class Survey:
     longest: int
     probe: Probe
 
-    def tokens(self, task: Task) -> int:
+    def tokens(self, task: Batch) -> int:
         """Count a task's tokens: its prefix once, and each item's own."""
         return self.lengths[item_key(task.prefix)] + sum(self.lengths[key] for key in task.items)
 
@@ -151,7 +151,7 @@ def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: l
             )
 
 
-def _few_items(keys: Keys, prompt: Prompt, lengths: dict[str, int]) -> Task:
+def _few_items(keys: Keys, prompt: Prompt, lengths: dict[str, int]) -> Batch:
     items, hashes = keys.texts.items(prompt.wording), keys.items(prompt.wording)
     rows = sorted(keys.plan.shares[prompt.share], key=lambda row: lengths[hashes[row]])
     # With a stand-in among them, the items branch from the prefix even if there is only one.

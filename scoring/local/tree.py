@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shotstats.scoring.tokens import shared_length
+from shotstats.scoring.local.tokens import shared_length
 
 Indices = NDArray[np.int64]
 

@@ -9,12 +9,12 @@ from typing import Any
 from shotstats.runs.generated import answer
 from shotstats.runs.store import Scores, Store
 from shotstats.study.draws import digest
-from shotstats.study.plan import Plan
 from shotstats.study.prompts import Prompt
+from shotstats.study.schedule import Schedule
 from shotstats.study.schema import Generation
 
 #: The most work that a kill can lose, on each core.
-ITEMS_PER_TASK = 256
+ITEMS_PER_BATCH = 256
 
 # With this few prefixes a core would idle for much of the run, so each is cut in two.
 _FEW_PREFIXES = 8
@@ -22,7 +22,7 @@ _FEWEST_TO_CUT = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class Batch:
     """One prefix with items that it lacks: all that a worker needs, and no names.
 
     Attributes
@@ -53,7 +53,7 @@ class Done:
 class Keys:
     """Hashes a plan's texts. A score is found by its prefix's key and its item's key."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Schedule) -> None:
         self.plan = plan
         self.texts = plan.texts()
         self._items: dict[int, dict[int, str]] = {}
@@ -71,9 +71,9 @@ class Keys:
             self._items[id(texts)] = {row: item_key(text) for row, text in texts.items()}
         return self._items[id(texts)]
 
-    def task(self, key: str, prompt: Prompt, items: dict[str, str]) -> Task:
+    def task(self, key: str, prompt: Prompt, items: dict[str, str]) -> Batch:
         """Return the task of scoring ``items`` after the prefix of ``prompt``."""
-        return Task(
+        return Batch(
             key=key,
             prefix=self.texts.prefix(prompt),
             items=items,
@@ -88,7 +88,7 @@ def item_key(text: str) -> str:
     return digest(text)[:16]
 
 
-def missing_tasks(keys: Keys, scorer: str, store: Store | None) -> Iterator[Task]:
+def missing_batches(keys: Keys, scorer: str, store: Store | None) -> Iterator[Batch]:
     """Yield what ``store`` lacks of the plan, in the plan's order, asking for no text twice."""
     plan, decoding = keys.plan, keys.plan.study.decoding
     by_key: dict[str, list[Prompt]] = defaultdict(list)
@@ -112,5 +112,5 @@ def missing_tasks(keys: Keys, scorer: str, store: Store | None) -> Iterator[Task
 
 def _pieces(items: list[str], *, few: bool) -> list[list[str]]:
     """Cut by the plan alone, so that a resumed run repeats the very sums of an unbroken one."""
-    count = max(math.ceil(len(items) / ITEMS_PER_TASK), 1 + (few and len(items) >= _FEWEST_TO_CUT))
+    count = max(math.ceil(len(items) / ITEMS_PER_BATCH), 1 + (few and len(items) >= _FEWEST_TO_CUT))
     return [items[start::count] for start in range(count)]

@@ -6,11 +6,11 @@ from itertools import islice
 
 import torch
 
-from shotstats.runs.tasks import Done, Task
-from shotstats.scoring.engine import Engine, true_float32
-from shotstats.scoring.model_files import ModelFiles
-from shotstats.scoring.settings import Settings
-from shotstats.scoring.survey import Probe
+from shotstats.runs.batches import Batch, Done
+from shotstats.scoring.local.engine import Engine, true_float32
+from shotstats.scoring.local.model_files import ModelFiles
+from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.local.survey import Probe
 
 # Threads with a task each never wait for one another, as threads that share a product do.
 # But each has its own activations, so past a few lanes they share products after all.
@@ -20,7 +20,7 @@ _MOST_LANES = 4
 class LocalWorkers:
     """One model, shared by a few threads."""
 
-    def __init__(self, files: ModelFiles, settings: Settings, probe: Probe) -> None:
+    def __init__(self, files: ModelFiles, settings: LocalOptions, probe: Probe) -> None:
         with true_float32():
             self._engine = Engine(files.folder, settings, probe)
         self._on_cpu = settings.device == "cpu"
@@ -32,7 +32,7 @@ class LocalWorkers:
         most = min(_MOST_LANES, n_tasks) if self._on_cpu else 1
         return max(n for n in range(1, most + 1) if torch.get_num_threads() % n == 0)
 
-    def run(self, tasks: Iterable[Task], n_tasks: int) -> Generator[Done]:
+    def run(self, tasks: Iterable[Batch], n_tasks: int) -> Generator[Done]:
         """Yield each task's scores as it finishes. Closing the iterator stops the work."""
         cores, lanes, tasks = torch.get_num_threads(), self.lanes(n_tasks), iter(tasks)
         self._engine.cancelled.clear()

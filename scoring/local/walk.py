@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shotstats.scoring import kernels
-from shotstats.scoring.attention import Attend, Memory, additive, attend_masked
-from shotstats.scoring.tree import Indices, Tree
+from shotstats.scoring.local import kernels
+from shotstats.scoring.local.attention import Attend, Memory, additive, attend_masked
+from shotstats.scoring.local.tree import Indices, Tree
 
 #: Tokens in one call of the model, and in one call of attention. A processor wants them to
 #: stay in its cache; a GPU wants few calls.

@@ -9,12 +9,12 @@ import pytest
 
 import shotstats
 from shotstats.study.file import load_study
-from shotstats.study.plan import make_plan
+from shotstats.study.schedule import make_schedule
 
 
 @pytest.fixture
 def plan_of(write_study):
-    return lambda **changes: make_plan(load_study(write_study(**changes)))
+    return lambda **changes: make_schedule(load_study(write_study(**changes)))
 
 
 def whole_prompts(plan):

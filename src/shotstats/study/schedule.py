@@ -21,7 +21,7 @@ _LONGEST_GROUP_NAME = 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class Schedule:
     """All that a study draws. Every model gets the same plan.
 
     Attributes
@@ -58,7 +58,7 @@ class Plan:
         return Texts(self.study, self.items, self.examples)
 
 
-def make_plan(study: Study) -> Plan:
+def make_schedule(study: Study) -> Schedule:
     """Read the study's data and make its draws."""
     _refuse_oversize(study, n_items=1)
     dataset = load_dataset(study)
@@ -66,7 +66,7 @@ def make_plan(study: Study) -> Plan:
     _refuse_oversize(study, n_items=study.design.items_per_set or len(deck))
     shares = _shares(study, deck)
     prompts = list(_prompts(study, dataset, own_items=len(shares) > 1))
-    plan = Plan(
+    plan = Schedule(
         study=study,
         items={number: dataset.items[number] for number in shares[0]},
         examples={row: dataset.pool[row] for prompt in prompts for row in prompt.examples},
@@ -217,7 +217,7 @@ def _groupings(study: Study, dataset: Dataset) -> list[str]:
     return [column for column in groupings if column not in shown | {study.target}]
 
 
-def _without_twins(plan: Plan) -> Plan:
+def _without_twins(plan: Schedule) -> Schedule:
     """Keep one of the wordings that give the same prompts at a shot count."""
     study, texts = plan.study, plan.texts()
     prefixes: dict[tuple[int, str], list[str]] = {

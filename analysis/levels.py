@@ -10,6 +10,7 @@ import pandas as pd
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.analysis.scale import Scale, scale_of
 from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
 from shotstats.analysis.stats.observations import Observations
 from shotstats.design.columns import APART, DESIGN
@@ -49,8 +50,6 @@ class Split:
     ----------
     set_names
         The name of each code of ``"set"``.
-    limits
-        What the outcome can be: 0 to 1 for a rate, else unlimited.
     span
         The outcome's observed range, or a stand-in if it is constant.
     shared_phrases
@@ -59,8 +58,7 @@ class Split:
 
     groups: tuple[tuple[Group, Mapping[str, Level]], ...]
     set_names: Sequence[str]
-    is_rate: bool
-    limits: tuple[float, float]
+    scale: Scale
     span: float
     shared_phrases: bool
     notes: tuple[str, ...]
@@ -114,12 +112,10 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     notes += _notes([level for levels in groups.values() for level in levels.values()], values)
 
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    is_rate = low >= 0 and high <= 1
     return Split(
         groups=tuple((dict(group), levels) for group, levels in groups.items()),
         set_names=["", *map(str, columns["set"].names[1:] if "set" in columns else ())],
-        is_rate=is_rate,
-        limits=(0.0, 1.0) if is_rate else (-math.inf, math.inf),
+        scale=scale_of(values, question.outcome, question.unit),
         span=high - low or max(abs(high), 1.0),
         shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
         notes=tuple(notes),

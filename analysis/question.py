@@ -20,6 +20,8 @@ class Question:
         Which direction of the outcome is the good one.
     margin
         The smallest difference that matters, in the outcome's own units.
+    unit
+        The outcome's unit, such as ``"$"`` or ``"ms"``; ``"%"`` says that it is a rate.
     design
         The sources of variation, and which of them were sampled.
     """
@@ -30,5 +32,6 @@ class Question:
     by: tuple[str, ...] = ()
     better: Direction = "higher"
     margin: float | None = None
+    unit: str | None = None
     alpha: float = 0.05
     design: Design = DEFAULT_DESIGN

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shotstats.analysis.question import Question
+from shotstats.analysis.scale import Scale
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
@@ -106,15 +107,15 @@ class Comparisons:
 
     Attributes
     ----------
-    is_rate
-        The outcome lies between 0 and 1, so text gives percentages and points.
+    scale
+        What kind of number the outcome is. Only a rate is told in percent and points.
     notes
         What was left out, and why.
     """
 
     question: Question
     comparisons: tuple[Comparison, ...]
-    is_rate: bool
+    scale: Scale
     notes: tuple[str, ...]
 
 
@@ -149,9 +150,9 @@ class Mean:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """Every level's mean. ``is_rate`` and ``notes`` are as in `Comparisons`."""
+    """Every level's mean. ``scale`` and ``notes`` are as in `Comparisons`."""
 
     question: Question
     means: tuple[Mean, ...]
-    is_rate: bool
+    scale: Scale
     notes: tuple[str, ...]

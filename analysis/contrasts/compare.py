@@ -75,7 +75,7 @@ def compare_levels(
     comparisons = adjust(found, question)
     notes = [*table.notes, *skipped, *_warnings(comparisons)]
     return Comparisons(
-        question=question, comparisons=tuple(comparisons), is_rate=table.is_rate, notes=tuple(notes)
+        question=question, comparisons=tuple(comparisons), scale=table.scale, notes=tuple(notes)
     )
 
 
@@ -137,7 +137,7 @@ def _comparison(
 ) -> Comparison:
     """One contrast's result, as yet unadjusted and with no verdict."""
     estimate, test, differences = result.estimate, result.estimate.inference, result.differences
-    reach = table.limits[1] - table.limits[0]
+    reach = table.scale.limits[1] - table.scale.limits[0]
     interval = estimate.interval(question.alpha, (-reach, reach))
     unit, signs = _signs(differences, gain(question), table.span)
     per_item = None

@@ -43,13 +43,14 @@ def compare_across(
         raise ShotstatsError(
             f"The groups of {across!r} share no sets and items, so their effects cannot be paired."
         )
-    reach = table.limits[1] - table.limits[0]
+    reach = table.scale.limits[1] - table.scale.limits[0]
     notes += [
         f"Left out {describe(group)}: nothing is paired."
         for group, found in groups
         if len(found) < 2
     ]
-    changed = replace(table, groups=tuple(paired), limits=(-reach, reach), notes=tuple(notes))
+    scale = replace(table.scale, limits=(-reach, reach))
+    changed = replace(table, groups=tuple(paired), scale=scale, notes=tuple(notes))
     return compare_levels(
         changed, replace(question, better="unknown"), these_items=these_items, all_pairs=all_pairs
     )

@@ -11,6 +11,7 @@ from shotstats.analysis.diagnostics.predictions import Predictions, read_predict
 from shotstats.analysis.levels import group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons
+from shotstats.analysis.scale import PLAIN
 from shotstats.analysis.stats.arrays import Codes, Flags, Floats
 from shotstats.design.columns import DESIGN, LOG_PROBABILITY
 from shotstats.errors import ShotstatsError
@@ -67,7 +68,7 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
         auc[rows] = auc_pseudo_values(scores[rows], level.label[known], level.prompt[known])
     columns = {*group_columns(frame, question), question.factor, *DESIGN}
     design = frame[[name for name in frame if name in columns]]
-    asked = replace(question, outcome="value", better="higher", margin=None)
+    asked = replace(question, outcome="value", better="higher", margin=None, unit=None)
     try:
         areas = compare(design.assign(value=auc), asked)
     except ShotstatsError:  # No prompt has items of two classes.
@@ -76,7 +77,7 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
     if len(classes) == 2 and not question.outcome.endswith("_calibrated"):
         odds = np.where(np.isnan(auc), np.nan, scores[:, 1] - scores[:, 0])
         lean = compare(design.assign(value=odds), replace(asked, better="unknown"))
-    areas, lean = replace(areas, is_rate=False), lean and replace(lean, is_rate=False)
+    areas, lean = replace(areas, scale=PLAIN), lean and replace(lean, scale=PLAIN)
     return Ranking(classes=classes, auc=areas, lean=lean)
 
 

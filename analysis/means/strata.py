@@ -13,6 +13,7 @@ from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.means.wins import rows_of
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Mean
+from shotstats.analysis.scale import Scale
 from shotstats.analysis.stats.bootstrap import Seed
 from shotstats.errors import ShotstatsError, listing
 
@@ -41,7 +42,7 @@ class StratifiedMeans:
     question: Question
     strata: Strata
     levels: tuple[StratifiedLevel, ...]
-    is_rate: bool
+    scale: Scale
     notes: tuple[str, ...]
 
 
@@ -79,7 +80,7 @@ def stratified_means(
         each = found[place_of(mean)]
         each = {name: each[name] for name in dict.fromkeys([*strata.shares, *each]) if name in each}
         reweighted = _reweighted(mean, each, frame, question, strata) if strata.shares else None
-        if reweighted and drawn.is_rate:
+        if reweighted and drawn.scale.is_bounded:
             reweighted = replace(
                 reweighted, low=max(reweighted.low, 0), high=min(reweighted.high, 1)
             )
@@ -88,7 +89,7 @@ def stratified_means(
         question=question,
         strata=strata,
         levels=tuple(levels),
-        is_rate=drawn.is_rate,
+        scale=drawn.scale,
         notes=drawn.notes,
     )
 

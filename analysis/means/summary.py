@@ -48,7 +48,7 @@ def summarise(
             "Where all outcomes are equal, or both sets and paraphrases were sampled, the "
             "bootstrap would be too narrow, so the usual interval is given."
         )
-    return Summary(question=question, means=tuple(means), is_rate=table.is_rate, notes=tuple(notes))
+    return Summary(question=question, means=tuple(means), scale=table.scale, notes=tuple(notes))
 
 
 def level_mean(
@@ -63,7 +63,7 @@ def level_mean(
     estimate = estimate_mean(
         sample, span=table.span, phrases=phrases, all_orders=level.all_orders, equal_sets=True
     )
-    interval, scope = estimate.interval(alpha, table.limits), estimate.scope
+    interval, scope = estimate.interval(alpha, table.scale.limits), estimate.scope
     clustered = [name for name in ("set", "phrase") if name in scope.sampled]
     mean = Mean(
         group=group,
@@ -78,7 +78,7 @@ def level_mean(
         n_rows=level.n_rows,
         n_missing=level.n_missing,
     )
-    if not clustered and table.is_rate and np.isin(sample.values, (0, 1)).all():
+    if not clustered and table.scale.is_bounded and np.isin(sample.values, (0, 1)).all():
         interval = wilson(sample.values.sum(), len(sample), alpha=alpha)
         mean = replace(mean, low=interval.low, high=interval.high, method="wilson")
     if seed is not None and len(clustered) < 2:

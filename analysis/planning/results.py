@@ -8,6 +8,7 @@ from shotstats.analysis.planning.design import Design
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Lack, Pilot
 from shotstats.analysis.question import Question
+from shotstats.analysis.scale import Scale
 
 #: With fewer sets than this in the pilot, a range is rough.
 SETS_FOR_RANGE = 30
@@ -141,6 +142,6 @@ class Plans:
 
     goal: Goal
     plans: tuple[Plan, ...]
-    is_rate: bool
+    scale: Scale
     question: Question | None = None
     search: Search | None = None

@@ -1,25 +1,35 @@
-"""What a report is made of.
+"""What a result is told in, for the terminal and the report alike.
 
 Every string here is plain text, never markup, so a wording's name goes in as it is.
-`shotstats.reports.document.markdown` escapes all of it.
+Each form (`terminal`, `markdown`, `exports`) escapes all of it.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True)
+@dataclass(init=False)
 class Paragraph:
-    """Running text, after an optional ``lead`` in bold."""
+    """Sentences, after an optional ``lead`` in bold. A terminal gives each a line.
 
-    text: str
-    lead: str = ""
+    Empty sentences are left out, and so is a paragraph that has no others.
+    """
+
+    sentences: tuple[str, ...]
+    lead: str
+
+    def __init__(self, *sentences: str, lead: str = "") -> None:
+        self.sentences, self.lead = tuple(filter(None, sentences)), lead
+
+    @property
+    def text(self) -> str:
+        """The sentences as running text."""
+        return " ".join(self.sentences)
 
 
 @dataclass(frozen=True)
@@ -51,31 +61,44 @@ class Verbatim:
     title: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Tabular:
-    """A numbered table, also saved as ``tables/NAME.csv`` and ``tables/NAME.tex``.
+    """A table. A report numbers it, and saves it as ``tables/NAME.csv`` and ``tables/NAME.tex``.
 
     Attributes
     ----------
-    name
-        Lower-case letters, digits and hyphens. A name used twice gets a number.
     align
         An ``l`` or an ``r`` for each column. The cells of an ``r`` column never wrap.
+    name
+        Lower-case letters, digits and hyphens. A name used twice gets a number.
     data
         The unrounded numbers, for the CSV file. Without them it holds ``rows``.
     """
 
-    name: str
-    caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
-    data: pd.DataFrame | None = None
+    _: KW_ONLY
+    name: str = "table"
+    caption: str = ""
+    data: "pd.DataFrame | None" = None
+
+    @classmethod
+    def from_columns(cls, columns: Iterable["TextColumn"]) -> "Tabular":
+        """Make a table of columns."""
+        header, align, cells = zip(*columns, strict=True)
+        return cls(list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align))
+
+
+#: A heading, an ``l`` or an ``r``, and the cells.
+TextColumn = tuple[str, str, Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plot:
     """A numbered figure, also saved as ``figures/NAME.svg`` and ``figures/NAME.pdf``.
+
+    A terminal leaves it out.
 
     Attributes
     ----------

@@ -80,8 +80,8 @@ def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iter
             if body:
                 yield heading
                 yield from body
-        case Paragraph(text, lead):
-            yield (f"**{escape(lead)}** " if lead else "") + escape(text)
+        case Paragraph(sentences, lead) if sentences or lead:
+            yield (f"**{escape(lead)}** " if lead else "") + escape(block.text)
         case Aside(text) | Caveat(text):
             yield f"::: {'scope' if isinstance(block, Aside) else 'caveat'}\n{escape(text)}\n:::"
         case Bullets(items) if items:

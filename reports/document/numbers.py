@@ -1,60 +1,87 @@
 """The one formatter of numbers for people."""
 
 import math
+import unicodedata
 from dataclasses import dataclass, replace
+
+from shotstats.analysis.scale import Scale
 
 _MOST_DECIMALS = 10
 
 
 @dataclass(frozen=True)
 class Units:
-    """How to write an outcome: a rate in percent and points, anything else as it is.
+    """How to write an outcome: a rate in percent and points, anything else in its own unit.
 
     Examples
     --------
-    >>> rate = Units(is_rate=True)
+    >>> from shotstats.analysis.scale import PLAIN, RATE
+    >>> rate = Units(RATE)
     >>> rate.value(0.612), rate.difference(-0.031), rate.size(-0.031)
     ('61.2%', '−3.1 points', '3.1 points')
     >>> rate.interval(-0.015, 0.023), rate.value_interval(0.58, 0.64)
     ('−1.5 to 2.3', '58.0% to 64.0%')
-    >>> Units(is_rate=False).fitted(0.0102, 0.0168).difference(0.01349)
+    >>> Units(PLAIN).fitted(0.0102, 0.0168).difference(0.01349)
     '+0.0135'
+    >>> Units(Scale("amount", "$")).difference(-0.25), Units(Scale("amount", "ms"), 0).value(40)
+    ('−$0.250', '40 ms')
     """
 
-    is_rate: bool
+    scale: Scale
     decimals: int | None = None
 
     @property
-    def scale(self) -> float:
+    def multiplier(self) -> float:
         """What a number is multiplied by for display, as on a figure's axis."""
-        return 100.0 if self.is_rate else 1.0
+        return 100.0 if self.scale.is_rate else 1.0
+
+    @property
+    def difference_unit(self) -> str:
+        """The unit of a difference, such as "points" or "ms"; empty if there is none."""
+        return "points" if self.scale.unit == "%" else self.scale.unit
+
+    @property
+    def in_unit(self) -> str:
+        """The end of a caption for differences, such as ", in points"; empty with no unit."""
+        return f", in {self.difference_unit}" if self.difference_unit else ""
+
+    def heading(self, title: str, *, of_values: bool = False) -> str:
+        """Put the unit after the title of a column or an axis of differences, or of values."""
+        unit = self.scale.unit if of_values else self.difference_unit
+        return f"{title} ({unit})" if unit else title
 
     def fitted(self, low: float, high: float) -> "Units":
         """Return units with the decimals that give the interval's width two digits."""
-        width = (high - low) * self.scale
+        width, is_rate = (high - low) * self.multiplier, self.scale.is_rate
         if not 0 < width < math.inf:
             return self
         # A tenth of a point serves down to a width of half a point.
-        needed = 1 - math.floor(math.log10(width * (2 if self.is_rate else 1)))
-        return replace(self, decimals=min(max(needed, int(self.is_rate)), _MOST_DECIMALS))
+        needed = 1 - math.floor(math.log10(width * (2 if is_rate else 1)))
+        most = max(_MOST_DECIMALS, self.scale.decimals + 1)
+        return replace(self, decimals=min(max(needed, int(is_rate)), most))
 
     def number(self, value: float, *, signed: bool = False) -> str:
         """Write a number with no unit, as in a table's cell."""
-        default = 1 if self.is_rate else 3
-        decimals = default if self.decimals is None else self.decimals
-        return number(value * self.scale, decimals, signed=signed)
+        decimals = self.scale.decimals if self.decimals is None else self.decimals
+        return number(value * self.multiplier, decimals, signed=signed)
 
     def value(self, value: float) -> str:
         """Write a mean."""
-        return self.number(value) + ("%" if self.is_rate else "")
+        return _with_unit(self.number(value), self.scale.unit)
 
     def difference(self, value: float) -> str:
         """Write a difference, with its sign."""
-        return self.number(value, signed=True) + (" points" if self.is_rate else "")
+        return _with_unit(self.number(value, signed=True), self.difference_unit)
 
     def size(self, value: float) -> str:
         """Write a difference or a standard deviation, with no sign."""
         return self.difference(abs(value)).removeprefix("+")
+
+    def difference_interval(self, low: float, high: float) -> str:
+        """Write the interval of a difference, with its unit."""
+        unit = self.difference_unit
+        start = _with_unit(self._end(low), unit) if _is_currency(unit) else self._end(low)
+        return f"{start} to {_with_unit(self._end(high), unit)}"
 
     def interval(self, low: float, high: float) -> str:
         """Write the interval of a difference. An end near zero keeps its side of zero."""
@@ -65,10 +92,33 @@ class Units:
         return f"{self.value(low)} to {self.value(high)}"
 
     def _end(self, value: float) -> str:
-        text = self.number(value)
+        text, shown = self.number(value), value * self.multiplier
         if abs(value) > 10**-_MOST_DECIMALS and not text.strip("0."):
-            return number(value * self.scale, -math.floor(math.log10(abs(value) * self.scale)))
+            return number(shown, -math.floor(math.log10(abs(shown))))
         return text
+
+
+def _is_currency(unit: str) -> bool:
+    return bool(unit) and unicodedata.category(unit[-1]) == "Sc"
+
+
+def _with_unit(text: str, unit: str) -> str:
+    if _is_currency(unit):
+        digits = text.lstrip("+−")
+        return text.removesuffix(digits) + unit + digits
+    return text + unit if unit in ("", "%") else f"{text} {unit}"
+
+
+def times(ratio: float) -> str:
+    """Write a positive ratio, with enough digits to tell it from 1 and from 0.
+
+    Examples
+    --------
+    >>> times(3.908), times(1.004), times(0.256)
+    ('3.9 times', '1.004 times', '0.26 times')
+    """
+    needed = -math.floor(math.log10(min(abs(ratio - 1), ratio) or 1))
+    return f"{number(ratio, 1 if ratio >= 2 else max(needed, 2))} times"
 
 
 def number(value: float, decimals: int = 0, *, signed: bool = False) -> str:

@@ -29,11 +29,11 @@ def share_name(share: Share, result: Comparisons) -> str:
 @styled
 def plot_budget(joint: Joint, result: Comparisons, *, ax: Axes | None = None) -> Axes:
     """Draw the standard deviation of each source that moves a whole prompt's mean."""
-    ax, scale, shares = axes(ax), Units(result.is_rate).scale, prompt_shares(joint)
+    ax, scale, shares = axes(ax), Units(result.scale).multiplier, prompt_shares(joint)
     for row, share in enumerate(shares):
         draw_estimate(ax, row, scale * share.estimate, (scale * share.low, scale * share.high))
     label_rows(ax, [share_name(share, result) for share in shares])
     ax.set_xlim(left=-0.015 * ax.get_xlim()[1])
     title = f"Standard deviation of {outcome_name(result.question)}"
-    ax.set_xlabel(label(title + (" (points)" if result.is_rate else ""), cells=60))
+    ax.set_xlabel(label(Units(result.scale).heading(title), cells=60))
     return ax

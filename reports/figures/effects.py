@@ -26,7 +26,7 @@ def plot_effects(
         The contrasts to draw, by default all. The scale is always that of the whole result.
     """
     ax, rows = axes(ax), result.comparisons if rows is None else rows
-    scale, margin = Units(result.is_rate).scale, result.question.margin or 0.0
+    scale, margin = Units(result.scale).multiplier, result.question.margin or 0.0
     if margin:
         ax.axvspan(-scale * margin, scale * margin, color=PALE, lw=0, zorder=0)
     ax.axvline(0, color=INK, lw=0.6, zorder=1)
@@ -41,7 +41,7 @@ def plot_effects(
     groups = (each.group for each in result.comparisons)
     label_rows(ax, row_names([(each.group, each.level) for each in rows], groups))
     title = f"Change in {outcome_name(result.question)} from {quoted(rows[0].baseline)}"
-    ax.set_xlabel(label(title + (" (points)" if result.is_rate else ""), cells=60))
+    ax.set_xlabel(label(Units(result.scale).heading(title), cells=60))
     return ax
 
 

@@ -29,7 +29,7 @@ def plot_means(
         If the outcome is accuracy, these add a dashed line at the majority class's share.
     """
     ax, rows = axes(ax), result.means if rows is None else rows
-    scale = Units(result.is_rate).scale
+    scale = Units(result.scale).multiplier
     floors = {(*each.group.items(), each.level): each.majority_accuracy for each in answers}
     for row, mean in enumerate(rows):
         draw_dots(ax, row, [scale * value for value in mean.set_means.values()])
@@ -44,5 +44,5 @@ def plot_means(
     cover(ax, (scale * mark for mark in marks))
     groups = (mean.group for mean in result.means)
     label_rows(ax, row_names([(mean.group, mean.level) for mean in rows], groups))
-    ax.set_xlabel(label(outcome_axis(result.question, is_rate=result.is_rate), cells=60))
+    ax.set_xlabel(label(outcome_axis(result.question, result.scale), cells=60))
     return ax

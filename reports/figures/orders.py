@@ -16,11 +16,11 @@ def plot_orders(
     spread: OrderSpread, result: Summary, *, n_sets: int | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw each order and the mean, for the first ``n_sets`` sets or for all."""
-    ax, scale = axes(ax), Units(result.is_rate).scale
+    ax, scale = axes(ax), Units(result.scale).multiplier
     sets = sorted(list(spread.means.items())[:n_sets], key=lambda entry: -fmean(entry[1]))
     for row, (_, means) in enumerate(sets):
         draw_dots(ax, row, [scale * mean for mean in means], spread=0.25)
         draw_estimate(ax, row, scale * fmean(means))
     label_rows(ax, [f"set {name}" for name, _ in sets])
-    ax.set_xlabel(label(outcome_axis(result.question, is_rate=result.is_rate), cells=60))
+    ax.set_xlabel(label(outcome_axis(result.question, result.scale), cells=60))
     return ax

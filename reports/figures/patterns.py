@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from shotstats.analysis.diagnostics.label_bias import Pattern
+from shotstats.analysis.scale import RATE
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_dots, draw_estimate
 from shotstats.reports.figures.style import ACCENT, INK, axes, label, label_rows, styled
@@ -42,7 +43,7 @@ def _cells(ax: Axes, shares: "np.ndarray", classes: list[str]) -> None:
     shade = LinearSegmentedColormap.from_list("shade", ["white", ACCENT])
     edges = (np.arange(n + 1) - 0.5 for n in shares.shape[::-1])
     ax.pcolormesh(*edges, shares, cmap=shade, vmin=0, vmax=1)
-    units = Units(is_rate=True, decimals=0)
+    units = Units(RATE, decimals=0)
     for (row, column), share in np.ndenumerate(shares):
         colour = "white" if share > 0.6 else INK
         ax.text(column, row, units.number(share), ha="center", va="center", color=colour, size=8)

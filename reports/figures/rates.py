@@ -39,12 +39,18 @@ def plot_rates(result: Rates, *, ax: Axes | None = None) -> Axes:
             continue
         mean, colour = line.mean, ACCENT if line.main else GREY
         if not mean.too_few:
-            ax.hlines(row, units.scale * mean.low, units.scale * mean.high, color=colour)
+            ax.hlines(row, units.multiplier * mean.low, units.multiplier * mean.high, color=colour)
         fill = "full" if line.main else "none"
-        ax.plot(units.scale * mean.estimate, row, "o", color=colour, fillstyle=fill, clip_on=False)
+        ax.plot(
+            units.multiplier * mean.estimate, row, "o", color=colour, fillstyle=fill, clip_on=False
+        )
     if isinstance(result, WinRates):
-        ax.axvline(units.scale * EVEN, color=INK, linewidth=0.6)
+        ax.axvline(units.multiplier * EVEN, color=INK, linewidth=0.6)
     ax.set_xlabel(
-        "Win rate (%)" if isinstance(result, WinRates) else "Rate (%)" if units.is_rate else "Mean"
+        "Win rate (%)"
+        if isinstance(result, WinRates)
+        else "Rate (%)"
+        if units.scale.is_rate
+        else units.heading("Mean", of_values=True)
     )
     return ax

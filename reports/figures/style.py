@@ -11,6 +11,8 @@ from matplotlib.axes import Axes
 from rich.cells import cell_len
 
 from shotstats.analysis.question import Question
+from shotstats.analysis.scale import Scale
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.document.terminal import visible
 from shotstats.reports.topics.design import outcome_name
 
@@ -118,11 +120,11 @@ def label(text: object, *, cells: int = _LABEL_CELLS) -> str:
     return "\n".join(lines)
 
 
-def outcome_axis(question: Question, *, is_rate: bool) -> str:
+def outcome_axis(question: Question, scale: Scale) -> str:
     """The title of an axis of means."""
     name = outcome_name(question)
     name = name if name == question.outcome else name.removeprefix("the ").capitalize()
-    return name + (" (%)" if is_rate else "")
+    return Units(scale).heading(name, of_values=True)
 
 
 def label_rows(ax: Axes, names: Sequence[object], *, cells: int = _LABEL_CELLS) -> None:

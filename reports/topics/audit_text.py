@@ -8,15 +8,16 @@ from dataclasses import asdict
 import pandas as pd
 
 from shotstats.analysis.audit.results import Audit, Rescoring, Slice, TaskAudit
+from shotstats.analysis.scale import RATE
 from shotstats.errors import count, listing
 from shotstats.metrics import METRICS
 from shotstats.reports.document.blocks import Block, Bullets, Paragraph, Tabular, Verbatim
 from shotstats.reports.document.numbers import Units, confidence
-from shotstats.reports.document.terminal import text_table, visible
+from shotstats.reports.document.terminal import to_text, visible
 from shotstats.reports.topics.audit_findings import example_lines, finding_paragraph, system_name
 from shotstats.reports.topics.benchmark_text import benchmark_blocks
 
-_RATE = Units(is_rate=True)
+_RATE = Units(RATE)
 _MOST_REVERSALS = 3
 _WIDTH = 100
 _PLACES = {
@@ -234,7 +235,7 @@ def _next_step(task: TaskAudit) -> str:
 def _plain(block: Block) -> str:
     if isinstance(block, Tabular):
         return (
-            f"{_filled(block.caption)}\n{text_table(block.header, block.rows, align=block.align)}"
+            f"{_filled(block.caption)}\n{to_text([Tabular(block.header, block.rows, block.align)])}"
         )
     if isinstance(block, Bullets):
         return "\n".join(f"  {visible(line)}" for line in block.items)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from shotstats.analysis.audit.results import Benchmark
+from shotstats.analysis.scale import PLAIN
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Tabular
 from shotstats.reports.document.numbers import Units, number
@@ -61,7 +62,7 @@ def _flagged(benchmark: Benchmark) -> Iterator[Block]:
     text += "measures something else, or its scoring is at fault: audit the answers."
     yield Paragraph(text, lead=f"{benchmark.benchmark} does not follow the other benchmarks.")
     if models:
-        units = Units(is_rate=False).fitted(0, max(abs(m.score - m.expected) for m in models))
+        units = Units(PLAIN).fitted(0, max(abs(m.score - m.expected) for m in models))
         shown = f", the furthest {_MOST_MODELS}" if len(models) > _MOST_MODELS else ""
         yield Tabular(
             name="audit-models",

@@ -8,16 +8,13 @@ from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
-from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, pvalue
-from shotstats.reports.document.terminal import text_table, visible
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
+from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, pvalue, times
 from shotstats.reports.topics.design import (
-    Cells,
     design_size,
-    from_columns,
     group_name,
     join,
     outcome_name,
-    paragraph,
     quoted,
     scope_sentence,
     term_name,
@@ -30,7 +27,7 @@ MOST_PARAGRAPHS = 8
 
 def units_of(each: Comparison, result: Comparisons) -> Units:
     """Units with the precision that this contrast's interval supports."""
-    return Units(result.is_rate).fitted(each.low, each.high)
+    return Units(result.scale).fitted(each.low, each.high)
 
 
 def verdict_word(each: Comparison, result: Comparisons) -> str:
@@ -69,6 +66,8 @@ def effect_sentence(each: Comparison, result: Comparisons) -> str:
     means = ""
     if units.number(each.level_mean - each.baseline_mean) == units.number(each.estimate):
         means = f", from {units.value(each.baseline_mean)} to {units.value(each.level_mean)}"
+        if result.scale.kind == "amount" and min(each.level_mean, each.baseline_mean) > 0:
+            means += f", {times(each.level_mean / each.baseline_mean)} as much"
     ends = (-each.high, -each.low) if each.estimate < 0 else (each.low, each.high)
     interval = f"{confidence(question.alpha)} CI {units.interval(*ends)}"
     return (
@@ -102,11 +101,11 @@ def new_set_sentence(each: Comparison, result: Comparisons) -> str:
     """Say what to expect of one new example set; empty if that cannot be told."""
     if each.new_set is None:
         return ""
-    units, new = Units(result.is_rate).fitted(each.new_set.low, each.new_set.high), each.new_set
+    units, new = Units(result.scale).fitted(each.new_set.low, each.new_set.high), each.new_set
     wins = "is higher" if result.question.better == "unknown" else "wins"
     return (
-        f"With one new set, expect {units.interval(new.low, new.high)}"
-        f"{' points' if result.is_rate else ''} ({confidence(result.question.alpha)} prediction "
+        f"With one new set, expect {units.difference_interval(new.low, new.high)}"
+        f" ({confidence(result.question.alpha)} prediction "
         f"interval); the chance that it {wins} is {chance(new.win_chance)}."
     )
 
@@ -169,10 +168,10 @@ def adjustment_sentence(result: Comparisons) -> str:
     )
 
 
-def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = None) -> Cells:
+def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = None) -> Tabular:
     """The table of ``rows``, or of every contrast."""
     rows, question = result.comparisons if rows is None else rows, result.question
-    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in rows))
+    units = Units(result.scale).fitted(0, min(each.high - each.low for each in rows))
     groups = GroupNames(each.group for each in rows)
     many_baselines = len({each.baseline for each in rows}) > 1
     columns = [
@@ -182,7 +181,7 @@ def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = No
     columns.append((question.factor, "l", [each.level for each in rows]))
     if many_baselines:
         columns.append(("against", "l", [each.baseline for each in rows]))
-    effect = "effect (points)" if result.is_rate else "effect"
+    effect = units.heading("effect")
     columns += [
         (effect, "r", [units.number(each.estimate, signed=True) for each in rows]),
         (f"{confidence(question.alpha)} CI", "r", [_interval(each, units) for each in rows]),
@@ -197,33 +196,34 @@ def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = No
         columns.append((heading, "r", [f"{t.wins}-{t.losses}-{t.ties}" for t in tests]))
         columns.append(("sign p", "r", [pvalue(t.pvalue, alpha=question.alpha) for t in tests]))
     columns.append(("verdict", "l", [verdict_word(each, result) for each in rows]))
-    return from_columns(columns)
+    return Tabular.from_columns(columns)
 
 
-def comparison_text(
-    result: Comparisons, caveats: Sequence[str] = (), across: str | None = None
-) -> str:
+def comparison_blocks(
+    result: Comparisons, caveats: Sequence[object] = (), across: str | None = None
+) -> list[Block]:
     """What `shotstats compare` prints: for each group a table, then prose."""
-    blocks = []
+    blocks: list[Block] = []
     for group, members in groupby(result.comparisons, key=lambda each: each.group):
         rows = list(members)
         baselines = {each.baseline for each in rows}
         title = f"Effect on {outcome_name(result.question)}"
         title += f" against {quoted(rows[0].baseline)}" if len(baselines) == 1 else ""
         details = [group_name(group), design_size(max(rows, key=lambda each: each.n_pairs).scope)]
-        blocks.append(visible(f"{title} ({'; '.join(filter(None, details))})"))
-        blocks.append(text_table(*comparison_table(result, rows)))
-        if len(result.comparisons) <= MOST_PARAGRAPHS:
-            blocks += [paragraph(comparison_sentences(each, result)) for each in rows]
-        blocks.append(paragraph(shared_design_sentences(rows)))
+        told = rows if len(result.comparisons) <= MOST_PARAGRAPHS else []
+        body: list[Block] = [
+            comparison_table(result, rows),
+            *(Paragraph(*comparison_sentences(each, result)) for each in told),
+            Paragraph(*shared_design_sentences(rows)),
+        ]
+        blocks.append(Section(f"{title} ({'; '.join(filter(None, details))})", body))
     apart = varying(each.group for each in result.comparisons)
     hints = [
         f"To test whether an effect changes with the {name}, add --across {name}."
         for name in apart
         if name in ("model", "shots") and name != across
     ]
-    blocks.append(paragraph([adjustment_sentence(result), *caveats, *hints]))
-    return "\n\n".join(filter(None, blocks))
+    return [*blocks, Paragraph(adjustment_sentence(result), *map(str, caveats), *hints)]
 
 
 def _interval(each: Comparison, units: Units) -> str:

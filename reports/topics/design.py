@@ -7,9 +7,6 @@ from shotstats.analysis.results import Group, Scope
 from shotstats.errors import count
 from shotstats.reports.document.terminal import visible
 
-#: A table for people: its header, its rows, and an ``l`` or ``r`` for each column.
-Cells = tuple[list[str], list[list[str]], str]
-
 _OUTCOMES = {
     "correct": "accuracy",
     "correct_calibrated": "calibrated accuracy",
@@ -18,12 +15,6 @@ _OUTCOMES = {
 }
 _PLURALS = {"phrase": "paraphrases", "set": "example sets", "order": "orders", "item": "items"}
 _TERMS = {"set:order": "order", "set:item": "set × item"}
-
-
-def from_columns(columns: Iterable[tuple[str, str, Sequence[str]]]) -> Cells:
-    """Make a table of columns that each have a heading, an ``l`` or an ``r``, and cells."""
-    header, align, cells = zip(*columns, strict=True)
-    return list(header), [list(row) for row in zip(*cells, strict=True)], "".join(align)
 
 
 def outcome_name(question: Question) -> str:

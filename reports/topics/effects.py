@@ -75,7 +75,7 @@ def effect_plots(
     if any(each.per_item for each in rows):
         caption.append("Thin line: the interval that ignores sets.")
     if question.margin:
-        caption.append(f"Band: the margin of {Units(result.is_rate).size(question.margin)}.")
+        caption.append(f"Band: the margin of {Units(result.scale).size(question.margin)}.")
     if len(rows) < n_all:
         caption.append(f"These are the {len(rows)} leading comparisons.")
     return row_plots(
@@ -118,7 +118,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
     rows = [each for each in result.comparisons if each.per_item and not each.too_few]
     if not rows:
         return Section("", [])
-    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in rows))
+    units = Units(result.scale).fitted(0, min(each.high - each.low for each in rows))
     level = confidence(result.question.alpha)
 
     def naive(each: Comparison) -> Interval:
@@ -143,6 +143,6 @@ def _per_item(result: Comparisons, results: Results) -> Section:
         f"interval that also counts the sets does for {held:,}.",
     )
     caption = "Each effect's interval with and without the variation between sets"
-    caption += ", in points." if result.is_rate else "."
+    caption += f"{units.in_unit}."
     table = tabular("per-item", caption, cells, numbers(rows))
     return Section("What ignoring the sets would claim", [*text, table])

@@ -2,14 +2,14 @@
 
 from shotstats.analysis.contrasts.interaction import reference
 from shotstats.analysis.results import Comparison, Comparisons
-from shotstats.reports.document.terminal import text_table, visible
+from shotstats.reports.document.blocks import Paragraph, Section
 from shotstats.reports.topics.comparison_text import (
     MOST_PARAGRAPHS,
     adjustment_sentence,
     comparison_table,
     estimate_with_interval,
 )
-from shotstats.reports.topics.design import group_name, paragraph, quoted, varying
+from shotstats.reports.topics.design import group_name, quoted, varying
 
 _FINDINGS = {
     "better": "differs",
@@ -37,10 +37,10 @@ def subtraction(result: Comparisons, across: str) -> str:
     return " ({} minus {})".format(*pairs.pop()) if len(pairs) == 1 else ""
 
 
-def interaction_text(result: Comparisons, across: str) -> str:
+def interaction_section(result: Comparisons, across: str) -> Section:
     """What `shotstats compare --across` adds."""
     sentences = [adjustment_sentence(result)]
     if len(result.comparisons) <= MOST_PARAGRAPHS:
         sentences[:0] = [interaction_sentence(each, result, across) for each in result.comparisons]
-    title = visible(f"Change in each effect across {across}{subtraction(result, across)}")
-    return "\n\n".join([title, text_table(*comparison_table(result)), paragraph(sentences)])
+    title = f"Change in each effect across {across}{subtraction(result, across)}"
+    return Section(title, [comparison_table(result), Paragraph(*sentences)])

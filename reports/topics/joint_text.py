@@ -4,14 +4,12 @@ import numpy as np
 
 from shotstats.analysis.contrasts.joint import LEVEL, Effect, Joint, Reason
 from shotstats.analysis.results import Comparisons
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, p_equals, pvalue
-from shotstats.reports.document.terminal import text_table, visible
 from shotstats.reports.topics.design import (
-    Cells,
     group_name,
     join,
     outcome_name,
-    paragraph,
     quoted,
     term_name,
 )
@@ -63,12 +61,12 @@ def disagreement_sentences(joint: Joint, result: Comparisons) -> list[str]:
     return sentences
 
 
-def joint_table(joint: Joint, result: Comparisons) -> Cells:
+def joint_table(joint: Joint, result: Comparisons) -> Tabular:
     """Each contrast under the linear model and, if there is one, the logistic."""
     question, effects = result.question, joint.linear.effects
-    units = Units(result.is_rate).fitted(0, min(each.high - each.low for each in effects))
+    units = Units(result.scale).fitted(0, min(each.high - each.low for each in effects))
     level = f"{confidence(question.alpha)} CI"
-    header = [question.factor, "against", "effect (points)" if result.is_rate else "effect"]
+    header = [question.factor, "against", units.heading("effect")]
     header += [level, "p"]
     rows = [
         [
@@ -85,7 +83,7 @@ def joint_table(joint: Joint, result: Comparisons) -> Cells:
         for row, each in zip(rows, joint.logistic.effects, strict=True):
             ratio, low, high = (number(value, 2) for value in odds_ratios(each))
             row += [ratio, f"{low} to {high}", pvalue(each.pvalue, alpha=question.alpha)]
-    return header, rows, "ll" + "r" * (len(header) - 2)
+    return Tabular(header, rows, "ll" + "r" * (len(header) - 2))
 
 
 def odds_ratios(effect: Effect) -> list[float]:
@@ -94,10 +92,10 @@ def odds_ratios(effect: Effect) -> list[float]:
         return [float(np.exp(value)) for value in (effect.estimate, effect.low, effect.high)]
 
 
-def budget_table(joint: Joint, result: Comparisons) -> Cells:
+def budget_table(joint: Joint, result: Comparisons) -> Tabular:
     """Each source's standard deviation."""
     widths = sorted(share.high - share.low for share in joint.budget)
-    units = Units(result.is_rate).fitted(0, widths[len(widths) // 2])
+    units = Units(result.scale).fitted(0, widths[len(widths) // 2])
     rows = [
         [
             join([source_name(name, result) for name in (share.source, *share.merged)]),
@@ -106,14 +104,14 @@ def budget_table(joint: Joint, result: Comparisons) -> Cells:
         ]
         for share in joint.budget
     ]
-    heading = "SD (points)" if result.is_rate else "SD"
-    return ["source", heading, f"{confidence(result.question.alpha)} CI"], rows, "lrr"
+    heading = units.heading("SD")
+    return Tabular(["source", heading, f"{confidence(result.question.alpha)} CI"], rows, "lrr")
 
 
 def budget_sentence(joint: Joint, result: Comparisons) -> str:
     """Set the factor's own spread beside that of sets, orders and items."""
     own, *others = (share for share in joint.budget if LEVEL not in share.source.split(":")[:-1])
-    units = Units(result.is_rate).fitted(own.low, own.high)
+    units = Units(result.scale).fitted(own.low, own.high)
     parts = [
         f"{units.size(share.estimate)} between {source_name(share.source, result)}s"
         for share in others
@@ -126,19 +124,19 @@ def budget_sentence(joint: Joint, result: Comparisons) -> str:
     )
 
 
-def joint_text(joint: Joint, result: Comparisons) -> str:
+def joint_blocks(joint: Joint, result: Comparisons) -> list[Block]:
     """What `shotstats compare --joint` adds for one group."""
     where = f" ({group_name(joint.group)})" if joint.group else ""
     failure = "" if joint.linear.converged else "The linear fit did not converge."
     findings = [failure, omnibus_sentence(joint, result), *disagreement_sentences(joint, result)]
     limit = "These intervals take each source as normal; with skewed sets they are too narrow."
-    return "\n\n".join(
-        [
-            visible(f"Joint model, with pooled variances and unadjusted p-values{where}"),
-            text_table(*joint_table(joint, result)),
-            paragraph(findings),
-            visible(f"Variance budget{where}"),
-            text_table(*budget_table(joint, result)),
-            paragraph([budget_sentence(joint, result), limit]),
-        ]
-    )
+    return [
+        Section(
+            f"Joint model, with pooled variances and unadjusted p-values{where}",
+            [joint_table(joint, result), Paragraph(*findings)],
+        ),
+        Section(
+            f"Variance budget{where}",
+            [budget_table(joint, result), Paragraph(budget_sentence(joint, result), limit)],
+        ),
+    ]

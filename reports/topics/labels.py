@@ -8,6 +8,7 @@ import pandas as pd
 
 from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
 from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, LabelBias, Pull
+from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
@@ -19,7 +20,7 @@ from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.phrases import prose, where
 from shotstats.reports.topics.tables import columns, leading_first, numbers, tabular
 
-_RATE = Units(is_rate=True)
+_RATE = Units(RATE)
 _MOST_CLASS_COLUMNS = 6
 _MOST_CLASSES_DRAWN = 14
 _MOST_PATTERNS_DRAWN = 16
@@ -82,7 +83,7 @@ def _answers_table(favourite: str, results: Results) -> Tabular:
 
 def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
     n_prompts, n_collapsed = sum(r.n_prompts for r in rows), sum(r.n_collapsed for r in rows)
-    share = Units(is_rate=True, decimals=0).value(COLLAPSE)
+    share = Units(RATE, decimals=0).value(COLLAPSE)
     rule = f"A prompt has collapsed if it gives one answer to at least {share} of its items"
     if not n_prompts:
         return "The prompts have too few items each to tell a collapse to one answer."
@@ -127,7 +128,7 @@ def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
         "The change in a class's share of the answers, in points, with its "
         f"{confidence(results.question.alpha)} interval over sets, not adjusted."
     )
-    if any("–" in cell for line in table[1] for cell in line[-2:]):
+    if any("–" in cell for line in table.rows for cell in line[-2:]):
         caption += " A dash marks what these prompts cannot tell."
     return [tabular("label-bias", caption, table, numbers(rows))]
 

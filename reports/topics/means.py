@@ -38,7 +38,7 @@ def means_section(results: Results) -> Section:
 
 def mean_plots(results: Results) -> list[Plot]:
     """The figures of every mean."""
-    summary, question, units = results.summary, results.question, Units(results.summary.is_rate)
+    summary, question, units = results.summary, results.question, Units(results.summary.scale)
     rows = best_first(summary.means, question)
     answers = results.diagnosis.answers if question.outcome.startswith("correct") else ()
     estimates = [mean.estimate for mean in rows]

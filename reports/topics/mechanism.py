@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from shotstats.analysis.diagnostics.ranking import Ranking
 from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.scale import PLAIN
 from shotstats.reports.document.blocks import Block, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, pvalue
 from shotstats.reports.results import Results, by_interest
@@ -31,7 +32,7 @@ from shotstats.reports.topics.tables import (
     tabular,
 )
 
-_PLAIN = Units(is_rate=False)
+_PLAIN = Units(PLAIN)
 _MOST_SENTENCES = 3
 
 
@@ -70,7 +71,7 @@ def _ranking_table(
     }
     caption = "Each level's change in ranking."
     if leans:
-        units = Units(is_rate=False, decimals=2)
+        units = Units(PLAIN, decimals=2)
         cells[f"shift ({confidence(alpha)} CI)"] = lambda c: _with_interval(leans[_key(c)], units)
         caption += f" The shift is the mean change in the log-odds of {quoted(ranking.classes[1])}."
     data = numbers([*areas, *leans.values()])

@@ -140,7 +140,7 @@ def _tests(result: Comparisons) -> Iterator[str]:
     if len(rows) > 1:
         yield f"P-values, but not intervals, were adjusted for {len(rows):,} tests (Holm 1979)."
     if question.margin:
-        margin = Units(result.is_rate).size(question.margin)
+        margin = Units(result.scale).size(question.margin)
         enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets" if n_sets else ""
         yield f"An effect counted as equivalent if its interval lay within ±{margin}{enough}."
     if any(each.sign_unit for each in rows):

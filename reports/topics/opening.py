@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from shotstats.analysis.results import Comparisons, Mean
+from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph
 from shotstats.reports.document.numbers import Units, confidence
@@ -52,7 +53,7 @@ def title(results: Results) -> str:
         return f"{level} {verb} {outcome} by {size} against {baseline}{place}"
     several = any(each.level != lead.level for each in result.comparisons)
     if lead.verdict == "equivalent":
-        margin = Units(result.is_rate).size(question.margin or 0)
+        margin = Units(result.scale).size(question.margin or 0)
         subject = f"Every {noun}" if several else level
         return f"{subject} is within {margin} of {baseline} in {outcome}"
     subject = f"any {noun}" if several else level
@@ -138,7 +139,7 @@ def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragrap
 def _mean_title(results: Results) -> str:
     means, subject = results.summary.means, mean_name(results.question)
     low, high = (pick(means, key=lambda mean: mean.estimate) for pick in (min, max))
-    units = Units(results.summary.is_rate).fitted(low.low, low.high)
+    units = Units(results.summary.scale).fitted(low.low, low.high)
     if len(means) == 1:
         return f"{subject} is {units.value(low.estimate)}"
     return f"{subject} ranges from {units.value_interval(low.estimate, high.estimate)}"
@@ -148,7 +149,7 @@ def _mean_sentences(results: Results) -> list[str]:
     question = results.question
 
     def sentence(mean: Mean) -> str:
-        units = Units(results.summary.is_rate).fitted(mean.low, mean.high)
+        units = Units(results.summary.scale).fitted(mean.low, mean.high)
         interval = f"{confidence(question.alpha)} CI {units.value_interval(mean.low, mean.high)}"
         return (
             f"For {quoted(mean.level)}{where(mean.group, results)}, {outcome_name(question)} is "
@@ -185,7 +186,7 @@ def _answers_caveat(results: Results) -> str:
     if all(mean.low <= floors[mean.level] for mean in means):
         sentences.append(
             f"No {singular(results.question.factor)}{place} is shown to beat the "
-            f"{Units(is_rate=True).value(answers[0].majority_accuracy)} that comes of always "
+            f"{Units(RATE).value(answers[0].majority_accuracy)} that comes of always "
             "answering with the commonest class."
         )
     collapsed, prompts = sum(a.n_collapsed for a in answers), sum(a.n_prompts for a in answers)

@@ -16,8 +16,7 @@ _NOUNS = ("wording", "model", "task", "prompt", "system")
 
 def prose(*sentences: str) -> list[Paragraph]:
     """A paragraph of the sentences that are not empty, or none."""
-    text = " ".join(filter(None, sentences))
-    return [Paragraph(text)] if text else []
+    return [Paragraph(*sentences)] if any(sentences) else []
 
 
 def singular(factor: str) -> str:

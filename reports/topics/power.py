@@ -1,5 +1,7 @@
 """The section on the size of the next study, and its sentence for the first screen."""
 
+from dataclasses import replace
+
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.results import Comparisons
 from shotstats.errors import count
@@ -45,7 +47,7 @@ def settle_sentence(result: Plans, compared: Comparisons) -> str:
         size += f" (with no more {hardest.obstacle}, no number would do)" * (
             hardest.obstacle != "size"
         )
-    goal = goal_phrase(result.goal, is_rate=result.is_rate)
+    goal = goal_phrase(result.goal, scale=result.scale)
     if result.goal.comparisons > 1:
         goal += f" among {result.goal.comparisons:,} comparisons"
     return f"Settling {which} would take about {size}, {goal}."
@@ -56,14 +58,15 @@ def power_section(result: Plans, compared: Comparisons) -> Section:
     plans, goal = result.plans, result.goal
     if all(each.pilot.lack for each in plans):
         return Section("The next study", prose(*(need_sentence(each, result) for each in plans)))
-    header, rows, align = plans_table(result)
+    table = plans_table(result)
+    header, rows, align = table.header, table.rows, table.align
     blocks: list[Block] = [
         *prose(_choice(result, compared)),
         *prose(*(need_sentence(each, result) for each in plans), weakness_sentence(plans[0])),
         *power_plots(result),
         Tabular(
             name="plans",
-            caption=f"The smallest study {goal_phrase(goal, is_rate=result.is_rate)}. The range "
+            caption=f"The smallest study {goal_phrase(goal, scale=result.scale)}. The range "
             "allows for what this study leaves unknown about the variances.",
             header=header,
             rows=rows,
@@ -73,11 +76,8 @@ def power_section(result: Plans, compared: Comparisons) -> Section:
     if found := result.search:
         blocks += prose(search_sentence(found, result))
     if found and found.best:
-        header, rows, align = designs_table(found)
         caption = "What each design costs, over all models and wordings, at this run's pace."
-        blocks.append(
-            Tabular(name="designs", caption=caption, header=header, rows=rows, align=align)
-        )
+        blocks.append(replace(designs_table(found), name="designs", caption=caption))
     return Section("The next study", [*blocks, *prose(*assumption_sentences(result))])
 
 
@@ -86,7 +86,7 @@ def power_plots(result: Plans) -> list[Plot]:
     plans = curved(result)
     if not plans:
         return []
-    purpose, name = aim(result.goal, is_rate=result.is_rate), plans[0].design.dimension
+    purpose, name = aim(result.goal, scale=result.scale), plans[0].design.dimension
     sentences = [f"The chance {purpose}, by the number of {name}, in simulated studies."]
     if result.goal.power:
         sentences.append(f"The line is the goal of {confidence(1 - result.goal.power)}.")

@@ -10,11 +10,11 @@ from shotstats.analysis.planning.results import (
     Search,
 )
 from shotstats.analysis.planning.sizing import MOST
+from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import chance, confidence, number
-from shotstats.reports.document.terminal import text_table, visible
+from shotstats.reports.document.terminal import to_text, visible
 from shotstats.reports.topics.comparison_text import MOST_PARAGRAPHS
 from shotstats.reports.topics.design import (
-    Cells,
     outcome_name,
     paragraph,
     quoted,
@@ -36,12 +36,12 @@ _NONE = "–"
 _KINDS = {"planned": "as planned", "shared": "shared items", "per set": "own items"}
 
 
-def plans_table(result: Plans) -> Cells:
+def plans_table(result: Plans) -> Tabular:
     """One row a contrast. A column that no plan has a value for is left out."""
     plans, goal = result.plans, result.goal
     widths = [each.planned.half_width for each in plans if each.planned]
-    units = units_for(min(widths, default=0), is_rate=result.is_rate)
-    points = " (points)" if result.is_rate else ""
+    units = units_for(min(widths, default=0), scale=result.scale)
+    points = units.heading("")
 
     def achieved(name: str, write: Callable[[float], str]) -> list[str]:
         values = (getattr(each.planned, name, None) for each in plans)
@@ -65,7 +65,7 @@ def plans_table(result: Plans) -> Cells:
         numbers[f"detectable{points}"] = achieved("detectable", lambda x: units.number(abs(x)))
     numbers = {name: cells for name, cells in numbers.items() if set(cells) != {_NONE}}
     rows = [list(row) for row in zip(*text.values(), *numbers.values(), strict=True)]
-    return [*text, *numbers], rows, "l" * len(text) + "r" * len(numbers)
+    return Tabular([*text, *numbers], rows, "l" * len(text) + "r" * len(numbers))
 
 
 def _count_cell(plan: Plan, name: str) -> str:
@@ -86,7 +86,7 @@ def _range_cell(plan: Plan) -> str:
     return f"{plan.low:,} to {number(plan.high or math.inf)}"
 
 
-def designs_table(search: Search) -> Cells:
+def designs_table(search: Search) -> Tabular:
     """The designs of the whole study, with their costs."""
     rows = [
         [
@@ -100,7 +100,7 @@ def designs_table(search: Search) -> Cells:
         ]
         for kind, each in search.options.items()
     ]
-    return (
+    return Tabular(
         ["design", "sets", "orders", "items a prompt", "items in all", "tokens", "time"],
         rows,
         "lrrrrrr",
@@ -113,17 +113,17 @@ def power_text(result: Plans, caveats: Sequence[str] = ()) -> str:
     title = "What a study can detect"
     if goal.size:
         all_given = all(each.given for each in plans)
-        title = f"A study {(aim if all_given else goal_phrase)(goal, is_rate=result.is_rate)}"
+        title = f"A study {(aim if all_given else goal_phrase)(goal, scale=result.scale)}"
     if result.question:
         seen = max((each.pilot.design for each in plans), key=lambda design: design.sets)
         title += f" ({outcome_name(result.question)} against {quoted(pilot.baseline)}; "
         title += f"pilot of {design_phrase(seen)})"
-    blocks = [visible(title), text_table(*plans_table(result))]
+    blocks = [visible(title), to_text([plans_table(result)])]
     if len(plans) <= MOST_PARAGRAPHS:
         blocks += [paragraph([need_sentence(p, result), weakness_sentence(p)]) for p in plans]
     else:
         blocks.append(paragraph(need_sentence(each, result) for each in plans if each.obstacle))
     if found := result.search:
-        blocks += [text_table(*designs_table(found)), search_sentence(found, result)]
+        blocks += [to_text([designs_table(found)]), search_sentence(found, result)]
     blocks.append(paragraph([*assumption_sentences(result), *caveats]))
     return "\n\n".join(filter(None, blocks))

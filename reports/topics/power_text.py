@@ -16,6 +16,7 @@ from shotstats.analysis.planning.results import (
     Search,
 )
 from shotstats.analysis.planning.sizing import MOST, least_size
+from shotstats.analysis.scale import RATE, Scale
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, number
 from shotstats.reports.topics.design import (
@@ -32,14 +33,14 @@ NOUNS = {"sets": "set", "items": "item", "phrases": "paraphrase"}
 _WEAK = 0.5  # below this power, verdicts mislead enough to be warned of
 
 
-def units_for(size: float, *, is_rate: bool) -> Units:
+def units_for(size: float, *, scale: Scale) -> Units:
     """Units that give ``size`` two digits."""
-    return Units(is_rate).fitted(0, abs(size))
+    return Units(scale).fitted(0, abs(size))
 
 
-def aim(goal: Goal, *, is_rate: bool) -> str:
+def aim(goal: Goal, *, scale: Scale) -> str:
     """What the study is for, such as "to detect +2.0 points"."""
-    units = units_for(goal.size, is_rate=is_rate)
+    units = units_for(goal.size, scale=scale)
     size = units.size(goal.size)
     if goal.kind == "half_width":
         return f"to narrow the {confidence(goal.alpha)} CI to ±{size}"
@@ -50,12 +51,12 @@ def aim(goal: Goal, *, is_rate: bool) -> str:
     )
 
 
-def goal_phrase(goal: Goal, *, is_rate: bool) -> str:
+def goal_phrase(goal: Goal, *, scale: Scale) -> str:
     """The `aim`, with how surely it is to be met."""
     if goal.power is None:
-        return f"{aim(goal, is_rate=is_rate)} on average"
+        return f"{aim(goal, scale=scale)} on average"
     sure = "probability" if goal.kind == "half_width" else "power"
-    return f"{aim(goal, is_rate=is_rate)} with {confidence(1 - goal.power)} {sure}"
+    return f"{aim(goal, scale=scale)} with {confidence(1 - goal.power)} {sure}"
 
 
 def design_phrase(design: Design) -> str:
@@ -130,7 +131,7 @@ def range_phrase(plan: Plan) -> str:
 
 def _given_sentence(plan: Plan, achieved: Performance, size: str, result: Plans) -> str:
     goal, name = result.goal, subject(plan, result)
-    units = units_for(achieved.detectable, is_rate=result.is_rate)
+    units = units_for(achieved.detectable, scale=result.scale)
     signed = goal.kind == "effect" and not goal.either_sign
     smallest = units.difference(achieved.detectable) if signed else units.size(achieved.detectable)
     wanted = confidence(1 - (goal.power or Goal.power or 0))
@@ -142,7 +143,7 @@ def _given_sentence(plan: Plan, achieved: Performance, size: str, result: Plans)
         low, high = min(*plan.power_range, achieved.power), max(*plan.power_range, achieved.power)
         doubt = f" ({confidence(RANGE_ALPHA)} range: {chance(low)} to {chance(high)})"
     return (
-        f"With {size}, the chance for {name} {aim(goal, is_rate=result.is_rate)} is "
+        f"With {size}, the chance for {name} {aim(goal, scale=result.scale)} is "
         f"{chance(achieved.power)}{doubt}. That design {detects}."
     )
 
@@ -264,7 +265,7 @@ def _cost(priced: Priced) -> str:
 def study_comment(result: Plans) -> str:
     """The first line of a written study."""
     sized = result.search and result.search.best != "planned" and not result.search.budget
-    purpose = f" {goal_phrase(result.goal, is_rate=result.is_rate)}" if sized else ""
+    purpose = f" {goal_phrase(result.goal, scale=result.scale)}" if sized else ""
     return f"Planned by `shotstats power`{purpose}. The new seed draws fresh sets."
 
 
@@ -276,8 +277,8 @@ def written_text(path: Path, design: Design) -> str:
 
 def rate_text(result: RatePlan) -> str:
     """What `shotstats power --rate` prints."""
-    goal, rates = result.goal, Units(is_rate=True)
-    units, n = units_for(result.half_width, is_rate=True), count(result.judgments, "judgment")
+    goal, rates = result.goal, Units(RATE)
+    units, n = units_for(result.half_width, scale=RATE), count(result.judgments, "judgment")
     interval = f"{confidence(goal.alpha)} CI of ±{units.size(result.half_width)}"
     if result.effect is None or result.power is None:
         sentences = [f"At a rate of {rates.value(result.rate)}, {n} give a {interval}."]

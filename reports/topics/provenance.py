@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import PurePath
 
+from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Bullets, Section
 from shotstats.reports.document.numbers import Units
@@ -76,7 +77,7 @@ def _model_checks(name: str, model: ModelRecord) -> Iterator[str]:
         yield f"{name}: the fast scoring path failed its check, so the plain one was used."
     if model.label_mass:
         low, high = min(model.label_mass.values()), max(model.label_mass.values())
-        rate = Units(is_rate=True)
+        rate = Units(RATE)
         share = rate.value(low) if low == high else f"{rate.value_interval(low, high)}, by wording,"
         yield f"{name}: the label words held {share} of the probability."
     if model.label_tokens:

@@ -44,7 +44,7 @@ def rates_section(result: Rates) -> Section:
     omitted = len(told.lines) - shown
     rest = f" The table has {omitted:,} more rows." if omitted else ""
     bars = f"Bars are {confidence(told.alpha)} confidence intervals."
-    header, rows, align = told.table
+    header, rows, align = told.table.header, told.table.rows, told.table.align
     return Section(
         told.title,
         [

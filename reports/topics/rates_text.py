@@ -8,12 +8,12 @@ from shotstats.analysis.means.judged import JudgedLevel, JudgedRates
 from shotstats.analysis.means.strata import StratifiedMeans
 from shotstats.analysis.means.wins import MANY_JUDGES, WinRate, WinRates
 from shotstats.analysis.results import Group, Mean
+from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
+from shotstats.reports.document.blocks import Block, Paragraph, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, p_equals, pvalue
 from shotstats.reports.topics.design import (
-    Cells,
-    from_columns,
     group_name,
     join,
     outcome_name,
@@ -26,7 +26,7 @@ Rates = WinRates | JudgedRates | StratifiedMeans
 
 AS_DRAWN, REWEIGHTED = "as drawn", "reweighted"
 
-_RATE = Units(is_rate=True)
+_RATE = Units(RATE)
 _MOST_SENTENCES = 8
 
 
@@ -47,7 +47,7 @@ class Account:
 
     title: str
     lines: Sequence[Line]
-    table: Cells
+    table: Tabular
     sentences: Sequence[str]
     units: Units
     alpha: float
@@ -69,7 +69,7 @@ def level_name(line: Line, lines: Sequence[Line]) -> str:
 def _table(
     lines: Sequence[Line], names: tuple[str, str, str], units: Units, alpha: float,
     extra: Sequence[tuple[str, Sequence[str]]],
-) -> Cells:  # fmt: skip
+) -> Tabular:  # fmt: skip
     """Lay out lines under the ``names`` of the factor, the measure and the estimate."""
     groups = varying(line.group for line in lines)
     columns = [(name, "l", [str(line.group.get(name, "")) for line in lines]) for name in groups]
@@ -80,7 +80,7 @@ def _table(
         (f"{confidence(alpha)} CI", "r", [mean_interval(line.mean, units) for line in lines])
     )
     columns += [(name, "r", list(cells)) for name, cells in extra]
-    return from_columns(column for column in columns if any(column[2]))
+    return Tabular.from_columns(column for column in columns if any(column[2]))
 
 
 def _with_interval(mean: Mean | WinRate, units: Units, alpha: float) -> str:
@@ -235,7 +235,7 @@ def _stratified(result: StratifiedMeans) -> Account:
         if level.reweighted:
             rows.append((Line(*place, REWEIGHTED, level.reweighted, True), level.reweighted, ""))
     lines, means, shares = zip(*rows, strict=True)
-    units = Units(result.is_rate).fitted(0, min(mean.high - mean.low for mean in means))
+    units = Units(result.scale).fitted(0, min(mean.high - mean.low for mean in means))
     sentences = []
     for level, line in zip(result.levels, (line for line in lines if line.main), strict=True):
         parts = [f"{_with_interval(level.drawn, units, question.alpha)} in the sample as drawn"]
@@ -266,7 +266,7 @@ def count_methods(result: Count) -> dict[str, Interval | None]:
     return {"wilson": result.wilson, "bootstrap": result.bootstrap, "normal": result.normal}
 
 
-def count_account(result: Count) -> tuple[str, Cells, list[str]]:
+def count_blocks(result: Count) -> list[Block]:
     """Return the headline, the table and the advice for a count."""
     units = _RATE.fitted(0, (result.wilson.high - result.wilson.low) / 20)  # a digit more
     error = f", with a standard error of {units.size(result.se)}" if result.se else ""
@@ -285,4 +285,5 @@ def count_account(result: Count) -> tuple[str, Cells, list[str]]:
         advice.insert(0, "One observation is too few to estimate a rate.")
     elif not result.se:
         advice.insert(0, "When all trials agree, only Wilson's interval has any width.")
-    return headline, (["interval", f"{confidence(result.alpha)} CI"], rows, "lr"), advice
+    table = Tabular(["interval", f"{confidence(result.alpha)} CI"], rows, "lr")
+    return [Paragraph(headline), table, Paragraph(*advice)]

@@ -3,7 +3,8 @@
 import shlex
 from typing import TYPE_CHECKING
 
-from shotstats.reports.document.terminal import text_table
+from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.document.terminal import to_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ def scored_text(rows: "pd.DataFrame", path: str) -> str:
         )
         for row in rows.to_dict("records")
     ]
-    table = text_table(("model", "predictions", "texts scored now", "time"), cells, align="lrrr")
+    table = to_text([Tabular(("model", "predictions", "texts scored now", "time"), cells, "lrrr")])
     return f"{table}\n\nWrote {path}"
 
 
@@ -56,7 +57,7 @@ def dry_run_text(
         for row in rows.to_dict("records")
     ]
     return "\n\n".join(
-        [*examples, text_table(header, cells, align="lrrrrr"), "Nothing was written."]
+        [*examples, to_text([Tabular(header, cells, "lrrrrr")]), "Nothing was written."]
     )
 
 

@@ -17,7 +17,7 @@ def selection_section(results: Results) -> Section:
     picks, noun = results.diagnosis.selection, singular(results.question.factor)
     if not picks:
         return Section("", [])
-    units, (pick,) = Units(results.summary.is_rate), results.in_focus(picks)
+    units, (pick,) = Units(results.summary.scale), results.in_focus(picks)
     lead = f"{quoted(pick.best)} leads, at {units.difference(pick.gain)} from the baseline"
     if pick.best == results.question.baseline:
         lead = "the baseline leads"
@@ -35,7 +35,7 @@ def selection_section(results: Results) -> Section:
 
 
 def _table(picks: Sequence[Selection], results: Results) -> Tabular:
-    units, names = Units(results.summary.is_rate), [*results.groups.columns, "best"]
+    units, names = Units(results.summary.scale), [*results.groups.columns, "best"]
     rows = [
         [
             *results.groups.cells(each.group),
@@ -46,4 +46,6 @@ def _table(picks: Sequence[Selection], results: Results) -> Tabular:
     ]
     header = [*names, "on all sets", "on the choosing half", "on the other half"]
     caption = "The best level's difference from the baseline, and a pick's from half the sets."
-    return tabular("selection", caption, (header, rows, "l" * len(names) + "rrr"), numbers(picks))
+    return tabular(
+        "selection", caption, Tabular(header, rows, "l" * len(names) + "rrr"), numbers(picks)
+    )

@@ -51,7 +51,7 @@ def _findings(rows: Sequence[Subgroup], results: Results, result: Comparisons) -
         parts.append(
             f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)} "
             f"where {subgroup.column} is {quoted(subgroup.value)} "
-            f"({Units(result.is_rate).difference(each.estimate)})"
+            f"({Units(result.scale).difference(each.estimate)})"
         )
     if len(decided) > _MOST_NAMED:
         parts.append(f"a difference is established in {len(decided) - _MOST_NAMED:,} more")
@@ -59,9 +59,9 @@ def _findings(rows: Sequence[Subgroup], results: Results, result: Comparisons) -
 
 
 def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
-    question, units = results.question, Units(results.summary.is_rate)
+    question, units = results.question, Units(results.summary.scale)
     contrasts = [each.comparison for each in rows]
-    header, lines, align = columns(
+    table = columns(
         contrasts,
         results,
         {
@@ -72,20 +72,22 @@ def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
         },
     )
     kinds = [f"{each.column}: {each.value}" for each in rows]
-    lines = [[kind, *line] for kind, line in zip(kinds, lines, strict=True)]
+    lines = [[kind, *line] for kind, line in zip(kinds, table.rows, strict=True)]
     data = numbers(contrasts)
     data.insert(0, "items_with", kinds, allow_duplicates=True)
     caption = (
         f"Change in {outcome_name(question)} from {quoted(question.baseline)} within groups of "
-        f"items{', in points' if units.is_rate else ''}, the "
+        f"items{units.in_unit}, the "
         f"{'lowest' if question.better == 'unknown' else 'worst'} first. The intervals are not "
         "adjusted."
     )
-    return tabular("subgroups", caption, (["items with", *header], lines, "l" + align), data)
+    return tabular(
+        "subgroups", caption, Tabular(["items with", *table.header], lines, "l" + table.align), data
+    )
 
 
 def _items(results: Results, result: Comparisons) -> Tabular:
-    lead, units, texts = by_interest(result)[0], Units(result.is_rate), results.item_text
+    lead, units, texts = by_interest(result)[0], Units(result.scale), results.item_text
     rows = [
         [
             str(each.item),
@@ -101,5 +103,5 @@ def _items(results: Results, result: Comparisons) -> Tabular:
         f"The items on which {quoted(lead.level)}{where(lead.group, results)} moved "
         f"{outcome_name(result.question)} most, down and up. Extremes are partly luck."
     )
-    cells = header, rows, "l" * len(names) + "rrr"
+    cells = Tabular(header, rows, "l" * len(names) + "rrr")
     return tabular("items", caption, cells, None if texts else numbers(results.moved))

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 from shotstats.analysis.means.wins import WinRate
 from shotstats.analysis.results import Mean, Summary
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
-from shotstats.reports.document.terminal import text_table, visible
 from shotstats.reports.topics.design import (
-    Cells,
-    from_columns,
     group_name,
     outcome_name,
-    paragraph,
     scope_sentence,
     varying,
 )
@@ -24,10 +21,10 @@ _METHODS = {
 }
 
 
-def summary_table(result: Summary) -> Cells:
+def summary_table(result: Summary) -> Tabular:
     """The table of every level's mean."""
     means, question = result.means, result.question
-    units = Units(result.is_rate).fitted(0, min(mean.high - mean.low for mean in means))
+    units = Units(result.scale).fitted(0, min(mean.high - mean.low for mean in means))
     names = varying(mean.group for mean in means)
     columns = [(name, "l", [str(mean.group.get(name, "")) for mean in means]) for name in names]
     columns += [
@@ -44,7 +41,7 @@ def summary_table(result: Summary) -> Cells:
         if any(counts):
             columns.append((name, "r", [number(n) if n else "" for n in counts]))
     columns.append(("interval", "l", ["" if m.too_few else _METHODS[m.method] for m in means]))
-    return from_columns(columns)
+    return Tabular.from_columns(columns)
 
 
 def summary_sentences(result: Summary) -> list[str]:
@@ -68,14 +65,13 @@ def summary_sentences(result: Summary) -> list[str]:
     return sentences
 
 
-def summary_text(result: Summary, caveats: Sequence[str] = ()) -> str:
+def summary_blocks(result: Summary, caveats: Sequence[object] = ()) -> list[Block]:
     """What `shotstats summary` prints."""
     group, names = result.means[0].group, varying(mean.group for mean in result.means)
     shared = group_name(group, [name for name in group if name not in names])
     title = f"Mean of {outcome_name(result.question)}" + (f" ({shared})" if shared else "")
-    table = text_table(*summary_table(result))
-    prose = paragraph([*summary_sentences(result), *caveats])
-    return "\n\n".join(filter(None, [visible(title), table, prose]))
+    prose = Paragraph(*summary_sentences(result), *map(str, caveats))
+    return [Section(title, [summary_table(result), prose])]
 
 
 def mean_interval(mean: Mean | WinRate, units: Units) -> str:

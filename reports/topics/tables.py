@@ -1,7 +1,7 @@
 """Tables of result objects: rounded on the page, whole and unrounded in the CSV file."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,6 @@ from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.results import Leveled, Results, Row, by_interest
 from shotstats.reports.topics.comparison_text import comparison_table
-from shotstats.reports.topics.design import Cells
 from shotstats.reports.topics.groups import with_group
 
 #: How many rows the page shows of the main tables, and of the others.
@@ -35,14 +34,14 @@ def numbers(rows: Iterable[Any]) -> pd.DataFrame:
 
 def columns(
     rows: Sequence[Row], results: Results, cells: Mapping[str, Callable[[Row], str]]
-) -> Cells:
+) -> Tabular:
     """A table whose rows are named by group and level, with a column of numbers for each cell."""
     header = [*results.groups.columns, results.question.factor]
     lines = [
         [*results.groups.cells(row.group), row.level, *(cell(row) for cell in cells.values())]
         for row in rows
     ]
-    return [*header, *cells], lines, "l" * len(header) + "r" * len(cells)
+    return Tabular([*header, *cells], lines, "l" * len(header) + "r" * len(cells))
 
 
 def leading_first(rows: Sequence[Row], results: Results) -> Sequence[Row]:
@@ -61,15 +60,13 @@ def interval_cell(each: Comparison, units: Units) -> str:
 
 
 def tabular(
-    name: str, caption: str, cells: Cells, data: pd.DataFrame | None, *, most: int = OTHER_ROWS
+    name: str, caption: str, table: Tabular, data: pd.DataFrame | None, *, most: int = OTHER_ROWS
 ) -> Tabular:
     """A table of the report. Past ``most`` rows, the page sends the reader to the CSV file."""
-    header, rows, align = cells
+    rows = table.rows
     if len(rows) > most:
         caption += f" These are the first {most} of {len(rows):,} rows; tables/{name}.csv has all."
-    return Tabular(
-        name=name, caption=caption, header=header, rows=rows[:most], align=align, data=data
-    )
+    return replace(table, name=name, caption=caption, rows=rows[:most], data=data)
 
 
 def contrast_table(

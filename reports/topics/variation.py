@@ -76,11 +76,11 @@ def _first_sets_sentence(joints: Sequence[Joint]) -> str:
 
 
 def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results) -> Tabular:
-    names, (header, _, align) = results.groups.columns, budget_table(joints[0], result)
+    names, first = results.groups.columns, budget_table(joints[0], result)
     rows = [
         [*results.groups.cells(joint.group), *row]
         for joint in joints
-        for row in budget_table(joint, result)[1]
+        for row in budget_table(joint, result).rows
     ]
     data = pd.DataFrame(
         with_group(joint.group, asdict(share) | {"source": share_name(share, result)})
@@ -90,12 +90,12 @@ def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results
     caption = "The variance budget, as standard deviations."
     if any(share.source == "item" for share in joints[0].budget):
         caption += " The item and residual rows are for single predictions, and shrink in a mean."
-    cells = [*names, *header], rows, "l" * len(names) + align
+    cells = Tabular([*names, *first.header], rows, "l" * len(names) + first.align)
     return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)
 
 
 def _orders(spread: OrderSpread, results: Results) -> list[Block]:
-    units, outcome = Units(results.summary.is_rate), outcome_name(results.question)
+    units, outcome = Units(results.summary.scale), outcome_name(results.question)
     name, n_sets = quoted(spread.level) + where(spread.group, results), len(spread.means)
     orders = f"{'all' if spread.complete else 'up to'} {max(map(len, spread.means.values())):,}"
     size = f"{count(n_sets, 'set')}, in {orders} orders"
@@ -121,7 +121,7 @@ def _orders(spread: OrderSpread, results: Results) -> list[Block]:
 
 
 def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
-    units = Units(results.summary.is_rate)
+    units = Units(results.summary.scale)
     cells = columns(
         spreads,
         results,

@@ -15,7 +15,7 @@ def test_json_holds_every_cell_and_null_for_what_is_undefined(rows):
     types = {"estimate": float, "sets": "Int64", "level": "str", "rough": bool}
     frame = pd.DataFrame(rows, columns=list(types), dtype=object).astype(types)
     frame["ends"] = pd.Series([(1.0, math.inf)] * len(rows), dtype=object)
-    output = Output(result=None, text="", key="rows", rows=frame, extra={"alpha": 0.05})
+    output = Output(result=None, key="rows", rows=frame, extra={"alpha": 0.05})
     expected = [
         dict(zip(frame, [x if math.isfinite(x) else None, *rest, [1.0, None]], strict=True))
         for x, *rest in rows

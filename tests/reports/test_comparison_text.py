@@ -6,9 +6,11 @@ import pytest
 
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
+from shotstats.analysis.scale import RATE
 from shotstats.reports.document.numbers import Units
+from shotstats.reports.document.terminal import to_text
 from shotstats.reports.topics.comparison_text import (
-    comparison_text,
+    comparison_blocks,
     design_sentences,
     effect_sentence,
     sign_sentence,
@@ -94,17 +96,17 @@ def test_design_says_what_the_verdict_speaks_of():
 
 
 def test_an_unknown_direction_is_never_called_better():
-    text = comparison_text(result(SWINGS + 0.03, better="unknown")[1])
+    text = to_text(comparison_blocks(result(SWINGS + 0.03, better="unknown")[1]))
     assert "higher" in text
     assert not any(word in text for word in ("better", "won", "wins"))
 
 
 def test_names_stay_text():
-    text = comparison_text(result(SWINGS, name="[b]<i>\x1b[2J\n$5")[1])
+    text = to_text(comparison_blocks(result(SWINGS, name="[b]<i>\x1b[2J\n$5")[1]))
     assert text.count(r"[b]<i>\x1b[2J\n$5") == 2
     assert "\x1b" not in text
 
 
 def test_an_end_near_zero_keeps_its_side():
-    assert Units(is_rate=True).interval(0.0003, 0.05) == "0.03 to 5.0"
-    assert Units(is_rate=True).interval(-0.05, -0.00002) == "−5.0 to −0.002"
+    assert Units(RATE).interval(0.0003, 0.05) == "0.03 to 5.0"
+    assert Units(RATE).interval(-0.05, -0.00002) == "−5.0 to −0.002"

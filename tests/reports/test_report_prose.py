@@ -11,6 +11,7 @@ import pytest
 from shotstats.analysis.diagnostics.diagnosis import diagnose
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Mean, NewSet, Scope, Summary
+from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
@@ -73,8 +74,8 @@ def results(*rows, question=QUESTION):
         for name, mean in levels.items()
     ]
     return Results(
-        summary=Summary(question=question, means=tuple(means), is_rate=True, notes=()),
-        comparisons=Comparisons(question=question, comparisons=rows, is_rate=True, notes=()),
+        summary=Summary(question=question, means=tuple(means), scale=RATE, notes=()),
+        comparisons=Comparisons(question=question, comparisons=rows, scale=RATE, notes=()),
         diagnosis=diagnose(pd.DataFrame(), question),
     )
 

@@ -1,5 +1,6 @@
 """``shotstats.compare``."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -20,11 +21,15 @@ from shotstats.commands.options import (
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import against_even
 from shotstats.readers.tables.columns import our_name
+from shotstats.reports.document.blocks import Block
 from shotstats.reports.publish.r_script import r_script_path, write_r_script
-from shotstats.reports.topics.comparison_text import comparison_text, verdict_word
+from shotstats.reports.topics.comparison_text import (
+    comparison_blocks,
+    verdict_word,
+)
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.interaction_text import interaction_text
-from shotstats.reports.topics.joint_text import joint_text, odds_ratios, source_name
+from shotstats.reports.topics.interaction_text import interaction_section
+from shotstats.reports.topics.joint_text import joint_blocks, odds_ratios, source_name
 from shotstats.reports.topics.rates_text import Rates
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
@@ -97,29 +102,32 @@ def compare_of(
     table, question = inputs.table, inputs.question
     levels = split(table.frame, question)
     result = compare_levels(levels, question, these_items=these_items, all_pairs=all_pairs)
-    texts, notes = (
-        [comparison_text(result, [*map(str, table.caveats)], across)],
-        [*table.notes, *result.notes],
-    )
+    notes = [*table.notes, *result.notes]
     extra = {**question_fields(question), "margin": question.margin, "caveats": table.caveats}
     extra["details"] = [with_group(each.group, _details(each)) for each in result.comparisons]
     if across:
         changes = compare_across(
             levels, question, across, these_items=these_items, all_pairs=all_pairs
         )
-        texts.append(interaction_text(changes, across))
         words = [verdict_word(each, changes) for each in changes.comparisons]
         extra["across"] = comparison_rows(changes).assign(verdict=words)
         notes += changes.notes
     joints = fit_joint(levels, result) if joint else Joints((), ())
     if joint:
-        texts += [joint_text(each, result) for each in joints.joints]
         extra["joint"] = [joint_fields(each, result) for each in joints.joints]
     if r_script:
         notes.append(write_r_script(r_script, levels, result, joints.joints))
+
+    def blocks() -> Iterator[Block]:
+        yield from comparison_blocks(result, table.caveats, across)
+        if across:
+            yield interaction_section(changes, across)
+        for each in joints.joints:
+            yield from joint_blocks(each, result)
+
     return Output(
         result=result,
-        text="\n\n".join(texts),
+        blocks=blocks,
         key="comparisons",
         rows=comparison_rows(result),
         extra=extra,

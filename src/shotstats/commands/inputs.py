@@ -84,7 +84,7 @@ def prepare(
     reading = read_tables(tables, request)
     table, outcome = reading.table, reading.outcome
     if margin is not None and outcome in table.frame:
-        check_margin(margin, table.frame[outcome], options.get("margin"))
+        check_margin(margin, table.frame[outcome], options.get("margin"), options["unit"])
     if margin is None and (not request.outcomes or outcome in ("correct", "correct_calibrated")):
         margin = table.margin
     question = Question(
@@ -94,6 +94,7 @@ def prepare(
         by=tuple(name for name in reading.groups if name not in _names(strata)),
         better="lower" if options.get("lower_is_better") else _direction(reading),
         margin=margin,
+        unit=options["unit"],
         alpha=float(options["alpha"]),
         design=DEFAULT_DESIGN.declare(*options["declare"]),
     )

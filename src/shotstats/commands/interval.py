@@ -9,9 +9,7 @@ from shotstats.commands.declaration import command
 from shotstats.commands.option_checks import check_alpha, check_seed
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError
-from shotstats.reports.document.terminal import text_table
-from shotstats.reports.topics.design import paragraph
-from shotstats.reports.topics.rates_text import count_account, count_methods
+from shotstats.reports.topics.rates_text import count_blocks, count_methods
 
 _MOST_TRIALS = 10**15  # whole numbers up to here are exact as floats
 
@@ -49,11 +47,10 @@ def interval(successes: int, trials: int, *, alpha: float = 0.05, seed: int = 0)
             f"then of trials (1 to {_MOST_TRIALS:.0e}), as in: shotstats interval 255 400"
         )
     result = count_intervals(int(successes), int(trials), alpha=alpha, rng=seed)
-    headline, cells, advice = count_account(result)
     facts = {"estimate": result.estimate, "se": result.se}
     return Output(
         result=result,
-        text="\n\n".join([headline, text_table(*cells), paragraph(advice)]),
+        blocks=lambda: count_blocks(result),
         key="intervals",
         rows=pd.DataFrame(
             {"method": name, **facts, "low": found and found.low, "high": found and found.high}

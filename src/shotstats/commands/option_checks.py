@@ -7,6 +7,7 @@ from numbers import Integral, Real
 
 import pandas as pd
 
+from shotstats.analysis.scale import scale_of
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
@@ -38,17 +39,18 @@ def parse_margin(typed: float | str | None) -> float | None:
     return margin
 
 
-def check_margin(margin: float, values: pd.Series, typed: object) -> None:
+def check_margin(margin: float, values: pd.Series, typed: object, unit: str | None) -> None:
     """Refuse a margin that is not in the units of the outcome."""
-    is_rate = values.min() >= 0 and values.max() <= 1
-    if is_rate and margin >= 1:
+    scale = scale_of(values.to_numpy(dtype=float, na_value=math.nan), str(values.name), unit)
+    if scale.is_bounded and margin >= 1:
         raise ShotstatsError(
             f"A margin of {typed} spans the whole range of {values.name!r}, which runs from 0 to "
             f"1. For {margin:g} points, write --margin {margin:g}% or --margin {margin / 100:g}."
         )
-    if not is_rate and str(typed).strip().endswith("%"):
+    if not scale.is_bounded and str(typed).strip().endswith("%"):
         raise ShotstatsError(
-            f"A margin of {typed} needs an outcome from 0 to 1, but {values.name!r} runs from "
+            f"A margin of {typed} needs a rate from 0 to 1, but {values.name!r} is not one: "
+            f"it runs from "
             f"{values.min():g} to {values.max():g}. Give the margin in those units, with no %."
         )
 

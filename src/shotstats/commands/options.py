@@ -58,6 +58,9 @@ class TableOptions(TypedDict, total=False):
     margin: Annotated[
         float | str | None, _table("The smallest difference that matters, such as 0.02 or 2%.")
     ]
+    unit: Annotated[
+        str | None, _table("The outcome's unit, such as '$' or ms. % says that it is a rate.")
+    ]
     alpha: Annotated[float, _table("One minus the level of the intervals.", 0.05)]
     seed: Annotated[int, _table("The seed of any resampling.", 0)]
     declare: Annotated[

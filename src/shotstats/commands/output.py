@@ -3,8 +3,8 @@
 import html
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -12,37 +12,67 @@ import pandas as pd
 
 from shotstats.analysis.question import Question
 from shotstats.design.notes import Note
+from shotstats.reports.document.blocks import Block, Paragraph
+from shotstats.reports.document.terminal import to_text
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
 class Output(Generic[Result]):
-    """A command's answer.
+    """A command's answer. Its text, JSON and HTML are each made when they are asked for.
 
     Attributes
     ----------
     result
         The full result object, for callers who want more than the rows.
-    text
-        What the command prints.
     key, rows
         The result as a table, and that table's key in the JSON object.
+    blocks
+        A function that tells the result, in sentences and tables.
     extra
         The JSON object's other keys.
-    notes
-        What a reader must know about the input. The command prints them to standard error.
+    note_values
+        What `notes` says, as values with a code and fields.
     """
 
-    result: Result
-    text: str
-    key: str
-    rows: pd.DataFrame
-    extra: Mapping[str, Any] = field(default_factory=dict)
-    notes: tuple[Note | str, ...] = ()
+    def __init__(
+        self,
+        *,
+        result: Result,
+        key: str,
+        rows: pd.DataFrame,
+        blocks: Callable[[], Iterable[Block]] = tuple,
+        extra: Mapping[str, Any] | None = None,
+        notes: Iterable[Note | str] = (),
+        text: str = "",
+    ) -> None:
+        self.result, self.key, self.rows, self.blocks = result, key, rows, blocks
+        self.extra, self.note_values = dict(extra or {}), tuple(notes)
+        if text:
+            self.blocks = lambda: [Paragraph(*part.split("\n")) for part in text.split("\n\n")]
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "notes", tuple(map(str, self.notes)))
+    @cached_property
+    def text(self) -> str:
+        """What the command prints."""
+        return to_text(self.blocks())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know about the input. The command prints them to standard error."""
+        return tuple(map(str, self.note_values))
+
+    def adding(
+        self, *blocks: Block, notes: Iterable[Note | str] = (), **extra: Any
+    ) -> "Output[Result]":
+        """Return this answer with more blocks, notes and JSON keys after its own."""
+        return Output(
+            result=self.result,
+            key=self.key,
+            rows=self.rows,
+            blocks=lambda: [*self.blocks(), *blocks],
+            extra=self.extra | extra,
+            notes=(*self.note_values, *notes),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return the result as a table, in the outcome's own units."""
@@ -62,13 +92,17 @@ class Output(Generic[Result]):
         rest = json.dumps(content, indent=2, allow_nan=False, default=str)
         return f"{{\n  {encode(self.key)}: [{rows}\n  ],{rest[1:]}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A local function cannot be pickled, so a copy keeps the text in its place.
+        return {**vars(self), "text": self.text, "blocks": tuple}
+
     def __repr__(self) -> str:
         return self.text
 
     def _repr_html_(self) -> str:
         # MathJax skips these classes, so a dollar sign in a name stays a dollar sign.
         table = self.rows.to_html(index=False, max_rows=60)
-        text = html.escape("\n".join([self.text, *map(str, self.notes)]))
+        text = html.escape("\n".join([self.text, *self.notes]))
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}<pre>{text}</pre></div>'
 
 

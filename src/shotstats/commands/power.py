@@ -9,6 +9,7 @@ from typing import Annotated, Unpack
 from shotstats.analysis.planning.plan import plan, with_curves
 from shotstats.analysis.planning.rates import RatePlan, plan_rate
 from shotstats.analysis.planning.results import Plans
+from shotstats.analysis.scale import PLAIN, RATE
 from shotstats.commands.declaration import Option, command, with_defaults
 from shotstats.commands.inputs import TableLike, prepare
 from shotstats.commands.option_checks import check_alpha, check_seed
@@ -30,6 +31,7 @@ from shotstats.commands.power_options import (
 from shotstats.commands.power_output import plans_output, rate_output
 from shotstats.commands.power_pilot import Request, plan_from_table, require_goal
 from shotstats.errors import ShotstatsError
+from shotstats.reports.document.blocks import Paragraph
 from shotstats.runs.atomic import write_files
 
 _FIGURE_KINDS = (".svg", ".pdf", ".png")
@@ -202,7 +204,7 @@ def _for_rate(rate: float, request: Request, drawing: Path | None) -> Output[Rat
             "--effect with --power, and --items for a given number; leave out the rest."
         )
     require_goal(goal, given=counts.items is not None)
-    check_units(goal, request.typed, is_rate=True)
+    check_units(goal, request.typed, scale=RATE)
     effect = abs(goal.effect) * (1 if rate < 0.5 else -1) if goal.either_sign else goal.effect
     if not 0 < rate + effect < 1:
         raise ShotstatsError(
@@ -222,11 +224,12 @@ def _from_assumptions(
     counts.check([pilot])
     # Nothing says what the outcome is, so it is taken for a rate if every number could be one.
     is_rate = not sds or max(abs(goal.size), *pilot.population.variances) < 1
-    check_units(goal, request.typed, is_rate=is_rate)
+    scale = RATE if is_rate else PLAIN
+    check_units(goal, request.typed, scale=scale)
     design = counts.design(pilot, None)
     require_goal(goal, given=counts.fixes(design))
     found = plan(pilot, design, goal, given=counts.fixes(design), seed=seed)
-    return plans_output(Plans(goal=goal, plans=(found,), is_rate=is_rate))
+    return plans_output(Plans(goal=goal, plans=(found,), scale=scale))
 
 
 def _with_figure(output: Output[Plans], path: Path, seed: int) -> Output[Plans]:
@@ -236,7 +239,8 @@ def _with_figure(output: Output[Plans], path: Path, seed: int) -> Output[Plans]:
     result = with_curves(output.result, seed=seed)
     plots = power_plots(result)
     if not plots:
-        return replace(output, notes=(*output.notes, f"There is no curve to draw in {path}."))
+        return output.adding(notes=[f"There is no curve to draw in {path}."])
     kind = path.suffix.casefold()[1:]
     write_files({path: figure_files(plots[0], kinds=[kind])[kind]})
-    return replace(output, result=result, text=f"{output.text}\n\nWrote {path}. {plots[0].caption}")
+    output.result = result
+    return output.adding(Paragraph(f"Wrote {path}. {plots[0].caption}"))

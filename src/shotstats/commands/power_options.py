@@ -13,6 +13,7 @@ from shotstats.analysis.planning.design import ENDLESS, Design
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot, assumed
 from shotstats.analysis.planning.sizing import MOST
+from shotstats.analysis.scale import Scale
 from shotstats.commands.option_checks import amount
 from shotstats.errors import ShotstatsError
 
@@ -135,15 +136,15 @@ def goal_of(
     return replace(goal, kind="margin", size=size)
 
 
-def check_units(goal: Goal, typed: object, *, is_rate: bool) -> None:
+def check_units(goal: Goal, typed: object, *, scale: Scale) -> None:
     """Refuse a goal that is not in the units of the outcome."""
     flag, size = _flag(goal.kind), goal.size
-    if is_rate and abs(size) >= 1:
+    if scale.is_bounded and abs(size) >= 1:
         raise ShotstatsError(
             f"{flag} {typed} spans the whole range of an outcome that runs from 0 to 1. For "
             f"{size:g} points, write {flag} {size:g}% or {flag} {size / 100:g}."
         )
-    if not is_rate and str(typed).strip().endswith("%"):
+    if not scale.is_bounded and str(typed).strip().endswith("%"):
         raise ShotstatsError(
             f"{flag} {typed} needs an outcome from 0 to 1. Give it in its own units, with no %."
         )

@@ -23,6 +23,7 @@ from shotstats.commands.power_run import (
     with_references,
 )
 from shotstats.errors import ShotstatsError
+from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.topics.power_text import study_comment, written_text
 from shotstats.runs.atomic import write_files
 
@@ -58,7 +59,7 @@ def plan_from_table(inputs: Inputs, request: Request) -> Output[Plans]:
     """Plan each contrast of the table and, for a run, the design of the whole next study."""
     table, question = split(inputs.table.frame, inputs.question), inputs.question
     notes = [*map(str, inputs.table.notes), *table.notes]
-    check_units(request.goal, request.typed, is_rate=table.is_rate)
+    check_units(request.goal, request.typed, scale=table.scale)
     if not request.goal.size and question.margin:
         request = replace(request, goal=replace(request.goal, size=question.margin))
         notes.append(
@@ -78,7 +79,7 @@ def plan_from_table(inputs: Inputs, request: Request) -> Output[Plans]:
     if run and (request.counts.items or 0) > run.n_items:
         notes.append(f"The study's data file has only {run.n_items:,} items.")
     result = Plans(
-        goal=request.goal, plans=plans, is_rate=table.is_rate, question=question, search=found
+        goal=request.goal, plans=plans, scale=table.scale, question=question, search=found
     )
     output = plans_output(result, notes, [*map(str, inputs.table.caveats)])
     return _written(output, run, request.write) if run and request.write else output
@@ -96,7 +97,7 @@ def power_for_report(inputs: Inputs, compared: Comparisons) -> Output[Plans]:
     names = [(each.group, each.level) for each in chosen[:_MOST_IN_REPORT]]
     goal = Goal(size=question.margin or _USUAL_EFFECT, either_sign=True, alpha=question.alpha)
     goal = replace(goal, comparisons=len(rows))
-    if not (question.margin or compared.is_rate or chosen[0].too_few):
+    if not (question.margin or compared.scale.is_rate or chosen[0].too_few):
         size = float(f"{(chosen[0].high - chosen[0].low) / 4:.2g}")
         goal = Goal(kind="half_width", size=size, power=None, alpha=question.alpha)
     table, request = split(inputs.table.frame, question), Request(goal=goal)
@@ -104,7 +105,7 @@ def power_for_report(inputs: Inputs, compared: Comparisons) -> Output[Plans]:
     pilots = _pilots(pairs, table, request, inputs.seed, [])
     whole = len(unresolved or rows) <= _MOST_IN_REPORT
     plans, found = _plans(pilots, request, run_of(inputs) if whole else None, inputs.seed)
-    result = Plans(goal=goal, plans=plans, is_rate=table.is_rate, question=question, search=found)
+    result = Plans(goal=goal, plans=plans, scale=table.scale, question=question, search=found)
     return plans_output(with_curves(result, seed=inputs.seed))
 
 
@@ -175,12 +176,11 @@ def _written(output: Output[Plans], run: Run, path: Path) -> Output[Plans]:
     design = result.search.options[result.search.best].design
     text = next_study(run, design, path.parent, comment=study_comment(result))
     write_files({path: text.encode()})
-    notes = list(output.notes)
+    notes = []
     if isinstance(run.manifest.study.design.sets, dict):
         notes.append(
             "The pilot's sets were chosen by name; the next study draws its sets at random."
         )
-    text = f"{output.text}\n\n{written_text(path, design)}"
-    return replace(
-        output, text=text, extra={**output.extra, "study": str(path)}, notes=tuple(notes)
+    return output.adding(
+        Paragraph(*written_text(path, design).split("\n")), notes=notes, study=str(path)
     )

@@ -12,8 +12,7 @@ from shotstats.commands.inputs import Inputs
 from shotstats.commands.output import Output, question_fields
 from shotstats.design.columns import WIN
 from shotstats.errors import ShotstatsError
-from shotstats.reports.document.terminal import text_table
-from shotstats.reports.topics.design import paragraph
+from shotstats.reports.document.blocks import Paragraph, Section
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.rates_text import Line, Rates, account
 
@@ -54,10 +53,10 @@ def _output(
     result: Rates, inputs: Inputs, key: str, rows: Iterable[dict[str, Any]]
 ) -> Output[Rates]:
     told, table = account(result), inputs.table
-    prose = paragraph([*told.sentences, *map(str, table.caveats)])
+    prose = Paragraph(*told.sentences, *map(str, table.caveats))
     return Output(
         result=result,
-        text="\n\n".join([told.title, text_table(*told.table), prose]),
+        blocks=lambda: [Section(told.title, [told.table, prose])],
         key=key,
         rows=pd.DataFrame(list(rows)),
         extra={**question_fields(inputs.question), "caveats": table.caveats},

@@ -1,6 +1,5 @@
 """``shotstats.report``."""
 
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
@@ -10,11 +9,11 @@ from shotstats.commands.inputs import TableLike, prepare
 from shotstats.commands.options import IncludeText, Overwrite, Shares, Strata, TableOptions
 from shotstats.commands.output import Output
 from shotstats.commands.report_results import analyse
+from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.publish.folder import check_folder
 from shotstats.reports.publish.rendering import PAGES, write_report
 from shotstats.reports.results import Results
-from shotstats.reports.topics.design import paragraph
 
 
 @command
@@ -47,5 +46,5 @@ def report(
     files = {"results.json": answer.to_json() + "\n", "references.bib": laid_out.references}
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)
     paths = {Path(page).suffix[1:]: str(folder / page) for page in PAGES}
-    parts = answer.text, paragraph([laid_out.plan]), f"Wrote {' and '.join(paths.values())}"
-    return replace(answer, text="\n\n".join(filter(None, parts)), extra={**answer.extra, **paths})
+    wrote = Paragraph(f"Wrote {' and '.join(paths.values())}")
+    return answer.adding(Paragraph(laid_out.plan), wrote, **paths)

@@ -65,7 +65,14 @@ def analyse(inputs: Inputs, *, include_text: bool) -> Output[Results]:
         results = _with_text(results, RunFolder(table.sources[0].path or ""))
     parts = {key: part.to_dict() for key, part in (("power", plans), ("audit", audit)) if part}
     extra = {**main.extra, "summary": (rates or summary).rows, **parts, **report_fields(results)}
-    return replace(main, result=results, extra=extra, notes=tuple(results.notes))
+    return Output(
+        result=results,
+        key=main.key,
+        rows=main.rows,
+        blocks=main.blocks,
+        extra=extra,
+        notes=results.notes,
+    )
 
 
 def _diagnose(inputs: Inputs, comparisons: Comparisons | None) -> Diagnosis:

@@ -13,7 +13,7 @@ from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import rates_of
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.rates_text import Rates
-from shotstats.reports.topics.summary_text import summary_text
+from shotstats.reports.topics.summary_text import summary_blocks
 
 
 @command
@@ -52,7 +52,7 @@ def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
     result = summarise(table.frame, inputs.question, bootstrap=bootstrap, rng=inputs.seed)
     return Output(
         result=result,
-        text=summary_text(result, [*map(str, table.caveats)]),
+        blocks=lambda: summary_blocks(result, table.caveats),
         key="summary",
         rows=pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means]),
         extra={**question_fields(inputs.question), "caveats": table.caveats},

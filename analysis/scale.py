@@ -1,0 +1,97 @@
+"""What kind of number an outcome is. This is the one place that decides what a rate is."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_RATE_UNITS = ("%", "percent", "points", "rate")
+_AMOUNTS = re.compile(
+    r"\b(?:costs?|prices?|spen[dt]|fees?|usd|eur|gbp|dollars?|euros?|cents?|"
+    r"time|runtime|latency|duration|elapsed|ttft|ms|s|secs?|(?:milli)?seconds|minutes|hours|"
+    r"tokens|words|chars|length|bytes|[mg]b|kwh|joules|loss|nll|perplexity|entropy)\b|[$€£¥]"
+)
+_RATE_WORDS = re.compile(
+    r"\b(?:correct(?:ness)?|acc|accuracy|rate|share|fraction|proportion|pct|percent(?:age)?|"
+    r"match|em|f1|precision|recall|pass(?:ed)?|success|wins?|solved|resolved)\b|%"
+)
+_SCORE_WORDS = re.compile(
+    r"\b(?:scores?|grade|result|outcome|verdict|winner|preference|judge?ment|drop|mc[12]|"
+    r"(?:sacre)?bleu|rouge\w*|chrf|meteor|true|truthful(?:ness)?|informative(?:ness)?)\b"
+)
+_PROBABILITY_WORDS = re.compile(r"\b(?:brier|p|prob|probability|propensity|likelihood)\b")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What kind of number an outcome is, for its limits and for its display.
+
+    Attributes
+    ----------
+    kind
+        A ``"rate"`` is shown in percent and points. An ``"amount"``, such as a cost or a time,
+        counts from a true zero, so its ratios have a meaning. Any other number is ``"plain"``.
+    unit
+        Such as ``"$"`` or ``"ms"``.
+    decimals
+        How many to show where no interval says.
+    limits
+        What the outcome can be, and so where an interval ends at the latest.
+    """
+
+    kind: Literal["rate", "amount", "plain"]
+    unit: str = ""
+    decimals: int = 3
+    limits: tuple[float, float] = (-math.inf, math.inf)
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether the outcome is shown in percent and points."""
+        return self.kind == "rate"
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the outcome has limits, as a rate or a probability does."""
+        return math.isfinite(self.limits[1])
+
+
+RATE = Scale("rate", "%", decimals=1, limits=(0.0, 1.0))
+PLAIN = Scale("plain")
+
+
+def scale_of(values: ArrayLike, name: str, unit: str | None = None) -> Scale:
+    """Tell an outcome's scale from its values, its name and any unit that the user gave.
+
+    A rate is all 0 and 1, or lies between them and has a rate's or a score's name, or the unit %.
+
+    Examples
+    --------
+    >>> [scale_of([0.2, 0.6], name).kind for name in ("accuracy", "cost", "p_label")]
+    ['rate', 'amount', 'plain']
+    >>> scale_of([0.2, 0.6], "helpfulness", "%").kind, scale_of([0, 1], "wait", "ms").kind
+    ('rate', 'amount')
+    """
+    known = np.asarray(values, dtype=np.float64)
+    known = known[np.isfinite(known)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    size, within, unit = max(-low, high), low >= 0 and high <= 1, (unit or "").strip()
+    decimals = 2 - math.floor(math.log10(size)) if 0 < size < 0.1 else PLAIN.decimals
+    if unit.casefold() in _RATE_UNITS:
+        return RATE if within else Scale("plain", "%", RATE.decimals)
+
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold().partition(" per ")[0]
+    # "loss_rate" is a rate, and "cost_per_win" and "pass_time" are not.
+    is_amount = bool(_AMOUNTS.search(words)) and not _RATE_WORDS.search(words.split()[-1])
+    if within and not unit:
+        # A column such as "on_time" has both 0 and 1; the cost of a free model is all 0.
+        if ((known == 0) | (known == 1)).all() and not (is_amount and low == high):
+            return RATE
+        if not is_amount:
+            is_rate = _RATE_WORDS.search(words) or _SCORE_WORDS.search(words)
+            if is_rate and not _PROBABILITY_WORDS.search(words):
+                return RATE
+            return Scale("plain", decimals=decimals, limits=RATE.limits)
+    return Scale("amount" if (unit or is_amount) and low >= 0 else "plain", unit, decimals)

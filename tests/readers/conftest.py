@@ -45,7 +45,8 @@ def read():
             inputs = prepare(tables, **options)
             self.table, self.frame = inputs.table, inputs.table.frame
             self.question = inputs.question
-            self.notes, self.caveats = " ".join(self.table.notes), " ".join(self.table.caveats)
+            self.notes = " ".join(map(str, self.table.notes))
+            self.caveats = " ".join(map(str, self.table.caveats))
 
         @property
         def means(self):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from shotstats.design.columns import DESIGN
 from shotstats.design.factors import DEFAULT_DESIGN, Design
+from shotstats.design.notes import Note
 from shotstats.table import Table
 
 if TYPE_CHECKING:
@@ -93,7 +94,12 @@ class Part:
     def path(self) -> Path | None:
         return self.table.sources[0].path
 
-    def having(self, frame: pd.DataFrame, *notes: str) -> Self:
+    @property
+    def file(self) -> Path | str:
+        """What a note calls it."""
+        return self.path or self.title
+
+    def having(self, frame: pd.DataFrame, *notes: Note | str) -> Self:
         """Return this part with other rows, and with more notes."""
         return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))
 

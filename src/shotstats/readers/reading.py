@@ -59,7 +59,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
     if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
         groups += ("opponent",)
-    caveats = table.caveats + totals_caveats(map(str, table.notes))
+    caveats = table.caveats + totals_caveats(table.notes)
     table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
         table = check_design(table, factor, outcomes, groups)

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from shotstats.design.columns import APART, DESIGN, KEYS
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.files import text_column
 from shotstats.readers.parts import FILE, Part, brief_titles
@@ -27,7 +28,11 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
     tables = [part.table for part in parts]
     # Notes end up in reports, which are shared, so they leave out the user's folders.
     titled = zip(parts, brief_titles(parts), strict=True)
-    notes = [str(n).replace(part.title, brief) for part, brief in titled for n in part.table.notes]
+    notes = [
+        n.replace(part.title, brief) if isinstance(n, str) else n
+        for part, brief in titled
+        for n in part.table.notes
+    ]
     frames = [_typed(part.frame) for part in parts]
     frame = frames[0] if len(parts) == 1 else _merged(parts, frames, factor, outcomes, notes)
     return Table(
@@ -46,7 +51,7 @@ def _merged(
     frames: Sequence[pd.DataFrame],
     factor: str,
     outcomes: Sequence[str],
-    notes: list[str],
+    notes: list[Note | str],
 ) -> pd.DataFrame:
     """Join the frames of several parts, adding to ``notes`` what a reader must know of it."""
     # A file of prompts has every key but that of the model's score.

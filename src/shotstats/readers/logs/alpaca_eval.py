@@ -1,23 +1,24 @@
 """Annotations of AlpacaEval: a judge's preference between two models' outputs."""
 
 import math
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
 from shotstats.design.columns import WIN
+from shotstats.design.notes import Note
 from shotstats.errors import count
 from shotstats.readers.files import read_cells, text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.logs.evidence import content_hash, totals_note
-from shotstats.readers.parts import Part
+from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_numbers
 from shotstats.table import Source, Table
 
 _NAMES = {"generator_2": "model", "generator_1": "opponent", "annotator": "judge"}
 
 
-def from_annotations(plain: Part) -> Part | None:
+def convert(plain: Part, _: ReadOptions) -> Part | None:
     """Read a table that is AlpacaEval's annotations; return ``None`` for any other.
 
     A preference runs from 1, the opponent's win, to 2, the model's; 0 is an old way to say 1.5.
@@ -34,7 +35,8 @@ def from_annotations(plain: Part) -> Part | None:
     win = preference.where(preference.between(1, 2)) - 1
     notes = []
     if odd := int(preference.count() - win.count()):
-        notes.append(f"{title}: {count(odd, 'preference')} outside 1 to 2, counted as missing.")
+        text = "{file}: {some} outside 1 to 2, counted as missing."
+        notes.append(Note("odd_preferences", text, file=plain.file, some=count(odd, "preference")))
     # The instruction is the only key. Its hash pairs files, and keeps its text out of reports.
     item = text_column(frame["instruction"]).map(lambda text: "i" + content_hash(text)[:12])
     frame = frame.drop(
@@ -48,7 +50,7 @@ def from_annotations(plain: Part) -> Part | None:
     return Part(Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping), title)
 
 
-def _check_totals(frame: pd.DataFrame, path: Path) -> list[str]:
+def _check_totals(frame: pd.DataFrame, path: Path) -> list[Note]:
     board = path.with_name("leaderboard.csv")
     if "model" not in frame or not board.is_file():
         return []
@@ -57,8 +59,8 @@ def _check_totals(frame: pd.DataFrame, path: Path) -> list[str]:
     ours = {str(name): 100 * rate for name, rate in frame.groupby("model")[WIN].mean().items()}
     listed = [name for name in ours if name in theirs]
     problems = [
-        f"the win rate of {name} is {ours[name]:.4g}, not {theirs[name]:.4g}"
+        f"the win rate of {PureWindowsPath(name).name} is {ours[name]:.4g}, not {theirs[name]:.4g}"
         for name in listed
         if not math.isclose(ours[name], theirs[name], abs_tol=0.006)
     ]
-    return [totals_note("AlpacaEval", str(path), problems)] if listed else []
+    return [totals_note("AlpacaEval", path, problems)] if listed else []

@@ -5,14 +5,15 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
+from shotstats.design.notes import Note
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
 from shotstats.readers.parts import ReadOptions
 
 _SAMPLE = 32
-_ANALYSED = "The rows in the file are analysed."
 
 
 @dataclass
@@ -73,14 +74,21 @@ def asked_fields(fields: Any, request: ReadOptions, taken: Mapping[str, object])
     return {key: as_text(value) for key, value in fields.items() if fold(key) in wanted}
 
 
-def totals_caveats(notes: Iterable[str]) -> tuple[str, ...]:
+def totals_caveats(notes: Iterable[Note | str]) -> tuple[Note, ...]:
     """Return a warning to stand beside the verdict, if any of a table's notes is a disagreement."""
     caveat = "The rows disagree with the totals that their tool recorded, so some may be missing."
-    return (caveat,) * any(note.endswith(_ANALYSED) for note in notes)
+    disagree = any(isinstance(note, Note) and note.code == "totals_disagree" for note in notes)
+    return (Note("rows_may_be_missing", caveat),) * disagree
 
 
-def totals_note(tool: str, title: str, disagreements: list[str]) -> str:
+def totals_note(tool: str, file: Path, disagreements: list[str]) -> Note:
     """Say how the rows that were read stand to the totals that the tool recorded."""
     if not disagreements:
-        return f"The totals were checked against {tool}'s own."
-    return f"{title} disagrees with {tool}'s own totals: {'; '.join(disagreements)}. {_ANALYSED}"
+        return Note("totals_agree", "The totals were checked against {tool}'s own.", tool=tool)
+    return Note(
+        "totals_disagree",
+        "{file} disagrees with {tool}'s own totals: {how}. The rows in the file are analysed.",
+        file=file,
+        tool=tool,
+        how="; ".join(disagreements),
+    )

@@ -13,21 +13,29 @@ from os.path import commonprefix
 from statistics import median
 
 from shotstats.design.columns import APART
+from shotstats.design.notes import Note
 from shotstats.readers.logs.evidence import Evidence
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.levels import values_of
 
-_DRAWN = (
+_DRAWN = Note(
+    "examples_drawn",
     "Fixed example sets were not tested: the examples were drawn anew for each item, so runs "
-    "count as repeats. A prompt that keeps one set of examples may do better or worse."
+    "count as repeats. A prompt that keeps one set of examples may do better or worse.",
 )
-_ONE_SET = (
+_ONE_SET = Note(
+    "one_set_logged",
     "Other example sets were not tested: every run shows the same examples, so the result "
-    "speaks of that set only."
+    "speaks of that set only.",
 )
-_UNPAIRED = (
+_UNPAIRED = Note(
+    "sets_unpaired",
     "The levels were not given the same example sets, so sets cannot be paired. Each counts as "
-    "a paraphrase of its level."
+    "a paraphrase of its level.",
+)
+_IDENTIFIED = Note("sets_identified", "Example sets were identified from the logged prompts.")
+_AVERAGED = Note(
+    "runs_averaged", "Runs of one level that are not different example sets are averaged."
 )
 _ALIKE = 0.7  # the least share of their own words that two renderings of one set have in common
 
@@ -73,7 +81,7 @@ def _assign(levels: list[list[Part]]) -> list[list[Part]]:
 
 
 def _with_design(
-    runs: list[Part], designs: list[dict[str, int]], caveats: tuple[str, ...], several: bool
+    runs: list[Part], designs: list[dict[str, int]], caveats: tuple[Note, ...], several: bool
 ) -> list[Part]:
     used: Counter[tuple[int, ...]] = Counter()
     parts = []
@@ -82,9 +90,9 @@ def _with_design(
         if several:
             frame = frame.assign(repeat=frame.get("repeat", 0) + used[cell])
             used[cell] = int(frame["repeat"].max()) + 1
-        notes = ["Example sets were identified from the logged prompts."] if "set" in design else []
+        notes = [_IDENTIFIED] if "set" in design else []
         if designs.count(design) > 1:
-            notes.append("Runs of one level that are not different example sets are averaged.")
+            notes.append(_AVERAGED)
         part = part.having(frame, *notes)
         parts.append(replace(part, table=replace(part.table, caveats=caveats)))
     return parts
@@ -115,7 +123,7 @@ def _redrawn(runs: list[Evidence]) -> bool:
     return any(first.get(item, text) != text for run in runs for item, text in run.prompts.items())
 
 
-def _caveats(runs: list[Evidence]) -> tuple[str, ...]:
+def _caveats(runs: list[Evidence]) -> tuple[Note, ...]:
     """Say what few-shot runs that are not sets leave untested."""
     run = runs[0]
     if run.shots != 0 and _redrawn(runs):

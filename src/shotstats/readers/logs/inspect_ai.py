@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
@@ -26,7 +27,7 @@ _FINISH = {"stop": "end", "max_tokens": "length", "model_length": "length"}
 _Score = tuple[str, str | None]
 
 
-def read_inspect(path: Path, request: ReadOptions) -> Part:
+def read(path: Path, request: ReadOptions) -> Part:
     """Read a ``.json`` or ``.eval`` log. Epochs are repeats of their item."""
     header: dict[str, Any] = {}
     evidence, rows, values = Evidence(), [], []
@@ -60,7 +61,8 @@ def read_inspect(path: Path, request: ReadOptions) -> Part:
                 notes += _check_totals(frame, name, score, header, path)
     if status != "success":
         state = "unfinished" if status == "started" else f"marked {status!r}"
-        notes.append(f"{path} is {state}; its {count(len(frame), 'sample')} are read.")
+        text, some = "{file} is {state}; its {some} are read.", count(len(frame), "sample")
+        notes.append(Note("log_unfinished", text, file=path, state=state, some=some))
     frame = frame.assign(model=header["eval"]["model"], task=header["eval"]["task"])
     source = Source("Inspect", path, len(frame))
     table = Table(frame, (source,), tuple(notes), outcome=next(iter(scores), None))
@@ -142,16 +144,15 @@ def _score_columns(values: list[dict[_Score, Any]]) -> dict[str, _Score]:
     }
 
 
-def _score_notes(values: list[Any], name: str, path: Path) -> list[str]:
+def _score_notes(values: list[Any], name: str, path: Path) -> list[Note]:
     numbers = [_number(value) for value in values]
     notes = []
     if odd := numbers.count(None):
-        notes.append(
-            f"{path}: {count(odd, 'score')} of {name!r} that no number stands for counted as 0, "
-            "as Inspect counts them."
-        )
+        text = "{file}: {some} of {name!r} that no number stands for counted as 0, as Inspect does."
+        notes.append(Note("odd_scores", text, file=path, some=count(odd, "score"), name=name))
     if unscored := sum(number is not None and math.isnan(number) for number in numbers):
-        notes.append(f"{path}: {count(unscored, 'sample')} unscored or failed, counted as missing.")
+        text = "{file}: {some} unscored or failed, counted as missing."
+        notes.append(Note("samples_unscored", text, file=path, some=count(unscored, "sample")))
     return notes
 
 
@@ -168,7 +169,7 @@ def _total(score: _Score, header: dict[str, Any]) -> dict[str, Any]:
 
 def _reduce(
     frame: pd.DataFrame, name: str, score: _Score, header: dict[str, Any], path: Path
-) -> list[str]:
+) -> list[Note]:
     """Where the task does not average its epochs, give each the item's own reduced score."""
     reducer = _total(score, header).get("reducer") or "mean"
     if reducer == "mean" or frame["item"].is_unique:
@@ -179,20 +180,23 @@ def _reduce(
             values = (reduced.get(item) for item in frame["item"])
             own = [value.get(score[1]) if isinstance(value, dict) else value for value in values]
             frame[name] = pd.Series(map(_number, own), dtype=float)
-            return [f"{path}: each item's epochs are reduced by {reducer!r}, as in the log."]
-    return [f"{path}: epochs are averaged, though the log's totals reduce them by {reducer!r}."]
+            text = "{file}: each item's epochs are reduced by {reducer!r}, as in the log."
+            return [Note("epochs_reduced", text, file=path, reducer=reducer)]
+    text = "{file}: epochs are averaged, though the log's totals reduce them by {reducer!r}."
+    return [Note("epochs_averaged", text, file=path, reducer=reducer)]
 
 
 def _check_totals(
     frame: pd.DataFrame, name: str, score: _Score, header: dict[str, Any], path: Path
-) -> list[str]:
+) -> list[Note]:
     metrics = _total(score, header).get("metrics") or {}
     theirs = next((metrics[key]["value"] for key in ("accuracy", "mean") if key in metrics), None)
     if theirs is None:
-        return [f"{path} records no mean of {name!r} to check the rows against."]
+        text = "{file} records no mean of {name!r} to check the rows against."
+        return [Note("totals_unchecked", text, file=path, name=name)]
     ours, problems = frame.groupby("item")[name].mean().mean(), []
     if (completed := header["results"].get("completed_samples", 0)) > len(frame):
         problems.append(f"it holds {len(frame):,} samples of {completed:,}")
     if not math.isclose(ours, theirs, abs_tol=1e-6):
         problems.append(f"{name} averages {ours:.4g}, not {theirs:.4g}")
-    return [totals_note("Inspect", str(path), problems)]
+    return [totals_note("Inspect", path, problems)]

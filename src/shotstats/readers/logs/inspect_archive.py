@@ -23,6 +23,8 @@ _HEADERS = ("_journal/start.json", "header.json")
 
 def is_archive(path: Path) -> bool:
     """Tell whether a zip file is an Inspect log, even one that was cut short."""
+    if not _zipped(path):
+        return False
     try:
         with zipfile.ZipFile(path) as archive:
             return not set(_HEADERS).isdisjoint(archive.namelist())
@@ -33,9 +35,7 @@ def is_archive(path: Path) -> bool:
 
 def samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield a log's samples, and put the rest of the log into ``header``."""
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"PK"
-    if zipped:
+    if _zipped(path):
         yield from _zipped_samples(path, header)
         return
     with open_json(path) as stream:
@@ -48,6 +48,11 @@ def samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
                     header[key] = list(values)
             else:
                 header[key] = stream.value()
+
+
+def _zipped(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
 
 
 def _zipped_samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:

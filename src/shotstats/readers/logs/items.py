@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.logs.evidence import Evidence
 from shotstats.readers.parts import Part
@@ -30,7 +31,9 @@ def pair_items(parts: Sequence[Part], factor: str, *, compared: bool) -> list[Pa
         part = _paired(first, part, _match(first, part))
         if prefix:
             names = {item: prefix + item for item in part.frame["item"].unique()}
-            part = _renamed(part, names, "Tasks whose items differ are not paired.")
+            part = _renamed(
+                part, names, Note("tasks_unpaired", "Tasks whose items differ are not paired.")
+            )
         paired.append(part)
     return paired
 
@@ -92,8 +95,8 @@ def _own_words(evidence: Evidence) -> dict[str, set[str]]:
 
 def _paired(first: Part, part: Part, match: _Match) -> Part:
     if match == "reworded":
-        note = "The logs word their items differently. They are paired by id, as most words agree."
-        return part.having(part.frame, note)
+        text = "The logs word their items differently. They are paired by id, as most words agree."
+        return part.having(part.frame, Note("items_reworded", text))
     if match == "reordered":
         ids = defaultdict(list)
         for item, content in reversed(_facts(first).contents.items()):
@@ -102,12 +105,12 @@ def _paired(first: Part, part: Part, match: _Match) -> Part:
             item: ids[content].pop() if ids[content] else f"new {content}"
             for item, content in _facts(part).contents.items()
         }
-        note = f"{part.title} numbers its items differently, so they are paired by content."
-        return _renamed(part, names, note)
+        text = "{file} numbers its items differently, so they are paired by content."
+        return _renamed(part, names, Note("items_renumbered", text, file=part.file))
     return part
 
 
-def _renamed(part: Part, names: dict[str, str], note: str) -> Part:
+def _renamed(part: Part, names: dict[str, str], note: Note) -> Part:
     prompts = {names[item]: prompt for item, prompt in _facts(part).prompts.items()}
     part = replace(part, evidence=replace(_facts(part), prompts=prompts))
     return part.having(part.frame.assign(item=part.frame["item"].map(names)), note)
@@ -155,5 +158,6 @@ def _in_group(part: Part, tasks: list[str]) -> Part:
         return part
     named = list(filter(None, tasks))
     frame = part.frame.assign(task=constant(" / ".join(named), part.frame))
-    notes = [f"The tasks {listing(named)} have the same items, and are paired."]
-    return part.having(frame, *notes[: len(named) - 1])
+    text = "The tasks {tasks} have the same items, and are paired."
+    notes = [Note("tasks_joined", text, tasks=listing(named))] if len(named) > 1 else []
+    return part.having(frame, *notes)

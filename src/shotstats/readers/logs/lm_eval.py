@@ -11,11 +11,12 @@ from typing import Any
 
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
 from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
-from shotstats.readers.logs.lm_eval_run import Run, run_of
+from shotstats.readers.logs.lm_eval_run import TaskRun, run_of
 from shotstats.readers.logs.stream import open_json
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.table import Source, Table
@@ -31,7 +32,7 @@ _BOOLEANS = {"True": 1.0, "False": 0.0}
 _LOG_LIKELIHOOD = "log_likelihood"
 
 
-def read_lm_eval(path: Path, request: ReadOptions) -> Part:
+def read(path: Path, request: ReadOptions) -> Part:
     """Read one task's samples: a row for each item and filter."""
     run = run_of(path)
     evidence = Evidence(shots=run.shots, delimiter=run.config.get("fewshot_delimiter") or "\n\n")
@@ -70,7 +71,7 @@ def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _rows(
-    path: Path, run: Run, request: ReadOptions, evidence: Evidence, names: dict[str, bool]
+    path: Path, run: TaskRun, request: ReadOptions, evidence: Evidence, names: dict[str, bool]
 ) -> Iterator[dict[str, Any]]:
     """Yield each sample's row; record in ``names`` whether each metric was ever a number."""
     blocks: Counter[str] = Counter()
@@ -143,18 +144,20 @@ def _gold(target: Any) -> str:
     return gold_cell(list(map(as_text, a)) if isinstance(a, list) else as_text(a) for a in answers)
 
 
-def _metrics(run: Run, names: dict[str, bool]) -> tuple[str, ...]:
+def _metrics(run: TaskRun, names: dict[str, bool]) -> tuple[str, ...]:
     """Return the per-item metrics in the task's order, those that it averages first."""
     listed = list(run.aggregations())
     numeric = [name for name in dict.fromkeys([*listed, *names]) if names.get(name)]
     return tuple(sorted(numeric, key=lambda n: n == _LOG_LIKELIHOOD or not run.averages(n)))
 
 
-def _check_totals(frame: pd.DataFrame, metrics: list[str], run: Run, path: Path) -> str:
+def _check_totals(frame: pd.DataFrame, metrics: list[str], run: TaskRun, path: Path) -> Note:
     if not run.totals:
-        return (
-            f"No results file lies beside the samples in {path.resolve().parent.name}, so their "
-            "totals are unchecked, and the model and the number of shots are unknown."
+        return Note(
+            "totals_unchecked",
+            "No results file lies beside the samples in {folder}, so their totals are unchecked, "
+            "and the model and the number of shots are unknown.",
+            folder=path.resolve().parent.name,
         )
     problems = []
     present = frame["filter"].unique().tolist()
@@ -172,4 +175,4 @@ def _check_totals(frame: pd.DataFrame, metrics: list[str], run: Run, path: Path)
             if isinstance(theirs, int | float) and not math.isclose(ours, theirs, abs_tol=1e-6):
                 how = "" if run.averages(metric) else ", which is not a mean"
                 problems.append(f"{metric}{where} averages {ours:.4g}, not {theirs:.4g}{how}")
-    return totals_note("lm-eval", str(path), problems)
+    return totals_note("lm-eval", path, problems)

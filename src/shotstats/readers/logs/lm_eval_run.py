@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from shotstats.design.notes import Note
+from shotstats.errors import listing
 from shotstats.readers.logs.stream import open_json
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
@@ -14,7 +16,7 @@ _MODEL_KEYS = ("peft", "delta", "pretrained", "model", "model_id", "model_name",
 
 
 @dataclass(frozen=True)
-class Run:
+class TaskRun:
     """What is known of one task in one run.
 
     Attributes
@@ -63,7 +65,7 @@ class Run:
         }
 
 
-def run_of(samples: Path) -> Run:
+def run_of(samples: Path) -> TaskRun:
     """Find the results file of a samples file, and what it says of that task."""
     named = _SAMPLES.fullmatch(samples.name)
     task = named["task"] if named else None
@@ -78,12 +80,12 @@ def run_of(samples: Path) -> Run:
         if (known := _task_of(samples, task, results := _load(path)))
     ]
     if len(found) != 1:
-        return Run(name=name, task=task)
+        return TaskRun(name=name, task=task)
     ((results, task),) = found
     config = _entry(results, "configs", task) or {}
     stated = (_entry(results, "n-shot", task), config.get("num_fewshot"))
     shots = (*stated, results.get("config", {}).get("num_fewshot"))
-    return Run(
+    return TaskRun(
         name=name or str(samples.resolve().parent),
         task=task,
         model=_model(results),
@@ -95,8 +97,8 @@ def run_of(samples: Path) -> Run:
     )
 
 
-def samples_of(results: Path) -> tuple[list[Path], list[str]]:
-    """Return the samples files of a results file, and the tasks that have none."""
+def samples_of(results: Path) -> tuple[list[Path], list[Note]]:
+    """Return the samples files of a results file, and a note if any are lacking."""
     content = _load(results)
     time = re.search(_TIME, results.name)
     patterns = [f"samples_*_{time.group()}.json*"] if time else ["*.jsonl", f"*{_WRITE_OUT}.json"]
@@ -106,7 +108,15 @@ def samples_of(results: Path) -> tuple[list[Path], list[str]]:
         if bool(named) == bool(time):
             tasks[path] = _task_of(path, named["task"] if named else None, content)
     lacking = [task for task in content.get("configs") or {} if task not in tasks.values()]
-    return [path for path, task in tasks.items() if task], lacking
+    samples = [path for path, task in tasks.items() if task]
+    if not samples:
+        text = (
+            "{file} holds only lm-eval's totals. Run lm-eval with --log_samples, and keep the "
+            "samples files beside it."
+        )
+        return [], [Note("no_samples", text, file=results)]
+    text = "{file} lists tasks with no samples file: {tasks}."
+    return samples, [Note("no_samples", text, file=results, tasks=listing(lacking))] * bool(lacking)
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
@@ -47,7 +48,7 @@ class Results:
         self.tests.setdefault(test, [case.get(key) for key in ("vars", "description", "assert")])
 
 
-def read_promptfoo(path: Path, request: ReadOptions) -> Part:
+def read(path: Path, request: ReadOptions) -> Part:
     """Read a JSON summary, wrapped or bare, or JSON Lines of results."""
     results = Results(request)
     with open_json(path) as stream:
@@ -169,12 +170,17 @@ def _names(columns: dict[int, dict[str, Any]], factor: str | None) -> dict[str, 
     return {"wording": wordings, "model": models}
 
 
-def _notes(frame: pd.DataFrame, columns: dict[int, dict[str, Any]], path: Path) -> Iterator[str]:
+def _notes(frame: pd.DataFrame, columns: dict[int, dict[str, Any]], path: Path) -> Iterator[Note]:
     if errors := int(frame["correct"].isna().sum()):
-        yield (
-            f"{path}: {count(errors, 'error')} among {len(frame):,} results, counted as missing; "
-            f"{frame['correct'].sum():,.0f} passed and {(frame['correct'] == 0).sum():,} failed. "
-            "promptfoo's own pass rate counts an error as not passed."
+        yield Note(
+            "calls_failed",
+            "{file}: {errors} among {n:,} results, counted as missing; {passed:,} passed and "
+            "{failed:,} failed. promptfoo's own pass rate counts an error as not passed.",
+            file=path,
+            errors=count(errors, "error"),
+            n=len(frame),
+            passed=int(frame["correct"].sum()),
+            failed=int((frame["correct"] == 0).sum()),
         )
     problems, checked = [], False
     for column, prompt in columns.items():
@@ -188,4 +194,4 @@ def _notes(frame: pd.DataFrame, columns: dict[int, dict[str, Any]], path: Path) 
                     f"not {metrics['testPassCount']:,} of {ran:,}"
                 )
     if checked:
-        yield totals_note("promptfoo", str(path), problems)
+        yield totals_note("promptfoo", path, problems)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,8 +15,11 @@ _MARKED = (
 )
 
 
-def from_export(frame: pd.DataFrame, path: Path, request: ReadOptions) -> Part | None:
+def convert(plain: Part, request: ReadOptions) -> Part | None:
     """Read a table that is one of promptfoo's CSV exports; return ``None`` for any other."""
+    frame, path = plain.frame, plain.path
+    if path is None:
+        return None
     names = [re.sub(r" \(column \d+\)$", "", str(name)) for name in frame]
     marked = [bool(re.match(_MARKED, str(cell))) for cell in frame.iloc[0]]
     starts = [

@@ -1,14 +1,17 @@
 """What `compare` and `summarise` return. All numbers are in the outcome's own units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.scale import Scale
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
+
+if TYPE_CHECKING:
+    from shotstats.analysis.contrasts.joint import Joint
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 
@@ -111,12 +114,18 @@ class Comparisons:
         What kind of number the outcome is. Only a rate is told in percent and points.
     notes
         What was left out, and why.
+    joints
+        Each group's joint models, if they were asked for.
+    across
+        By column, how each effect changes between its values, if that was asked for.
     """
 
     question: Question
     comparisons: tuple[Comparison, ...]
     scale: Scale
     notes: tuple[str, ...]
+    joints: "tuple[Joint, ...] | None" = None
+    across: Mapping[str, "Comparisons"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,39 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from shotstats.analysis.audit.results import Audit
 from shotstats.analysis.contrasts.joint import Joints
-from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Group, Mean, Summary
+from shotstats.analysis.results import Comparisons, Summary
 from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.rates_text import Rates
+from shotstats.reports.topics.sorting import Grouped, Row, by_interest
 from shotstats.runs.manifest import Manifest
 
-
-class Grouped(Protocol):
-    """A result within one group."""
-
-    @property
-    def group(self) -> Group: ...
-
-
-class Leveled(Grouped, Protocol):
-    """A result for one level within one group."""
-
-    @property
-    def level(self) -> str: ...
-
-
 InGroup = TypeVar("InGroup", bound=Grouped)
-Row = TypeVar("Row", bound=Leveled)
-Estimated = TypeVar("Estimated", Comparison, Mean)
 
 
 @dataclass(frozen=True)
@@ -110,16 +92,3 @@ class Results:
     def baseline_of(self, rows: Sequence[Row]) -> Row:
         """The baseline's row in the group in focus, or else that group's first row."""
         return max(self.in_focus(rows), key=lambda row: row.level == self.question.baseline)
-
-
-def by_interest(result: Comparisons) -> list[Comparison]:
-    """The contrasts as the report leads with them: gains, losses, the unresolved, the rest."""
-    order = {"better": 0, "worse": int(result.question.better != "unknown"), "inconclusive": 2}
-    return sorted(result.comparisons, key=lambda c: (order.get(c.verdict, 3), -abs(c.estimate)))
-
-
-def best_first(rows: Sequence[Estimated], question: Question) -> tuple[Estimated, ...]:
-    """Sort each group's rows, from the best estimate to the worst."""
-    groups = (list(members) for _, members in groupby(rows, key=lambda row: row.group))
-    sign = gain(question)
-    return tuple(row for own in groups for row in sorted(own, key=lambda r: -sign * r.estimate))

@@ -1,4 +1,4 @@
-"""How the examples' labels pull the answers: recency and majority-label bias."""
+"""How the examples' labels move the answers: recency and majority-label bias."""
 
 import math
 import shlex
@@ -19,7 +19,7 @@ FEWEST_SETS = 6
 
 
 @dataclass(frozen=True)
-class Pull:
+class Slope:
     """A rise in a class's share of the predictions. With too few sets the ends are infinite."""
 
     estimate: float
@@ -59,9 +59,9 @@ class LabelBias:
     patterns, endings
         The prompts by all of their examples' labels, and by the last one alone.
     recency
-        The pull of being the last example's class, at the same count of each class.
+        The effect of being the last example's class, at the same count of each class.
     majority
-        The pull of one more example of a class, with the same last example.
+        The effect of one more example of a class, with the same last example.
         Each is ``None`` if the prompts do not vary in a way that tells it.
     """
 
@@ -69,8 +69,8 @@ class LabelBias:
     level: str
     patterns: tuple[Pattern, ...]
     endings: tuple[Pattern, ...]
-    recency: Pull | None
-    majority: Pull | None
+    recency: Slope | None
+    majority: Slope | None
     n_sets: int
 
 
@@ -131,14 +131,14 @@ def _bias(level: Predictions, shown: list[tuple[str, ...]], alpha: float) -> Lab
     terms = {name: term for name, term in terms.items() if np.ptp(term, axis=0).any()}
     if np.array_equal(last, counts):
         terms.pop("majority", None)
-    pulls = dict(zip(terms, _regress([*terms.values()], shares, sets, alpha), strict=False))
+    slopes = dict(zip(terms, _regress([*terms.values()], shares, sets, alpha), strict=False))
     return LabelBias(
         group=level.group,
         level=level.level,
         patterns=_patterns(shown, shares, classes, is_ending=False),
         endings=_patterns([labels[-1:] for labels in shown], shares, classes, is_ending=True),
-        recency=pulls.get("recency"),
-        majority=pulls.get("majority"),
+        recency=slopes.get("recency"),
+        majority=slopes.get("majority"),
         n_sets=int(sets.max()) + 1,
     )
 
@@ -158,7 +158,7 @@ def _patterns(
     )
 
 
-def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> list[Pull]:
+def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> list[Slope]:
     """Fit the slopes, with an intercept for each class; none if the terms are collinear."""
     if not terms:
         return []
@@ -182,13 +182,13 @@ def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> 
     parts = zip(whole[0] - sizes, whole[1] - sums, whole[2] - products, strict=True)
     fits = [slopes(*part) for part in parts] if n_sets >= FEWEST_SETS else [None]
     if any(fit is None for fit in fits):
-        return [Pull(estimate, -math.inf, math.inf) for estimate in estimates.tolist()]
+        return [Slope(estimate, -math.inf, math.inf) for estimate in estimates.tolist()]
     return _jackknife(estimates, np.array(fits), alpha)
 
 
-def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Pull]:
+def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Slope]:
     """Give pseudo-values, from ``fits`` (sets, terms) that each lack one set, to the usual test."""
     pseudo = estimates + (len(fits) - 1) * (fits.mean(axis=0) - fits)
     low, high = np.clip(infer_balanced(pseudo.T[:, :, None, None]).interval(alpha), -1, 1)
     ends = zip(np.minimum(low, estimates), np.maximum(high, estimates), strict=True)
-    return [Pull(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]
+    return [Slope(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]

@@ -8,8 +8,8 @@ from shotstats.analysis.results import Comparisons
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_estimate
 from shotstats.reports.figures.style import axes, label, label_rows, styled
-from shotstats.reports.topics.design import join, outcome_name
-from shotstats.reports.topics.joint_text import source_name
+from shotstats.reports.topics.design import outcome_name
+from shotstats.reports.topics.joint import share_name
 
 #: Items differ from each other far more than prompts do, and would flatten the other rows.
 _OF_ITEMS = ("item", "residual")
@@ -19,11 +19,6 @@ def prompt_shares(joint: Joint) -> list[Share]:
     """The sources that move a whole prompt's mean, the largest first."""
     shares = [share for share in joint.budget if share.source.split(":")[-1] not in _OF_ITEMS]
     return sorted(shares, key=lambda share: -share.estimate)
-
-
-def share_name(share: Share, result: Comparisons) -> str:
-    """Name a source, with those that the design merges into it."""
-    return join([source_name(name, result) for name in (share.source, *share.merged)])
 
 
 @styled

@@ -4,18 +4,17 @@ from dataclasses import dataclass
 
 from shotstats.reports.document.blocks import Block, Section
 from shotstats.reports.results import Results
+from shotstats.reports.topics.answers import answers_section
 from shotstats.reports.topics.audit import audit_caveats, audit_section
-from shotstats.reports.topics.effects import effects_section
-from shotstats.reports.topics.labels import answers_section, bias_section
+from shotstats.reports.topics.calibration import calibration_section
+from shotstats.reports.topics.comparisons.section import effects_section
+from shotstats.reports.topics.label_bias import bias_section
 from shotstats.reports.topics.means import means_section
-from shotstats.reports.topics.mechanism import (
-    calibration_section,
-    ranking_section,
-)
 from shotstats.reports.topics.methods import methods_paragraph, methods_section
 from shotstats.reports.topics.opening import opening, scope_line, title, warnings
 from shotstats.reports.topics.power import power_section, settle_sentence
 from shotstats.reports.topics.provenance import checks_section, provenance_section
+from shotstats.reports.topics.ranking import ranking_section
 from shotstats.reports.topics.rates import rates_section
 from shotstats.reports.topics.rates_text import Rates, account
 from shotstats.reports.topics.references import bibtex

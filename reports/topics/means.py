@@ -1,22 +1,97 @@
-"""Each level's own mean, and models and shot counts side by side."""
+"""Each level's own mean."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from shotstats.analysis.results import Comparisons
-from shotstats.reports.document.blocks import Block, Plot, Section
-from shotstats.reports.document.numbers import Units, confidence
-from shotstats.reports.figures.means import plot_means
-from shotstats.reports.results import Results, best_first, by_interest
-from shotstats.reports.topics.comparison_text import verdict_caveats
-from shotstats.reports.topics.design import join, outcome_name
-from shotstats.reports.topics.interaction_text import interaction_sentence, subtraction
-from shotstats.reports.topics.phrases import mean_name, prose, size_of, tally_sentence
-from shotstats.reports.topics.row_plots import row_plots
-from shotstats.reports.topics.summary_text import summary_table
-from shotstats.reports.topics.tables import MAIN_ROWS, contrast_table, numbers, tabular
+import pandas as pd
+
+from shotstats.analysis.means.wins import WinRate
+from shotstats.analysis.results import Mean, Summary
+from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
+from shotstats.reports.document.numbers import Units, confidence, number
+from shotstats.reports.topics.comparisons.across import across_section
+from shotstats.reports.topics.design import group_name, join, outcome_name, scope_sentence, varying
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.prose import mean_name, prose, size_of
+from shotstats.reports.topics.sorting import best_first
+from shotstats.reports.topics.tables import MAIN_ROWS, numbers, tabular
+
+if TYPE_CHECKING:
+    from shotstats.reports.results import Results
+
+_METHODS = {
+    "wilson": "Wilson",
+    "t": "Student's t",
+    "model": "mixed model",
+    "bootstrap": "bootstrap",
+}
 
 
-def means_section(results: Results) -> Section:
+def summary_rows(result: Summary) -> pd.DataFrame:
+    """One row a mean."""
+    return pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means])
+
+
+def summary_blocks(result: Summary, caveats: Sequence[object] = ()) -> list[Block]:
+    """What `shotstats summary` prints."""
+    group, names = result.means[0].group, varying(mean.group for mean in result.means)
+    shared = group_name(group, [name for name in group if name not in names])
+    title = f"Mean of {outcome_name(result.question)}" + (f" ({shared})" if shared else "")
+    prose = Paragraph(*summary_sentences(result), *map(str, caveats))
+    return [Section(title, [summary_table(result), prose])]
+
+
+def summary_table(result: Summary) -> Tabular:
+    """The table of every level's mean."""
+    means, question = result.means, result.question
+    units = Units(result.scale).fitted(0, min(mean.high - mean.low for mean in means))
+    names = varying(mean.group for mean in means)
+    columns = [(name, "l", [str(mean.group.get(name, "")) for mean in means]) for name in names]
+    columns += [
+        (question.factor, "l", [mean.level for mean in means]),
+        ("mean", "r", [units.value(mean.estimate) for mean in means]),
+        (f"{confidence(question.alpha)} CI", "r", [mean_interval(mean, units) for mean in means]),
+    ]
+    for name, counts in (
+        ("paraphrases", [mean.scope.n_phrases * (mean.scope.n_phrases > 1) for mean in means]),
+        ("sets", [mean.scope.n_sets for mean in means]),
+        ("items", [mean.scope.n_items for mean in means]),
+        ("missing", [mean.n_missing for mean in means]),
+    ):
+        if any(counts):
+            columns.append((name, "r", [number(n) if n else "" for n in counts]))
+    columns.append(("interval", "l", ["" if m.too_few else _METHODS[m.method] for m in means]))
+    return Tabular.from_columns(columns)
+
+
+def summary_sentences(result: Summary) -> list[str]:
+    """Say what the intervals generalise to, and what they must not be used for."""
+    scopes: dict[str, Mean] = {}
+    for mean in result.means:
+        if not mean.too_few:
+            scopes.setdefault(scope_sentence(mean.scope), mean)
+    names = varying(mean.group for mean in result.means)
+    sentences = list(scopes)
+    if len(scopes) > 1:
+        sentences = [
+            f"For rows like {group_name({**m.group, 'level': m.level}, [*names, 'level'])}: "
+            f"{text[0].lower()}{text[1:]}"
+            for text, m in scopes.items()
+        ]
+    if any(mean.method == "bootstrap" and 1 < mean.scope.n_sets < 30 for mean in result.means):
+        sentences.append("With under 30 sets, the bootstrap is too narrow: prefer the default.")
+    if len({mean.level for mean in result.means}) > 1:
+        sentences.append("Overlap does not show whether two levels differ; `compare` pairs them.")
+    return sentences
+
+
+def mean_interval(mean: Mean | WinRate, units: Units) -> str:
+    """The interval of a mean, for a table."""
+    return "too few to estimate" if mean.too_few else units.value_interval(mean.low, mean.high)
+
+
+def means_section(results: "Results") -> Section:
     """The means, and how the effects change from group to group."""
     question, rows = results.question, best_first(results.summary.means, results.question)
     blocks: list[Block] = []
@@ -31,13 +106,17 @@ def means_section(results: Results) -> Section:
     )
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
-    blocks += [_across(name, result) for name, result in results.across.items()]
+    blocks += [across_section(result, name) for name, result in results.across.items()]
     names = join([question.factor, *results.groups.columns])
     return Section(f"{mean_name(question)} by {names}", blocks)
 
 
-def mean_plots(results: Results) -> list[Plot]:
+def mean_plots(results: "Results") -> list[Plot]:
     """The figures of every mean."""
+    # The terminal uses this module too, and must not wait for matplotlib.
+    from shotstats.reports.figures.means import plot_means
+    from shotstats.reports.topics.row_plots import row_plots
+
     summary, question, units = results.summary, results.question, Units(results.summary.scale)
     rows = best_first(summary.means, question)
     answers = results.diagnosis.answers if question.outcome.startswith("correct") else ()
@@ -62,14 +141,17 @@ def mean_plots(results: Results) -> list[Plot]:
     )
 
 
-def _across(name: str, result: Comparisons) -> Section:
-    lead = by_interest(result)[0]
-    which = subtraction(result, name)
-    caption = (
-        f"How much each effect changes across {name}{which}: a difference of differences, paired "
-        "on the items and sets that the two sides share."
-    )
-    first = interaction_sentence(lead, result, name)
-    text = prose(first, *verdict_caveats(lead, result), tally_sentence(result))
-    table = contrast_table(f"across-{name}", caption, result)
-    return Section(f"Does the effect change across {name.removesuffix('s')}s?", [*text, table])
+def _row(mean: Mean) -> dict[str, Any]:
+    return {
+        "level": mean.level,
+        "estimate": mean.estimate,
+        "low": mean.low,
+        "high": mean.high,
+        "n_items": mean.scope.n_items,
+        "n_sets": mean.scope.n_sets,
+        "n_phrases": mean.scope.n_phrases,
+        "n_rows": mean.n_rows,
+        "n_missing": mean.n_missing,
+        "method": mean.method,
+        "too_few": mean.too_few,
+    }

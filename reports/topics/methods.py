@@ -12,7 +12,7 @@ from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbati
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join, outcome_name, quoted
-from shotstats.reports.topics.phrases import plural, prose, singular, size_of
+from shotstats.reports.topics.prose import plural, prose, singular, size_of
 from shotstats.reports.topics.rates import rates_method
 from shotstats.reports.topics.references import bibtex
 from shotstats.study.file import model_name

@@ -8,28 +8,29 @@ from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph
 from shotstats.reports.document.numbers import Units, confidence
-from shotstats.reports.results import Results, best_first, by_interest
-from shotstats.reports.topics.comparison_text import (
+from shotstats.reports.results import Results
+from shotstats.reports.topics.comparisons.section import FIRST_ROWS, effect_plots
+from shotstats.reports.topics.comparisons.sentences import (
     effect_sentence,
     estimate_with_interval,
     sign_sentence,
+    tally_sentence,
     units_of,
     verdict_caveats,
     verdict_word,
 )
 from shotstats.reports.topics.design import join, outcome_name, quoted, scope_sentence
-from shotstats.reports.topics.effects import FIRST_ROWS, effect_plots
 from shotstats.reports.topics.means import mean_plots
-from shotstats.reports.topics.phrases import (
+from shotstats.reports.topics.prose import (
+    in_group,
     mean_name,
     plural,
     prose,
     singular,
     size_of,
-    tally_sentence,
     where,
-    within,
 )
+from shotstats.reports.topics.sorting import best_first, by_interest
 
 _MOST_SENTENCES = 3
 _MOST_NAMED = 3
@@ -118,7 +119,7 @@ def _titled(name: str, factor: str) -> str:
 def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragraph]:
     lead, *rest = by_interest(result)
     first = prose(
-        within(lead.group, results, effect_sentence(lead, result)),
+        in_group(lead.group, results, effect_sentence(lead, result)),
         sign_sentence(lead, result),
         *verdict_caveats(lead, result),
         "" if lead.too_few else scope_sentence(lead.scope),

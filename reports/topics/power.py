@@ -8,7 +8,6 @@ from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
 from shotstats.reports.document.numbers import confidence
 from shotstats.reports.figures.power import curved, plot_power
-from shotstats.reports.topics.phrases import prose
 from shotstats.reports.topics.power_tables import designs_table, plans_table
 from shotstats.reports.topics.power_text import (
     aim,
@@ -21,6 +20,7 @@ from shotstats.reports.topics.power_text import (
     subject,
     weakness_sentence,
 )
+from shotstats.reports.topics.prose import prose
 
 
 def settle_sentence(result: Plans, compared: Comparisons) -> str:

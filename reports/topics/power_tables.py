@@ -13,7 +13,7 @@ from shotstats.analysis.planning.sizing import MOST
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import chance, confidence, number
 from shotstats.reports.document.terminal import to_text, visible
-from shotstats.reports.topics.comparison_text import MOST_PARAGRAPHS
+from shotstats.reports.topics.comparisons.sentences import MOST_PARAGRAPHS
 from shotstats.reports.topics.design import (
     outcome_name,
     paragraph,

@@ -20,7 +20,7 @@ from shotstats.reports.topics.design import (
     quoted,
     varying,
 )
-from shotstats.reports.topics.summary_text import mean_interval
+from shotstats.reports.topics.means import mean_interval
 
 Rates = WinRates | JudgedRates | StratifiedMeans
 

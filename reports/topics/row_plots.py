@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from shotstats.reports.document.blocks import Plot
 from shotstats.reports.figures.style import label, label_rows, rows_height
-from shotstats.reports.results import Results, Row
+from shotstats.reports.results import Results
+from shotstats.reports.topics.sorting import Row
 
 _MOST_PANELS = 4
 _MOST_FIGURES = 4

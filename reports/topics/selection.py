@@ -8,7 +8,7 @@ from shotstats.reports.document.blocks import Section, Tabular
 from shotstats.reports.document.numbers import Units, chance
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import quoted
-from shotstats.reports.topics.phrases import prose, singular, where
+from shotstats.reports.topics.prose import prose, singular, where
 from shotstats.reports.topics.tables import numbers, tabular
 
 

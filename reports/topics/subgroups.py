@@ -8,10 +8,11 @@ from shotstats.analysis.results import Comparisons
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, pvalue
-from shotstats.reports.results import Results, by_interest
-from shotstats.reports.topics.comparison_text import verdict_word
+from shotstats.reports.results import Results
+from shotstats.reports.topics.comparisons.sentences import verdict_word
 from shotstats.reports.topics.design import join, outcome_name, quoted
-from shotstats.reports.topics.phrases import prose, singular, where
+from shotstats.reports.topics.prose import prose, singular, where
+from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import columns, interval_cell, numbers, tabular
 
 _MOST_NAMED = 3

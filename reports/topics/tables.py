@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.results import Comparison
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import Units
-from shotstats.reports.results import Leveled, Results, Row, by_interest
-from shotstats.reports.topics.comparison_text import comparison_table
 from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.sorting import Leveled, Row, by_interest, row_key
+
+if TYPE_CHECKING:
+    from shotstats.reports.results import Results
 
 #: How many rows the page shows of the main tables, and of the others.
 MAIN_ROWS = 60
@@ -33,7 +35,7 @@ def numbers(rows: Iterable[Any]) -> pd.DataFrame:
 
 
 def columns(
-    rows: Sequence[Row], results: Results, cells: Mapping[str, Callable[[Row], str]]
+    rows: Sequence[Row], results: "Results", cells: Mapping[str, Callable[[Row], str]]
 ) -> Tabular:
     """A table whose rows are named by group and level, with a column of numbers for each cell."""
     header = [*results.groups.columns, results.question.factor]
@@ -44,14 +46,14 @@ def columns(
     return Tabular([*header, *cells], lines, "l" * len(header) + "r" * len(cells))
 
 
-def leading_first(rows: Sequence[Row], results: Results) -> Sequence[Row]:
+def leading_first(rows: Sequence[Row], results: "Results") -> Sequence[Row]:
     """Order rows that will be cut so that the baseline's and the leading contrasts' stay."""
     if len(rows) <= OTHER_ROWS or results.comparisons is None:
         return rows
     baseline = [row for row in results.in_focus(rows) if row.level == results.question.baseline]
     ranked: list[Leveled] = [*baseline, *by_interest(results.comparisons)]
-    rank = {(*row.group.items(), row.level): at for at, row in enumerate(ranked)}
-    return sorted(rows, key=lambda row: rank.get((*row.group.items(), row.level), len(rank)))
+    rank = {row_key(row): at for at, row in enumerate(ranked)}
+    return sorted(rows, key=lambda row: rank.get(row_key(row), len(rank)))
 
 
 def interval_cell(each: Comparison, units: Units) -> str:
@@ -67,11 +69,3 @@ def tabular(
     if len(rows) > most:
         caption += f" These are the first {most} of {len(rows):,} rows; tables/{name}.csv has all."
     return replace(table, name=name, caption=caption, rows=rows[:most], data=data)
-
-
-def contrast_table(
-    name: str, caption: str, result: Comparisons, *, most: int = OTHER_ROWS
-) -> Tabular:
-    """The table that `shotstats compare` prints. If it is cut, the leading contrasts stay."""
-    rows = result.comparisons if len(result.comparisons) <= most else by_interest(result)
-    return tabular(name, caption, comparison_table(result, rows), numbers(rows), most=most)

@@ -12,14 +12,19 @@ from shotstats.analysis.results import Comparisons
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
-from shotstats.reports.figures.budget import plot_budget, prompt_shares, share_name
+from shotstats.reports.figures.budget import plot_budget, prompt_shares
 from shotstats.reports.figures.orders import plot_orders
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import design_size, outcome_name, quoted
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.joint_text import budget_sentence, budget_table, omnibus_sentence
-from shotstats.reports.topics.phrases import prose, where
+from shotstats.reports.topics.joint import (
+    budget_sentence,
+    budget_table,
+    omnibus_sentence,
+    share_name,
+)
+from shotstats.reports.topics.prose import prose, where
 from shotstats.reports.topics.tables import columns, tabular
 
 _MOST_SETS_DRAWN = 20

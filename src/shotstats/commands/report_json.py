@@ -4,8 +4,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from shotstats.commands.compare import comparison_rows, joint_fields
 from shotstats.reports.results import Input, Results
+from shotstats.reports.topics.comparisons.rows import comparison_rows
+from shotstats.reports.topics.joint import joint_fields
 from shotstats.reports.topics.provenance import analysis_versions
 from shotstats.study.file import model_name
 

@@ -24,7 +24,8 @@ from shotstats.design.columns import KEYS
 from shotstats.errors import ShotstatsError
 from shotstats.metrics import METRICS
 from shotstats.readers.tables.columns import OURS
-from shotstats.reports.results import Input, Results, by_interest
+from shotstats.reports.results import Input, Results
+from shotstats.reports.topics.sorting import by_interest
 from shotstats.runs.folder import RunFolder
 from shotstats.study.data import file_hash
 from shotstats.table import Source, Table

@@ -1,19 +1,16 @@
 """``shotstats.summary``."""
 
-from typing import Any, Unpack
-
-import pandas as pd
+from typing import Unpack
 
 from shotstats.analysis.means.summary import summarise
-from shotstats.analysis.results import Mean, Summary
+from shotstats.analysis.results import Summary
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import Shares, Strata, TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.commands.rates import rates_of
-from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.means import summary_blocks, summary_rows
 from shotstats.reports.topics.rates_text import Rates
-from shotstats.reports.topics.summary_text import summary_blocks
 
 
 @command
@@ -37,6 +34,7 @@ def summary(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> frame = pd.DataFrame({"wording": "plain", "correct": [1] * 255 + [0] * 145})
     >>> summary(frame).to_frame()[["level", "estimate", "low", "high"]].round(4)
        level  estimate     low    high
@@ -54,23 +52,7 @@ def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
         result=result,
         blocks=lambda: summary_blocks(result, table.caveats),
         key="summary",
-        rows=pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means]),
+        rows=summary_rows(result),
         extra={**question_fields(inputs.question), "caveats": table.caveats},
         notes=(*table.notes, *result.notes),
     )
-
-
-def _row(mean: Mean) -> dict[str, Any]:
-    return {
-        "level": mean.level,
-        "estimate": mean.estimate,
-        "low": mean.low,
-        "high": mean.high,
-        "n_items": mean.scope.n_items,
-        "n_sets": mean.scope.n_sets,
-        "n_phrases": mean.scope.n_phrases,
-        "n_rows": mean.n_rows,
-        "n_missing": mean.n_missing,
-        "method": mean.method,
-        "too_few": mean.too_few,
-    }

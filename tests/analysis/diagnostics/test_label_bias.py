@@ -25,15 +25,17 @@ def plain_slopes(frame):
     return np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0][:2]
 
 
-def test_the_pulls_are_least_squares_with_a_jackknife_over_sets(study):
+def test_the_slopes_are_least_squares_with_a_jackknife_over_sets(study):
     frame = study(1.0, classes=CLASSES, recency=1.0).query("wording == 'a'")
     (bias,) = label_bias(frame, Question())
     fits = [plain_slopes(frame[frame["set"] != left]) for left in range(10)]
     reach = t.ppf(0.975, 9) * np.sqrt(9 * np.var(fits, axis=0))
-    pulls = bias.recency, bias.majority
-    assert [pull.estimate for pull in pulls] == pytest.approx(plain_slopes(frame))
+    slopes = bias.recency, bias.majority
+    assert [slope.estimate for slope in slopes] == pytest.approx(plain_slopes(frame))
     # The widening for skew makes each side somewhat longer than plain t's.
-    sides = np.array([(pull.estimate - pull.low, pull.high - pull.estimate) for pull in pulls])
+    sides = np.array(
+        [(slope.estimate - slope.low, slope.high - slope.estimate) for slope in slopes]
+    )
     assert sides / reach[:, None] == pytest.approx(1.22, abs=0.16)
     assert bias.recency.low > 0
 
@@ -42,7 +44,7 @@ def test_no_bias_is_found_where_there_is_none(study):
     found = [
         b for seed in range(60) for b in label_bias(study(1, n_items=20, rng=seed), Question())
     ]
-    claims = [pull.low * pull.high > 0 for b in found for pull in (b.recency, b.majority)]
+    claims = [slope.low * slope.high > 0 for b in found for slope in (b.recency, b.majority)]
     assert np.mean(claims) <= 0.09  # 5%, plus 3 SE
 
 

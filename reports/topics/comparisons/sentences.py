@@ -1,26 +1,22 @@
-"""Sentences and tables for comparisons, as plain text."""
+"""What there is to say of a contrast."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
 from shotstats.analysis.contrasts.verdict import within_margin
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
-from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, pvalue, times
+from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, times
 from shotstats.reports.topics.design import (
-    design_size,
-    group_name,
     join,
     outcome_name,
     quoted,
     scope_sentence,
     term_name,
-    varying,
 )
-from shotstats.reports.topics.groups import GroupNames
+from shotstats.reports.topics.sorting import by_interest
 
 MOST_PARAGRAPHS = 8
 
@@ -168,68 +164,6 @@ def adjustment_sentence(result: Comparisons) -> str:
     )
 
 
-def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = None) -> Tabular:
-    """The table of ``rows``, or of every contrast."""
-    rows, question = result.comparisons if rows is None else rows, result.question
-    units = Units(result.scale).fitted(0, min(each.high - each.low for each in rows))
-    groups = GroupNames(each.group for each in rows)
-    many_baselines = len({each.baseline for each in rows}) > 1
-    columns = [
-        (name, "l", [groups.value(name, each.group.get(name, "")) for each in rows])
-        for name in groups.columns
-    ]
-    columns.append((question.factor, "l", [each.level for each in rows]))
-    if many_baselines:
-        columns.append(("against", "l", [each.baseline for each in rows]))
-    effect = units.heading("effect")
-    columns += [
-        (effect, "r", [units.number(each.estimate, signed=True) for each in rows]),
-        (f"{confidence(question.alpha)} CI", "r", [_interval(each, units) for each in rows]),
-        ("p", "r", [pvalue(each.pvalue, alpha=question.alpha) for each in rows]),
-    ]
-    if len(result.comparisons) > 1:
-        adjusted = [pvalue(each.pvalue_adjusted, alpha=question.alpha) for each in rows]
-        columns.append(("Holm p", "r", adjusted))
-    if any(each.sign_unit for each in rows):
-        tests = [each.sign_test for each in rows]
-        heading = "up-down-tied" if question.better == "unknown" else "won-lost-tied"
-        columns.append((heading, "r", [f"{t.wins}-{t.losses}-{t.ties}" for t in tests]))
-        columns.append(("sign p", "r", [pvalue(t.pvalue, alpha=question.alpha) for t in tests]))
-    columns.append(("verdict", "l", [verdict_word(each, result) for each in rows]))
-    return Tabular.from_columns(columns)
-
-
-def comparison_blocks(
-    result: Comparisons, caveats: Sequence[object] = (), across: str | None = None
-) -> list[Block]:
-    """What `shotstats compare` prints: for each group a table, then prose."""
-    blocks: list[Block] = []
-    for group, members in groupby(result.comparisons, key=lambda each: each.group):
-        rows = list(members)
-        baselines = {each.baseline for each in rows}
-        title = f"Effect on {outcome_name(result.question)}"
-        title += f" against {quoted(rows[0].baseline)}" if len(baselines) == 1 else ""
-        details = [group_name(group), design_size(max(rows, key=lambda each: each.n_pairs).scope)]
-        told = rows if len(result.comparisons) <= MOST_PARAGRAPHS else []
-        body: list[Block] = [
-            comparison_table(result, rows),
-            *(Paragraph(*comparison_sentences(each, result)) for each in told),
-            Paragraph(*shared_design_sentences(rows)),
-        ]
-        blocks.append(Section(f"{title} ({'; '.join(filter(None, details))})", body))
-    apart = varying(each.group for each in result.comparisons)
-    hints = [
-        f"To test whether an effect changes with the {name}, add --across {name}."
-        for name in apart
-        if name in ("model", "shots") and name != across
-    ]
-    return [*blocks, Paragraph(adjustment_sentence(result), *map(str, caveats), *hints)]
-
-
-def _interval(each: Comparison, units: Units) -> str:
-    return "too few to estimate" if each.too_few else units.interval(each.low, each.high)
-
-
 def comparison_sentences(each: Comparison, result: Comparisons) -> list[str]:
     """All that there is to say of one contrast; some sentences may be empty."""
     return [
@@ -255,3 +189,13 @@ def shared_design_sentences(rows: Sequence[Comparison]) -> list[str]:
 def _some(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     return join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3:,} more"])
+
+
+def tally_sentence(result: Comparisons) -> str:
+    """Count the verdicts; empty if there is only one comparison."""
+    tally = Counter(verdict_word(each, result) for each in by_interest(result))
+    verdicts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in tally.items()]
+    if len(tally) > 1:
+        return f"Of {tally.total():,} comparisons, {join(verdicts)}."
+    every = "Both" if tally.total() == 2 else f"All {tally.total():,}"
+    return f"{every} comparisons are {next(iter(tally))}." if tally.total() > 1 else ""

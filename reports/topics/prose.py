@@ -1,15 +1,16 @@
 """Pieces of sentences that several sections share."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparisons, Group, Scope
+from shotstats.analysis.results import Group, Scope
 from shotstats.reports.document.blocks import Paragraph
-from shotstats.reports.results import Results, by_interest
-from shotstats.reports.topics.comparison_text import verdict_word
-from shotstats.reports.topics.design import design_size, join, outcome_name
+from shotstats.reports.topics.design import design_size, outcome_name
+
+if TYPE_CHECKING:
+    from shotstats.reports.results import Results
 
 _NOUNS = ("wording", "model", "task", "prompt", "system")
 
@@ -47,23 +48,13 @@ def size_of(scopes: Sequence[Scope]) -> str:
     return ("up to " if len(sizes) > 1 else "") + design_size(largest)
 
 
-def where(group: Group, results: Results) -> str:
+def where(group: Group, results: "Results") -> str:
     """Name ``group`` in brackets, after a space, if the report has several."""
     name = results.groups.of(group)
     return f" ({name})" if name else ""
 
 
-def within(group: Group, results: Results, sentence: str) -> str:
+def in_group(group: Group, results: "Results", sentence: str) -> str:
     """Open ``sentence`` with its group, if the report has several."""
     name = results.groups.of(group)
     return f"With {name}: {sentence[0].lower()}{sentence[1:]}" if name else sentence
-
-
-def tally_sentence(result: Comparisons) -> str:
-    """Count the verdicts; empty if there is only one comparison."""
-    tally = Counter(verdict_word(each, result) for each in by_interest(result))
-    verdicts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in tally.items()]
-    if len(tally) > 1:
-        return f"Of {tally.total():,} comparisons, {join(verdicts)}."
-    every = "Both" if tally.total() == 2 else f"All {tally.total():,}"
-    return f"{every} comparisons are {next(iter(tally))}." if tally.total() > 1 else ""

@@ -9,8 +9,8 @@ from shotstats.analysis.question import Question
 from shotstats.analysis.scale import RATE
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.document.terminal import to_text
-from shotstats.reports.topics.comparison_text import (
-    comparison_blocks,
+from shotstats.reports.topics.comparisons.answer import comparison_blocks
+from shotstats.reports.topics.comparisons.sentences import (
     design_sentences,
     effect_sentence,
     sign_sentence,

@@ -1,7 +1,11 @@
-"""Sentences and tables for the joint models and the variance budget, as plain text."""
+"""The joint models and the variance budget."""
+
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
+from shotstats.analysis.contrasts.budget import Share
 from shotstats.analysis.contrasts.joint import LEVEL, Effect, Joint, Reason
 from shotstats.analysis.results import Comparisons
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
@@ -13,6 +17,7 @@ from shotstats.reports.topics.design import (
     quoted,
     term_name,
 )
+from shotstats.reports.topics.groups import with_group
 
 _REASONS: dict[Reason, str] = {
     "adjustment": "the verdict is adjusted for the other comparisons, and the model's p is not",
@@ -98,7 +103,7 @@ def budget_table(joint: Joint, result: Comparisons) -> Tabular:
     units = Units(result.scale).fitted(0, widths[len(widths) // 2])
     rows = [
         [
-            join([source_name(name, result) for name in (share.source, *share.merged)]),
+            share_name(share, result),
             units.number(share.estimate),
             units.interval(share.low, share.high),
         ]
@@ -140,3 +145,25 @@ def joint_blocks(joint: Joint, result: Comparisons) -> list[Block]:
             [budget_table(joint, result), Paragraph(budget_sentence(joint, result), limit)],
         ),
     ]
+
+
+def joint_fields(joint: Joint, result: Comparisons) -> dict[str, Any]:
+    """One group's joint models, for JSON."""
+    fields = asdict(joint)
+    del fields["group"]
+    for share in fields["budget"]:
+        share["source"] = source_name(share["source"], result)
+        share["merged"] = [source_name(name, result) for name in share["merged"]]
+    for model in filter(None, (fields["linear"], fields["logistic"])):
+        variances = model["variances"].items()
+        model["variances"] = {k.replace(LEVEL, result.question.factor): v for k, v in variances}
+    if joint.logistic:
+        names = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+        for row, effect in zip(fields["logistic"]["effects"], joint.logistic.effects, strict=True):
+            row.update(zip(names, odds_ratios(effect), strict=True))
+    return with_group(joint.group, fields)
+
+
+def share_name(share: Share, result: Comparisons) -> str:
+    """Name a source, with those that the design merges into it."""
+    return join([source_name(name, result) for name in (share.source, *share.merged)])

@@ -1,4 +1,4 @@
-"""Each level against the baseline."""
+"""The report's section on the contrasts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,24 +10,19 @@ from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Plot, Section
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.figures.effects import plot_effects
-from shotstats.reports.results import Results, best_first, by_interest
-from shotstats.reports.topics.comparison_text import (
+from shotstats.reports.results import Results
+from shotstats.reports.topics.comparisons.rows import contrast_table
+from shotstats.reports.topics.comparisons.sentences import (
     adjustment_sentence,
     comparison_sentences,
     shared_design_sentences,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.phrases import prose, singular, size_of, within
+from shotstats.reports.topics.prose import in_group, prose, singular, size_of
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
-from shotstats.reports.topics.tables import (
-    MAIN_ROWS,
-    columns,
-    contrast_table,
-    leading_first,
-    numbers,
-    tabular,
-)
+from shotstats.reports.topics.sorting import best_first, by_interest
+from shotstats.reports.topics.tables import MAIN_ROWS, columns, leading_first, numbers, tabular
 
 #: How many contrasts the first figure holds.
 FIRST_ROWS = 8
@@ -48,7 +43,7 @@ def effects_section(results: Results, result: Comparisons) -> Section:
     ]
     for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(result)[:_MOST_DESCRIBED]:
         first, *rest = comparison_sentences(each, result)
-        blocks += prose(within(each.group, results, first), *rest)
+        blocks += prose(in_group(each.group, results, first), *rest)
     if len(rows) > FIRST_ROWS:
         drawn = rows if len(rows) <= MAIN_ROWS else by_interest(result)[:MAIN_ROWS]
         blocks += effect_plots(drawn, results, result, name="effects")

@@ -1,0 +1,70 @@
+"""Which labels the model answers with."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import pandas as pd
+
+from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
+from shotstats.analysis.scale import RATE
+from shotstats.reports.document.blocks import Section, Tabular
+from shotstats.reports.document.numbers import Units
+from shotstats.reports.results import Results
+from shotstats.reports.topics.design import join, quoted
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.prose import prose, where
+from shotstats.reports.topics.tables import columns, leading_first, tabular
+
+_RATE = Units(RATE)
+_MOST_CLASS_COLUMNS = 6
+
+
+def answers_section(results: Results) -> Section:
+    """The share of each predicted label, and the prompts that collapsed to one."""
+    rows = results.diagnosis.answers
+    if not rows:
+        return Section("", [])
+    first = results.baseline_of(rows)
+    favourite = max(first.true, key=lambda name: first.predicted[name] - first.true[name])
+    text = prose(
+        f"Under {quoted(first.level)}{where(first.group, results)}, "
+        f"{_RATE.value(first.predicted[favourite])} of the answers are {quoted(favourite)}, which "
+        f"is right for {_RATE.value(first.true[favourite])} of the items.",
+        _collapse_sentence(results.in_focus(rows)),
+    )
+    return Section("Which labels the model gives", [*text, _answers_table(favourite, results)])
+
+
+def _answers_table(favourite: str, results: Results) -> Tabular:
+    rows = results.diagnosis.answers
+    classes = list(rows[0].true)
+    shown = classes if len(classes) <= _MOST_CLASS_COLUMNS else [favourite]
+
+    def share(name: str, row: AnswerShares) -> str:
+        return _RATE.value(row.predicted[name])
+
+    cells: dict[str, Callable[[AnswerShares], str]] = {quoted(c): partial(share, c) for c in shown}
+    cells["collapsed prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
+    data = pd.DataFrame(
+        with_group(row.group, {"level": row.level, "class": name, "predicted": row.predicted[name]})
+        | {"true": row.true[name], "collapsed": row.collapsed[name], "n_prompts": row.n_prompts}
+        for row in rows
+        for name in classes
+    )
+    caption = "The share of answers in each class, and the prompts that collapsed to one answer."
+    if shown != classes:
+        caption += " The other classes are in tables/answers.csv."
+    return tabular("answers", caption, columns(leading_first(rows, results), results, cells), data)
+
+
+def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
+    n_prompts, n_collapsed = sum(r.n_prompts for r in rows), sum(r.n_collapsed for r in rows)
+    share = Units(RATE, decimals=0).value(COLLAPSE)
+    rule = f"A prompt has collapsed if it gives one answer to at least {share} of its items"
+    if not n_prompts:
+        return "The prompts have too few items each to tell a collapse to one answer."
+    if not n_collapsed:
+        return f"{rule}; none did."
+    tally = {name: sum(row.collapsed[name] for row in rows) for name in rows[0].collapsed}
+    targets = join([f"{n:,} to {quoted(name)}" for name, n in tally.items() if n])
+    return f"{rule}. Over all levels, {n_collapsed:,} of {n_prompts:,} did: {targets}."

@@ -1,0 +1,63 @@
+"""What contextual calibration changes."""
+
+from dataclasses import replace
+
+from shotstats.analysis.results import Comparisons
+from shotstats.reports.document.blocks import Block, Section
+from shotstats.reports.results import Results
+from shotstats.reports.topics.comparisons.rows import contrast_table
+from shotstats.reports.topics.comparisons.sentences import (
+    effect_sentence,
+    estimate_with_interval,
+    tally_sentence,
+    verdict_caveats,
+    verdict_word,
+)
+from shotstats.reports.topics.design import outcome_name, quoted
+from shotstats.reports.topics.prose import in_group, prose, singular, where
+from shotstats.reports.topics.sorting import by_interest, row_key
+
+
+def calibration_section(results: Results) -> Section:
+    """What calibration does to each level, and to the differences between them."""
+    found, question = results.diagnosis.calibration, results.question
+    if found is None:
+        return Section("", [])
+    effect, outcome = _by_level(found.effect, question.factor), outcome_name(question)
+    lead = by_interest(effect)[0]
+    blocks: list[Block] = [
+        *prose(
+            "Contextual calibration divides out the label probabilities that a prompt gives to "
+            "content-free items (Zhao et al. 2021).",
+            f"Under {quoted(lead.level)}{where(lead.group, results)}, it changes {outcome} by "
+            f"{estimate_with_interval(lead, effect)}: the verdict is {verdict_word(lead, effect)}.",
+            *verdict_caveats(lead, effect),
+            tally_sentence(effect),
+        ),
+        contrast_table("calibration", f"Change in {outcome} from calibrating.", effect),
+    ]
+    if after := found.after:
+        headline = row_key(by_interest(results.comparisons or after)[0])
+        lead = max(by_interest(after), key=lambda each: row_key(each) == headline)
+        blocks += prose(
+            f"Calibrating every {singular(question.factor)} gives a second set of comparisons.",
+            in_group(lead.group, results, effect_sentence(lead, after)),
+            *verdict_caveats(lead, after),
+            tally_sentence(after),
+        )
+        caption = f"Change in {outcome_name(after.question)} from {quoted(lead.baseline)}."
+        blocks.append(contrast_table("calibrated-comparisons", caption, after))
+    return Section("Calibration", blocks)
+
+
+def _by_level(effect: Comparisons, factor: str) -> Comparisons:
+    """Name each row for the level that was calibrated, since all rows are "calibrated"."""
+    rows = tuple(
+        replace(
+            each,
+            level=str(each.group[factor]),
+            group={name: value for name, value in each.group.items() if name != factor},
+        )
+        for each in effect.comparisons
+    )
+    return replace(effect, comparisons=rows, question=replace(effect.question, factor=factor))

@@ -18,6 +18,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from shotstats.errors import ShotstatsError
+from shotstats.runs.atomic import replacing
 
 _LOG = logging.getLogger(__name__)
 
@@ -167,7 +168,6 @@ def _write_launcher(launcher: Path, prefix: Path) -> None:
         f"export {name}={shlex.quote(path)}" for name, path in _conda_variables(prefix).items()
     ]
     program = shlex.quote(str(prefix / "bin" / "quarto"))
-    draft = launcher.with_suffix(".draft")
-    draft.write_text("\n".join(["#!/bin/sh", *exports, f'exec {program} "$@"', ""]), "utf-8")
-    draft.chmod(0o755)
-    draft.replace(launcher)
+    with replacing(launcher) as file:
+        file.write("\n".join(["#!/bin/sh", *exports, f'exec {program} "$@"', ""]).encode())
+        os.fchmod(file.fileno(), 0o755)

@@ -12,11 +12,8 @@ from shotstats.reports.document.blocks import Section, Tabular
 from shotstats.reports.document.exports import to_csv, to_latex
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.figures.saving import figure_files
-from shotstats.reports.publish.folder import check_folder, publish
+from shotstats.reports.publish.folder import PAGES, check_folder, has_pages, publish
 from shotstats.reports.publish.quarto import Quarto, QuartoError, find_quarto
-
-#: Each rendered file, and the Quarto format that makes it.
-PAGES = {"report.html": "html", "report.pdf": "typst"}
 
 _STYLE = resources.files("shotstats.reports.publish") / "style"
 
@@ -41,13 +38,13 @@ def source_files(report: Section) -> dict[str, bytes]:
 
 def write_report(
     report: Section, folder: Path, *, extra: Mapping[str, str], overwrite: bool = False
-) -> Quarto:
-    """Write ``report`` and the ``extra`` text files to ``folder``; return the Quarto used.
+) -> None:
+    """Write ``report`` and the ``extra`` text files to ``folder``.
 
     Raises
     ------
     QuartoError
-        After everything but the HTML and PDF has been saved.
+        With an earlier report left whole or, if there is none, all but the pages saved.
     """
     files = source_files(report) | {name: text.encode() for name, text in extra.items()}
     check_folder(folder, [*files, *PAGES], overwrite=overwrite)
@@ -56,13 +53,15 @@ def write_report(
         with ThreadPoolExecutor(len(PAGES)) as pool:
             pages = list(pool.map(lambda page: _render(quarto, files, page), PAGES))
     except QuartoError as error:
-        publish(folder, files, overwrite=overwrite)
+        if has_pages(folder):
+            state = f"The earlier report in {folder} is left as it was, without these results."
+        else:
+            publish(folder, files, overwrite=overwrite)
+            state = f"The results, tables, figures and report.qmd are saved in {folder}."
         raise QuartoError(
-            f"{error}\nThe results, tables, figures and report.qmd are saved in {folder}. For "
-            "the HTML and PDF, run this command again once Quarto works."
+            f"{error}\n{state} For the HTML and PDF, run this command again once Quarto works."
         ) from error
     publish(folder, files | dict(zip(PAGES, pages, strict=True)), overwrite=overwrite)
-    return quarto
 
 
 def _numbers(table: Tabular) -> pd.DataFrame:
@@ -74,4 +73,6 @@ def _render(quarto: Quarto, files: Mapping[str, bytes], page: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="shotstats-") as scratch:
         publish(Path(scratch), files, overwrite=False)
         quarto.run("render", "--to", PAGES[page], folder=Path(scratch))
-        return (Path(scratch) / page).read_bytes()
+        if not (rendered := Path(scratch) / page).is_file():
+            raise QuartoError(f"Quarto at {quarto.path} ended without writing {page}.")
+        return rendered.read_bytes()

@@ -11,7 +11,7 @@ import pytest
 from pypdf import PdfReader
 
 import shotstats
-from shotstats.reports import rendering
+from shotstats.reports.publish import rendering
 
 QUESTION = "What did the heron say to the ferryman about parcel"
 
@@ -174,6 +174,21 @@ def test_a_run_shows_its_wordings_and_checks_but_its_items_only_if_asked(
         assert shown in text
     for private in ("dull", "so fine", str(tmp_path), str(small_model)):
         assert private not in text
+
+
+def test_scoring_marks_a_report_as_outdated_only_if_it_changes_the_predictions(
+    tmp_path, write_study, small_model, no_quarto
+):
+    folder = tmp_path / "run"
+    shotstats.run(write_study(small_model), folder)
+    page = (folder / "report.html").read_bytes()
+    (folder / "report.qmd").write_text("My own words.")
+    shotstats.score(write_study(small_model), folder)
+    assert (folder / "report.html").read_bytes() == page
+    shotstats.score(write_study(small_model, design={"sets": 4}), folder)
+    assert not {"report.html", "report.pdf", "results.json"} & set(contents(folder))
+    assert (folder / "outdated-report.html").read_bytes() == page
+    assert (folder / "report.qmd").read_text() == "My own words."
 
 
 def test_win_rates_need_no_baseline(tmp_path, no_quarto):

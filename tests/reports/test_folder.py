@@ -1,10 +1,12 @@
 import json
+import os
+from unittest.mock import Mock
 
 import pytest
 
 from shotstats import ShotstatsError
-from shotstats.reports import folder
-from shotstats.reports.publish.folder import publish
+from shotstats.reports.publish import folder
+from shotstats.reports.publish.folder import mark_outdated, publish
 
 FIRST = {"report.qmd": b"one", "figures/a.svg": b"a", "tables/old.csv": b"old"}
 SECOND = {"report.qmd": b"two", "figures/a.svg": b"b"}
@@ -54,21 +56,52 @@ def test_a_deleted_file_comes_back(tmp_path):
     assert contents(tmp_path) == FIRST
 
 
-def test_an_interrupted_write_is_not_taken_for_an_edit(tmp_path, monkeypatch):
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError(28, "No space left on device")])
+def test_a_write_that_fails_midway_leaves_the_earlier_report_whole(tmp_path, monkeypatch, failure):
     publish(tmp_path, FIRST, overwrite=False)
-    replace = folder._replace
-
-    def interrupt(path, content):
-        if path.name == "a.svg":
-            raise KeyboardInterrupt
-        replace(path, content)
-
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "_replace", interrupt)
-        with pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "fsync", Mock(side_effect=[None, None, failure]))
+        with pytest.raises((KeyboardInterrupt, ShotstatsError)):
             publish(tmp_path, SECOND, overwrite=False)
+    assert contents(tmp_path) == FIRST
     publish(tmp_path, SECOND, overwrite=False)
     assert contents(tmp_path) == SECOND
+
+
+def test_what_a_killed_write_left_is_not_taken_for_an_edit(tmp_path):
+    publish(tmp_path, FIRST, overwrite=False)
+    publish(tmp_path, SECOND, overwrite=False)
+    (tmp_path / "figures/a.svg").write_bytes(FIRST["figures/a.svg"])
+    publish(tmp_path, SECOND, overwrite=False)
+    assert contents(tmp_path) == SECOND
+
+
+def test_an_outdated_report_is_renamed_until_the_next_one_replaces_it(tmp_path):
+    report = {"report.qmd": b"q", "report.html": b"h", "report.pdf": b"p", "results.json": b"r"}
+    publish(tmp_path, report, overwrite=False)
+    mark_outdated(tmp_path)
+    mark_outdated(tmp_path)
+    found = contents(tmp_path)
+    assert b"shotstats report" in found.pop("REPORT-IS-OUTDATED.txt")
+    assert found.pop("report.qmd") == b"q"
+    assert found == {f"outdated-{name}": report[name] for name in list(report)[1:]}
+    publish(tmp_path, report, overwrite=False)
+    assert contents(tmp_path) == report
+
+
+def test_edited_pages_outlive_any_number_of_later_reports(tmp_path):
+    for edit in (b"first", b"second"):
+        publish(tmp_path, {"report.html": b"ours"}, overwrite=False)
+        (tmp_path / "report.html").write_bytes(edit)
+        mark_outdated(tmp_path)
+    publish(tmp_path, {"report.html": b"ours"}, overwrite=True)
+    assert sorted(contents(tmp_path).values()) == [b"first", b"ours", b"second"]
+
+
+def test_a_page_that_we_did_not_write_is_not_marked(tmp_path):
+    (tmp_path / "report.html").write_bytes(b"theirs")
+    mark_outdated(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
 def test_a_file_in_place_of_a_folder_is_named(tmp_path):

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from shotstats.reports import quarto
 from shotstats.reports.document.blocks import Paragraph, Section
-from shotstats.reports.publish.folder import publish
+from shotstats.reports.publish import quarto
+from shotstats.reports.publish.folder import mark_outdated, publish
 from shotstats.reports.publish.quarto import QuartoError, find_quarto
 from shotstats.reports.publish.rendering import write_report
 
@@ -96,14 +96,31 @@ def test_half_an_installation_is_started_again(downloads, monkeypatch):
     assert not (downloads[0] / "debris").exists()
 
 
-def test_without_quarto_the_results_are_saved_and_old_pages_go(tmp_path, downloads, monkeypatch):
+def test_without_quarto_all_but_the_pages_is_saved(tmp_path, downloads, monkeypatch):
     async def offline(prefix, folder):
         raise RuntimeError("no network")
 
-    publish(tmp_path / "out", {"report.html": b"last week's numbers"}, overwrite=False)
     monkeypatch.setattr(quarto, "_download", offline)
-    with pytest.raises(QuartoError, match=r"(?s)no network.*quarto\.org.*are saved in"):
-        write_report(REPORT, tmp_path / "out", extra={"results.json": "{}"})
+    for results in ("[1]", "[2]"):
+        with pytest.raises(QuartoError, match=r"(?s)no network.*quarto\.org.*are saved in"):
+            write_report(REPORT, tmp_path / "out", extra={"results.json": results})
+        assert (tmp_path / "out/results.json").read_text() == results
     assert (tmp_path / "out/report.qmd").exists()
-    assert (tmp_path / "out/results.json").exists()
-    assert not (tmp_path / "out/report.html").exists()
+
+
+@pytest.mark.parametrize("outdated", [False, True])
+@pytest.mark.parametrize(
+    "render", ["exit 1", "exit 0", '[ "$3" = html ] && echo new > report.html'], ids=str
+)
+def test_a_failure_leaves_the_last_report_whole(tmp_path, downloads, render, outdated):
+    script = f'#!/bin/sh\n[ "$1" = --version ] && echo 1.9.1 && exit\n{render}\n'
+    fake_quarto(tmp_path / "bin", "").write_text(script)
+    folder = tmp_path / "out"
+    names = ("report.html", "report.pdf", "report.qmd", "results.json")
+    publish(folder, dict.fromkeys(names, b"last week's"), overwrite=False)
+    if outdated:
+        mark_outdated(folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(QuartoError, match="left as it was"):
+        write_report(REPORT, folder, extra={"results.json": "{}"})
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before

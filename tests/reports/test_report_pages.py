@@ -51,9 +51,23 @@ def browser():
         yield driver.chromium.launch(executable_path=program)
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_works_offline_and_fits_the_screen(folder, browser, width):
-    page, problems, requests = browser.new_page(viewport={"width": width, "height": 800}), [], []
+@pytest.mark.parametrize("font", ["system-ui", "DejaVu Sans", "DejaVu Serif", "monospace"])
+def test_the_page_fits_the_screen_in_any_font(folder, browser, font):
+    page = browser.new_page()
+    page.goto((folder / "report.html").as_uri())
+    page.add_style_tag(content=f"body, body * {{ font-family: {font} !important; }}")
+    tables = "[...document.querySelectorAll('table')]"
+    for width in (1280, 641, 360):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        spare = f"{tables}.map(t => t.parentNode.clientWidth - t.parentNode.scrollWidth)"
+        assert set(page.evaluate(spare)) == {0}
+        sizes = f"{tables}.map(t => parseFloat(getComputedStyle(t).fontSize))"
+        assert min(page.evaluate(sizes)) >= 10
+
+
+def test_the_page_works_offline(folder, browser):
+    page, problems, requests = browser.new_page(), [], []
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", problems.append)
     page.on("request", lambda request: requests.append(request.url))
@@ -61,11 +75,6 @@ def test_the_page_works_offline_and_fits_the_screen(folder, browser, width):
     page.goto(address, wait_until="networkidle")
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    clipped = (
-        "[...document.querySelectorAll('figure > div')].filter(d => d.scrollWidth > d.clientWidth)"
-    )
-    assert page.evaluate(f"{clipped}.length") == 0
     images = page.evaluate("[...document.images].map(i => [i.naturalWidth, i.alt.length])")
     assert len(images) == len(list(folder.glob("figures/*.svg"))) >= 6
     assert all(map(all, images))

@@ -1,8 +1,8 @@
 -- Lays out tables and, for the PDF, keeps text literal. It runs after Quarto's own filters.
 
--- In characters: the width of a page and of a phone, a cell's padding, and the least that
--- wrapped text gets.
-local PAGE, PHONE, PADDING, NARROWEST = 104, 46, 2.2, 28
+-- In characters: the width of a page and of a phone, a cell's padding, the least that wrapped text
+-- gets on paper, and the most that stays unbroken on a screen.
+local PAGE, PHONE, PADDING, NARROWEST, UNWRAPPED = 104, 46, 2.2, 28, 18
 local stringify = pandoc.utils.stringify
 
 local function rows_of(tbl)
@@ -110,19 +110,33 @@ local function fitted(tbl)
   return { typst(opening), tbl:walk({ Str = literal(NARROWEST - 8) }), typst("]") }
 end
 
--- On a phone, a wide table shows each row as a card, in which a cell carries its heading.
+-- Tells the style sheet how narrow a table can be, with its long text wrapped. On a phone, a wide
+-- table shows each row as a card, in which a cell carries its heading.
 local function labelled(tbl)
   local widths, total = needs(tbl)
-  if total < PHONE or #tbl.head.rows ~= 1 then
-    return tbl
+  local long, least = {}, 0
+  for at, spec in ipairs(tbl.colspecs) do
+    long[at] = widths[at] > UNWRAPPED and spec[1] ~= "AlignRight"
+    least = least + (long[at] and UNWRAPPED or widths[at])
   end
-  tbl.classes:insert("wide")
+  tbl.attr.attributes.style = ("--digits: %.0f"):format(least)
+  local wide = total >= PHONE and #tbl.head.rows == 1
+  if wide then
+    tbl.classes:insert("wide")
+  end
   for _, row in ipairs(rows_of(tbl)) do
     for at, cell in ipairs(row.cells) do
-      if cell.col_span == 1 and stringify(cell.contents) ~= "" then
+      if wide and cell.col_span == 1 and stringify(cell.contents) ~= "" then
         cell.attr.attributes["data-heading"] = stringify(tbl.head.rows[1].cells[at].contents)
       end
-      if widths[at] > 18 and tbl.colspecs[at][1] ~= "AlignRight" then
+      if long[at] or cell.col_span > 1 then
+        cell.attr.classes:insert("long")
+      end
+    end
+  end
+  for _, row in ipairs(tbl.head.rows) do
+    for at, cell in ipairs(row.cells) do
+      if long[at] then
         cell.attr.classes:insert("long")
       end
     end

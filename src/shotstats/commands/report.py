@@ -11,8 +11,8 @@ from shotstats.commands.output import Output
 from shotstats.commands.report_results import analyse
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.publish.contents import contents
-from shotstats.reports.publish.folder import check_folder
-from shotstats.reports.publish.rendering import PAGES, write_report
+from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder
+from shotstats.reports.publish.rendering import write_report
 from shotstats.reports.results import Results
 
 
@@ -43,7 +43,7 @@ def report(
     inputs = prepare(tables, answers=True, strata=strata, share=share, **options)
     answer = analyse(inputs, include_text=include_text)
     laid_out = contents(answer.result)
-    files = {"results.json": answer.to_json() + "\n", "references.bib": laid_out.references}
+    files = {RESULTS: answer.to_json() + "\n", "references.bib": laid_out.references}
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)
     paths = {Path(page).suffix[1:]: str(folder / page) for page in PAGES}
     wrote = Paragraph(f"Wrote {' and '.join(paths.values())}")

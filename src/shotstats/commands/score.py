@@ -19,6 +19,7 @@ from shotstats.commands.output import Output
 from shotstats.commands.study_input import plan_for
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.progress import progress
+from shotstats.reports.publish.folder import mark_outdated
 from shotstats.reports.topics.run_text import scored_text
 from shotstats.runs.batches import Keys, missing_batches
 from shotstats.runs.folder import PREDICTIONS, RunFolder, SavedSchedule
@@ -74,6 +75,8 @@ def score(
     models = study_models(keys, settings)
     with _client(options["scheduler"]) as client, folder.locked():
         manifest = _adopt(folder, models, csv=options["csv"])
+        if not (folder.path / PREDICTIONS).exists():  # the plan is new, or unfinished
+            mark_outdated(folder.path)
         try:
             rows = pd.DataFrame([_fill(folder, manifest, model, client) for model in models])
             notes = export_predictions(folder, manifest)

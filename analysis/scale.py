@@ -8,21 +8,19 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-_RATE_UNITS = ("%", "percent", "points", "rate")
 _AMOUNTS = re.compile(
     r"\b(?:costs?|prices?|spen[dt]|fees?|usd|eur|gbp|dollars?|euros?|cents?|"
-    r"time|runtime|latency|duration|elapsed|ttft|ms|s|secs?|(?:milli)?seconds|minutes|hours|"
+    r"(?:run|wall)?time|latency|duration|delay|elapsed|ttft|ms|(?<!['’])s|secs?|"
+    r"(?:milli)?seconds|min|minutes|hours|"
     r"tokens|words|chars|length|bytes|[mg]b|kwh|joules|loss|nll|perplexity|entropy)\b|[$€£¥]"
 )
-_RATE_WORDS = re.compile(
-    r"\b(?:correct(?:ness)?|acc|accuracy|rate|share|fraction|proportion|pct|percent(?:age)?|"
-    r"match|em|f1|precision|recall|pass(?:ed)?|success|wins?|solved|resolved)\b|%"
-)
-_SCORE_WORDS = re.compile(
-    r"\b(?:scores?|grade|result|outcome|verdict|winner|preference|judge?ment|drop|mc[12]|"
+_SCORES = re.compile(
+    r"\b(?:correct(?:ness)?|acc\d*|accuracy|(?:win|pass|hit)?rate|share|fraction|proportion|"
+    r"match|em|f1|precision|recall|pass(?:ed)?|success|wins?|solved|resolved|"
+    r"scores?|grade|result|outcome|verdict|winner|preference|judge?ment|drop|mc[12]|"
     r"(?:sacre)?bleu|rouge\w*|chrf|meteor|true|truthful(?:ness)?|informative(?:ness)?)\b"
 )
-_PROBABILITY_WORDS = re.compile(r"\b(?:brier|p|prob|probability|propensity|likelihood)\b")
+_PROBABILITIES = re.compile(r"\b(?:brier|p|prob|probability|propensity|likelihood|confidence)\b")
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,13 @@ RATE = Scale("rate", "%", decimals=1, limits=(0.0, 1.0))
 PLAIN = Scale("plain")
 
 
-def scale_of(values: ArrayLike, name: str, unit: str | None = None) -> Scale:
+def scale_of(
+    values: ArrayLike, name: str, unit: str | None = None, *, is_score: bool = False
+) -> Scale:
     """Tell an outcome's scale from its values, its name and any unit that the user gave.
 
-    A rate is all 0 and 1, or lies between them and has a rate's or a score's name, or the unit %.
+    A rate is all 0 and 1. Or it lies between them, and has the unit %, or is no amount or
+    probability and is known for a score: by its name, or since its source says so (``is_score``).
 
     Examples
     --------
@@ -79,19 +80,25 @@ def scale_of(values: ArrayLike, name: str, unit: str | None = None) -> Scale:
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
     size, within, unit = max(-low, high), low >= 0 and high <= 1, (unit or "").strip()
     decimals = 2 - math.floor(math.log10(size)) if 0 < size < 0.1 else PLAIN.decimals
-    if unit.casefold() in _RATE_UNITS:
+    if unit.casefold() in ("%", "percent"):
         return RATE if within else Scale("plain", "%", RATE.decimals)
 
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold().partition(" per ")[0]
-    # "loss_rate" is a rate, and "cost_per_win" and "pass_time" are not.
-    is_amount = bool(_AMOUNTS.search(words)) and not _RATE_WORDS.search(words.split()[-1])
+    words = _words(name)
+    # The last word says what is measured: "loss rate" is a rate, and "pass time" is not.
+    is_amount = bool(_AMOUNTS.search(words)) and not _SCORES.search(words.split()[-1])
     if within and not unit:
         # A column such as "on_time" has both 0 and 1; the cost of a free model is all 0.
         if ((known == 0) | (known == 1)).all() and not (is_amount and low == high):
             return RATE
         if not is_amount:
-            is_rate = _RATE_WORDS.search(words) or _SCORE_WORDS.search(words)
-            if is_rate and not _PROBABILITY_WORDS.search(words):
+            if (is_score or _SCORES.search(words)) and not _PROBABILITIES.search(words):
                 return RATE
             return Scale("plain", decimals=decimals, limits=RATE.limits)
-    return Scale("amount" if (unit or is_amount) and low >= 0 else "plain", unit, decimals)
+    is_amount = (is_amount or bool(_AMOUNTS.search(unit.casefold()))) and low >= 0
+    return Scale("amount" if is_amount else "plain", unit, decimals)
+
+
+def _words(name: str) -> str:
+    """A column's name as words, without what follows the "per" of "cost_per_win"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()
+    return re.split(r" (?:per|to|of|for) ", spaced)[0]

@@ -19,7 +19,7 @@ FEWEST_SETS = 6
 
 
 @dataclass(frozen=True)
-class Slope:
+class Bias:
     """A rise in a class's share of the predictions. With too few sets the ends are infinite."""
 
     estimate: float
@@ -69,8 +69,8 @@ class LabelBias:
     level: str
     patterns: tuple[Pattern, ...]
     endings: tuple[Pattern, ...]
-    recency: Slope | None
-    majority: Slope | None
+    recency: Bias | None
+    majority: Bias | None
     n_sets: int
 
 
@@ -158,7 +158,7 @@ def _patterns(
     )
 
 
-def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> list[Slope]:
+def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> list[Bias]:
     """Fit the slopes, with an intercept for each class; none if the terms are collinear."""
     if not terms:
         return []
@@ -182,13 +182,13 @@ def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> 
     parts = zip(whole[0] - sizes, whole[1] - sums, whole[2] - products, strict=True)
     fits = [slopes(*part) for part in parts] if n_sets >= FEWEST_SETS else [None]
     if any(fit is None for fit in fits):
-        return [Slope(estimate, -math.inf, math.inf) for estimate in estimates.tolist()]
+        return [Bias(estimate, -math.inf, math.inf) for estimate in estimates.tolist()]
     return _jackknife(estimates, np.array(fits), alpha)
 
 
-def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Slope]:
+def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Bias]:
     """Give pseudo-values, from ``fits`` (sets, terms) that each lack one set, to the usual test."""
     pseudo = estimates + (len(fits) - 1) * (fits.mean(axis=0) - fits)
     low, high = np.clip(infer_balanced(pseudo.T[:, :, None, None]).interval(alpha), -1, 1)
     ends = zip(np.minimum(low, estimates), np.maximum(high, estimates), strict=True)
-    return [Slope(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]
+    return [Bias(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]

@@ -56,7 +56,7 @@ def _attribute(text: str) -> str:
 
 
 @dataclass
-class Source:
+class Markdown:
     """A document's Markdown, with its figures and tables by the names that it gives them."""
 
     text: str = ""
@@ -64,14 +64,14 @@ class Source:
     tables: dict[str, Tabular] = field(default_factory=dict)
 
 
-def to_markdown(report: Section) -> Source:
+def to_markdown(report: Section) -> Markdown:
     """Write the body of a ``.qmd`` file."""
-    source = Source()
+    source = Markdown()
     source.text = "\n\n".join(_block(report, 1, source, Counter())) + "\n"
     return source
 
 
-def _block(block: Block, depth: int, source: Source, used: Counter[str]) -> Iterator[str]:
+def _block(block: Block, depth: int, source: Markdown, used: Counter[str]) -> Iterator[str]:
     match block:
         case Section(title, blocks):
             # An id made from the title could be taken for a figure's or a theorem's.

@@ -42,5 +42,5 @@ def cover(ax: Axes, values: Iterable[float]) -> None:
     """Set the horizontal axis to hold ``values``, so that figures of one result share a scale."""
     finite = [value for value in values if np.isfinite(value)]
     low, high = min(finite), max(finite)
-    pad = 0.04 * (high - low) or max(abs(high) * 0.05, 1.0)
+    pad = 0.04 * (high - low) or abs(high) * 0.05 or 1.0
     ax.set_xlim(low - pad, high + pad)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from shotstats.reports.document.bibliography import bibtex
 from shotstats.reports.document.blocks import Block, Section
 from shotstats.reports.results import Results
 from shotstats.reports.topics.answers import answers_section
@@ -17,7 +18,6 @@ from shotstats.reports.topics.provenance import checks_section, provenance_secti
 from shotstats.reports.topics.ranking import ranking_section
 from shotstats.reports.topics.rates import rates_section
 from shotstats.reports.topics.rates_text import Rates, account
-from shotstats.reports.topics.references import bibtex
 from shotstats.reports.topics.subgroups import subgroups_section
 from shotstats.reports.topics.variation import variation_section
 

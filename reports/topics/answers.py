@@ -7,12 +7,12 @@ import pandas as pd
 
 from shotstats.analysis.diagnostics.answers import COLLAPSE, AnswerShares
 from shotstats.analysis.scale import RATE
-from shotstats.reports.document.blocks import Section, Tabular
+from shotstats.reports.document.blocks import Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join, quoted
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.prose import prose, where
+from shotstats.reports.topics.prose import where
 from shotstats.reports.topics.tables import columns, leading_first, tabular
 
 _RATE = Units(RATE)
@@ -26,13 +26,13 @@ def answers_section(results: Results) -> Section:
         return Section("", [])
     first = results.baseline_of(rows)
     favourite = max(first.true, key=lambda name: first.predicted[name] - first.true[name])
-    text = prose(
+    text = Paragraph(
         f"Under {quoted(first.level)}{where(first.group, results)}, "
         f"{_RATE.value(first.predicted[favourite])} of the answers are {quoted(favourite)}, which "
         f"is right for {_RATE.value(first.true[favourite])} of the items.",
         _collapse_sentence(results.in_focus(rows)),
     )
-    return Section("Which labels the model gives", [*text, _answers_table(favourite, results)])
+    return Section("Which labels the model gives", [text, _answers_table(favourite, results)])
 
 
 def _answers_table(favourite: str, results: Results) -> Tabular:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from shotstats.analysis.results import Comparisons
-from shotstats.reports.document.blocks import Block, Section
+from shotstats.reports.document.blocks import Block, Paragraph, Section
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.rows import contrast_table
 from shotstats.reports.topics.comparisons.sentences import (
@@ -14,7 +14,7 @@ from shotstats.reports.topics.comparisons.sentences import (
     verdict_word,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, prose, singular, where
+from shotstats.reports.topics.prose import in_group, singular, where
 from shotstats.reports.topics.sorting import by_interest, row_key
 
 
@@ -26,7 +26,7 @@ def calibration_section(results: Results) -> Section:
     effect, outcome = _by_level(found.effect, question.factor), outcome_name(question)
     lead = by_interest(effect)[0]
     blocks: list[Block] = [
-        *prose(
+        Paragraph(
             "Contextual calibration divides out the label probabilities that a prompt gives to "
             "content-free items (Zhao et al. 2021).",
             f"Under {quoted(lead.level)}{where(lead.group, results)}, it changes {outcome} by "
@@ -39,11 +39,13 @@ def calibration_section(results: Results) -> Section:
     if after := found.after:
         headline = row_key(by_interest(results.comparisons or after)[0])
         lead = max(by_interest(after), key=lambda each: row_key(each) == headline)
-        blocks += prose(
-            f"Calibrating every {singular(question.factor)} gives a second set of comparisons.",
-            in_group(lead.group, results, effect_sentence(lead, after)),
-            *verdict_caveats(lead, after),
-            tally_sentence(after),
+        blocks.append(
+            Paragraph(
+                f"Calibrating every {singular(question.factor)} gives a second set of comparisons.",
+                in_group(lead.group, results, effect_sentence(lead, after)),
+                *verdict_caveats(lead, after),
+                tally_sentence(after),
+            )
         )
         caption = f"Change in {outcome_name(after.question)} from {quoted(lead.baseline)}."
         blocks.append(contrast_table("calibrated-comparisons", caption, after))

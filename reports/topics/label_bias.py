@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 
-from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, LabelBias, Slope
+from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, Bias, LabelBias
 from shotstats.analysis.scale import RATE
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
+from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import quoted
-from shotstats.reports.topics.prose import prose, where
+from shotstats.reports.topics.prose import where
 from shotstats.reports.topics.tables import columns, leading_first, numbers, tabular
 
 _RATE = Units(RATE)
@@ -30,7 +30,7 @@ def bias_section(results: Results) -> Section:
     recency = _slope_sentence(first.recency, "Being the last example's class", "recency", alpha)
     majority = _slope_sentence(first.majority, "One more example of a class", "majority", alpha)
     blocks: list[Block] = [
-        *prose(f"These figures are for {name}.", recency, majority),
+        Paragraph(f"These figures are for {name}.", recency, majority),
         *_patterns_plot(first, name, recency),
         *_bias_table(rows, results),
     ]
@@ -76,7 +76,7 @@ def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
     return [tabular("label-bias", caption, table, numbers(rows))]
 
 
-def _slope_sentence(slope: Slope | None, cause: str, bias: str, alpha: float) -> str:
+def _slope_sentence(slope: Bias | None, cause: str, bias: str, alpha: float) -> str:
     if slope is None:
         return f"These prompts do not vary in a way that tells {bias} bias."
     change = f"{cause} changes its share of the answers by {_RATE.difference(slope.estimate)}"
@@ -87,7 +87,7 @@ def _slope_sentence(slope: Slope | None, cause: str, bias: str, alpha: float) ->
     return f"{change} ({interval}), so {bias} bias {found}."
 
 
-def _slope_cell(slope: Slope | None) -> str:
+def _slope_cell(slope: Bias | None) -> str:
     if slope is None:
         return "–"
     interval = "–" if math.isinf(slope.low) else _RATE.interval(slope.low, slope.high)

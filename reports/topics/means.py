@@ -13,7 +13,7 @@ from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.topics.comparisons.across import across_section
 from shotstats.reports.topics.design import group_name, join, outcome_name, scope_sentence, varying
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.prose import mean_name, prose, size_of
+from shotstats.reports.topics.prose import mean_name, size_of
 from shotstats.reports.topics.sorting import best_first
 from shotstats.reports.topics.tables import MAIN_ROWS, numbers, tabular
 
@@ -96,9 +96,11 @@ def means_section(results: "Results") -> Section:
     question, rows = results.question, best_first(results.summary.means, results.question)
     blocks: list[Block] = []
     if results.comparisons:
-        blocks += prose(
-            "These intervals include what all levels share, such as hard items, so their overlap "
-            "does not show whether two levels differ. The comparisons above do."
+        blocks.append(
+            Paragraph(
+                "These intervals include what all levels share, such as hard items, so their "
+                "overlap does not show whether two levels differ. The comparisons above do."
+            )
         )
         blocks += mean_plots(results)
     caption = (

@@ -8,13 +8,13 @@ from importlib import metadata
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparisons
 from shotstats.errors import count
+from shotstats.reports.document.bibliography import bibtex
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbatim
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join, outcome_name, quoted
 from shotstats.reports.topics.prose import plural, prose, singular, size_of
 from shotstats.reports.topics.rates import rates_method
-from shotstats.reports.topics.references import bibtex
 from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
 

@@ -25,7 +25,6 @@ from shotstats.reports.topics.prose import (
     in_group,
     mean_name,
     plural,
-    prose,
     singular,
     size_of,
     where,
@@ -67,7 +66,7 @@ def opening(results: Results, *, plan: str = "") -> list[Block]:
     """The blocks under the title. ``plan`` says what would settle the unresolved."""
     result = results.comparisons
     if result is None:
-        return [scope_line(results), *prose(*_mean_sentences(results)), *mean_plots(results)]
+        return [scope_line(results), Paragraph(*_mean_sentences(results)), *mean_plots(results)]
     leading = set(map(id, by_interest(result)[:FIRST_ROWS]))
     rows = best_first([c for c in result.comparisons if id(c) in leading], result.question)
     figure = effect_plots(rows, results, result, name="finding")
@@ -118,7 +117,7 @@ def _titled(name: str, factor: str) -> str:
 
 def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragraph]:
     lead, *rest = by_interest(result)
-    first = prose(
+    first = Paragraph(
         in_group(lead.group, results, effect_sentence(lead, result)),
         sign_sentence(lead, result),
         *verdict_caveats(lead, result),
@@ -134,7 +133,7 @@ def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragrap
         if lead.verdict in ("better", "worse"):
             kind = "rise" if lead.estimate > 0 else "fall"
             others.append(f"The title gives the largest {kind}, which tends to be overstated.")
-    return [*first, *prose(*others, plan)]
+    return [first, Paragraph(*others, plan)]
 
 
 def _mean_title(results: Results) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from shotstats.analysis.diagnostics.ranking import Ranking
 from shotstats.analysis.results import Comparison
 from shotstats.analysis.scale import PLAIN
-from shotstats.reports.document.blocks import Block, Section, Tabular
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, pvalue
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.sentences import (
     estimate_with_interval,
 )
 from shotstats.reports.topics.design import quoted
-from shotstats.reports.topics.prose import in_group, prose
+from shotstats.reports.topics.prose import in_group
 from shotstats.reports.topics.sorting import by_interest, row_key
 from shotstats.reports.topics.tables import columns, interval_cell, leading_first, numbers, tabular
 
@@ -29,7 +29,7 @@ def ranking_section(results: Results) -> Section:
     leans = {row_key(each): each for each in ranking.lean.comparisons} if ranking.lean else {}
     told = [areas[row_key(c)] for c in by_interest(results.comparisons) if row_key(c) in areas]
     blocks: list[Block] = [
-        *prose(
+        Paragraph(
             "A prompt can change accuracy by sorting the items better, or by shifting all their "
             "scores towards one label, which only moves the threshold. The AUC sees the first "
             "alone: it is the chance that two items of different classes are ranked in the right "
@@ -40,7 +40,7 @@ def ranking_section(results: Results) -> Section:
     ]
     for area in told[:_MOST_SENTENCES]:
         first, *rest = _ranking_sentences(ranking, area, leans.get(row_key(area)))
-        blocks += prose(in_group(area.group, results, first), *rest)
+        blocks.append(Paragraph(in_group(area.group, results, first), *rest))
     return Section("Ranking or threshold?", [*blocks, _ranking_table(ranking, leans, results)])
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from shotstats.analysis.diagnostics.selection import Selection
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Section, Tabular
+from shotstats.reports.document.blocks import Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, chance
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import quoted
-from shotstats.reports.topics.prose import prose, singular, where
+from shotstats.reports.topics.prose import singular, where
 from shotstats.reports.topics.tables import numbers, tabular
 
 
@@ -21,7 +21,7 @@ def selection_section(results: Results) -> Section:
     lead = f"{quoted(pick.best)} leads, at {units.difference(pick.gain)} from the baseline"
     if pick.best == results.question.baseline:
         lead = "the baseline leads"
-    text = prose(
+    text = Paragraph(
         f"Over {count(pick.n_sets, 'set')}{where(pick.group, results)}, {lead}.",
         f"Pick the best {noun} on a random half of the sets, and it differs from the baseline by "
         f"{units.difference(pick.chosen_gain)} there, and by "
@@ -31,7 +31,7 @@ def selection_section(results: Results) -> Section:
         "Both halves have the same items, so any luck in the items remains.",
     )
     tables = [_table(picks, results)] if len(picks) > 1 else []
-    return Section(f"The best {noun} on other sets", [*text, *tables])
+    return Section(f"The best {noun} on other sets", [text, *tables])
 
 
 def _table(picks: Sequence[Selection], results: Results) -> Tabular:

@@ -9,8 +9,9 @@ import pandas as pd
 from shotstats.analysis.contrasts.joint import Joint
 from shotstats.analysis.diagnostics.orders import OrderSpread
 from shotstats.analysis.results import Comparisons
+from shotstats.design.factors import ITEM
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Block, Plot, Section, Tabular
+from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.figures.budget import plot_budget, prompt_shares
 from shotstats.reports.figures.orders import plot_orders
@@ -24,7 +25,7 @@ from shotstats.reports.topics.joint import (
     omnibus_sentence,
     share_name,
 )
-from shotstats.reports.topics.prose import prose, where
+from shotstats.reports.topics.prose import where
 from shotstats.reports.topics.tables import columns, tabular
 
 _MOST_SETS_DRAWN = 20
@@ -47,7 +48,7 @@ def variation_section(results: Results) -> Section:
 def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> list[Block]:
     (joint,), question = results.in_focus(joints), result.question
     place, shares = where(joint.group, results), prompt_shares(joint)
-    text = prose(
+    text = Paragraph(
         f"One mixed model over all levels{place} splits the variation by its source.",
         budget_sentence(joint, result),
         _first_sets_sentence(joints) or omnibus_sentence(joint, result),
@@ -66,7 +67,7 @@ def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> l
         panels=[lambda ax: plot_budget(joint, result, ax=ax)],
         height=rows_height([share_name(share, result) for share in shares], row=0.26),
     )
-    return [*text, plot, _budget_table(joints, result, results)]
+    return [text, plot, _budget_table(joints, result, results)]
 
 
 def _first_sets_sentence(joints: Sequence[Joint]) -> str:
@@ -93,7 +94,7 @@ def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results
         for share in joint.budget
     )
     caption = "The variance budget, as standard deviations."
-    if any(share.source == "item" for share in joints[0].budget):
+    if any(share.source == ITEM.name for share in joints[0].budget):
         caption += " The item and residual rows are for single predictions, and shrink in a mean."
     cells = Tabular([*names, *first.header], rows, "l" * len(names) + first.align)
     return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)
@@ -109,7 +110,7 @@ def _orders(spread: OrderSpread, results: Results) -> list[Block]:
         f"{units.size(spread.median_range)} from lowest to highest"
         + (", in the median set" if n_sets > 1 else "")
     )
-    text = prose(
+    text = Paragraph(
         f"{answer}. Across {size}, it runs from {units.value_interval(spread.low, spread.high)}.",
         "Part of that is the luck of these items, so the best order would do less well on others.",
     )
@@ -122,7 +123,7 @@ def _orders(spread: OrderSpread, results: Results) -> list[Block]:
         panels=[lambda ax: plot_orders(spread, results.summary, n_sets=len(drawn), ax=ax)],
         height=rows_height([f"set {each}" for each in drawn], row=0.3),
     )
-    return [*text, plot]
+    return [text, plot]
 
 
 def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:

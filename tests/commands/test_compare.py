@@ -107,3 +107,20 @@ def test_compare_loads_nothing_that_it_does_not_use(path):
         "print([*{'torch', 'matplotlib', 'statsmodels', 'scipy.stats'} & {*sys.modules}])"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "[]\n"
+
+
+def test_the_result_holds_the_joint_models_and_the_changes(frame):
+    output = shotstats.compare(frame, baseline="plain", joint=True, across="model")
+    shown, result = output.to_dict(), output.result
+    assert [each.omnibus.f for each in result.joints] == [j["omnibus"]["f"] for j in shown["joint"]]
+    assert result.across["model"].comparisons[0].estimate == shown["across"][0]["estimate"]
+
+
+def test_the_terminal_does_not_import_matplotlib(path):
+    program = (
+        "import sys, shotstats; table = sys.argv[1]\n"
+        "print(shotstats.compare(table, baseline='plain', across='model'))\n"
+        "print(shotstats.summary(table))\n"
+        "assert 'matplotlib' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program, path], check=True, capture_output=True)

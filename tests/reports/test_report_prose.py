@@ -15,11 +15,11 @@ from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
+from shotstats.reports.document.bibliography import references
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.results import Results
 from shotstats.reports.topics.opening import title
-from shotstats.reports.topics.references import REFERENCES
 
 SNAPSHOTS = Path(__file__).with_name("report_prose")
 QUESTION = Question(baseline="plain", margin=0.02)
@@ -136,10 +136,10 @@ def test_a_fall_that_is_a_gain_is_still_called_a_fall():
 def test_the_bibtex_holds_just_what_the_methods_cite():
     laid_out = contents(results(BETTER))
     text = to_markdown(laid_out.report).text
-    cited = [citation in text for citation in REFERENCES]
-    assert cited == [entry in laid_out.references for entry in REFERENCES.values()]
+    cited = [citation in text for citation in references()]
+    assert cited == [entry in laid_out.references for entry in references().values()]
     assert 0 < sum(cited) < len(cited)
-    depth = np.cumsum([{"{": 1, "}": -1}.get(char, 0) for char in "".join(REFERENCES.values())])
+    depth = np.cumsum([{"{": 1, "}": -1}.get(char, 0) for char in "".join(references().values())])
     assert depth[-1] == depth.min() == 0
 
 

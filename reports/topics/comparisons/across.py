@@ -19,7 +19,6 @@ from shotstats.reports.topics.comparisons.sentences import (
     verdict_word,
 )
 from shotstats.reports.topics.design import group_name, quoted, varying
-from shotstats.reports.topics.prose import prose
 from shotstats.reports.topics.sorting import by_interest
 
 _FINDINGS = {
@@ -54,9 +53,9 @@ def across_section(result: Comparisons, name: str) -> Section:
         "on the items and sets that the two sides share."
     )
     first = _sentence(lead, result, name)
-    text = prose(first, *verdict_caveats(lead, result), tally_sentence(result))
+    text = Paragraph(first, *verdict_caveats(lead, result), tally_sentence(result))
     table = contrast_table(f"across-{name}", caption, result)
-    return Section(f"Does the effect change across {name.removesuffix('s')}s?", [*text, table])
+    return Section(f"Does the effect change across {name.removesuffix('s')}s?", [text, table])
 
 
 def _sentence(each: Comparison, result: Comparisons, across: str) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from shotstats.analysis.results import Comparison, Comparisons, Group
 from shotstats.analysis.stats.interval import Interval
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Block, Plot, Section
+from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.figures.effects import plot_effects
 from shotstats.reports.results import Results
@@ -18,7 +18,7 @@ from shotstats.reports.topics.comparisons.sentences import (
     shared_design_sentences,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, prose, singular, size_of
+from shotstats.reports.topics.prose import in_group, singular, size_of
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
 from shotstats.reports.topics.sorting import best_first, by_interest
@@ -34,7 +34,7 @@ def effects_section(results: Results, result: Comparisons) -> Section:
     rows = best_first(result.comparisons, result.question)
     ranked = replace(result, comparisons=rows)
     blocks: list[Block] = [
-        *prose(
+        Paragraph(
             "The findings rest on this table; tests in later sections are there to explain them.",
             adjustment_sentence(result),
             *_design(rows, results),
@@ -43,7 +43,7 @@ def effects_section(results: Results, result: Comparisons) -> Section:
     ]
     for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(result)[:_MOST_DESCRIBED]:
         first, *rest = comparison_sentences(each, result)
-        blocks += prose(in_group(each.group, results, first), *rest)
+        blocks.append(Paragraph(in_group(each.group, results, first), *rest))
     if len(rows) > FIRST_ROWS:
         drawn = rows if len(rows) <= MAIN_ROWS else by_interest(result)[:MAIN_ROWS]
         blocks += effect_plots(drawn, results, result, name="effects")
@@ -103,8 +103,8 @@ def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
 
 def _table_caption(result: Comparisons) -> str:
     question, units = result.question, {each.sign_unit for each in result.comparisons}
-    nouns = {"set": "example sets", "item": "items", "phrase": "paraphrases"}
-    counted = " or else ".join(noun for unit, noun in nouns.items() if unit in units)
+    shared_first = sorted(question.design, key=lambda factor: not factor.shared)
+    counted = " or else ".join(factor.plural for factor in shared_first if factor.name in units)
     signs = f" The sign test counts {counted}, and never sets the verdict." if counted else ""
     return f"Change in {outcome_name(question)} from {quoted(question.baseline)}.{signs}"
 
@@ -131,7 +131,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
     )
     claimed = sum(naive(each).low * naive(each).high > 0 for each in rows)
     held = sum(each.low * each.high > 0 for each in rows)
-    text = prose(
+    text = Paragraph(
         "The usual paired test averages over the example sets and treats only the items as "
         "sampled, so it speaks of these very sets.",
         f"Its interval excludes zero for {claimed:,} of {count(len(rows), 'comparison')}; the "
@@ -140,4 +140,4 @@ def _per_item(result: Comparisons, results: Results) -> Section:
     caption = "Each effect's interval with and without the variation between sets"
     caption += f"{units.in_unit}."
     table = tabular("per-item", caption, cells, numbers(rows))
-    return Section("What ignoring the sets would claim", [*text, table])
+    return Section("What ignoring the sets would claim", [text, table])

@@ -7,6 +7,7 @@ from shotstats.analysis.contrasts.verdict import within_margin
 from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.stats.interval import Interval
+from shotstats.design.factors import PHRASE, SET
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, times
 from shotstats.reports.topics.design import (
@@ -37,8 +38,8 @@ def estimate_with_interval(each: Comparison, result: Comparisons) -> str:
     """An effect for a sentence, such as "+1.1 points (95% CI −3.2 to 4.7)"."""
     units = units_of(each, result)
     interval = f"{confidence(result.question.alpha)} CI {units.interval(each.low, each.high)}"
-    reach = "too few to estimate" if each.too_few else interval
-    return f"{units.difference(each.estimate)} ({reach})"
+    ends = "too few to estimate" if each.too_few else interval
+    return f"{units.difference(each.estimate)} ({ends})"
 
 
 def effect_sentence(each: Comparison, result: Comparisons) -> str:
@@ -77,9 +78,9 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
     if each.sign_unit is None or each.too_few:
         return ""
     test, alpha = each.sign_test, result.question.alpha
-    noun = {"set": "example set", "phrase": "paraphrase"}.get(each.sign_unit, each.sign_unit)
+    noun = result.question.design[each.sign_unit].noun
     up, down = ("was higher", "lower") if result.question.better == "unknown" else ("won", "lost")
-    word = "in" if each.sign_unit == "set" else "on"
+    word = "in" if each.sign_unit == SET.name else "on"
     parts = [
         f"It {up} {word} {test.wins:,} of {count(test.wins + test.losses + test.ties, noun)}",
         f"{down} {word} {test.losses:,}",
@@ -88,7 +89,7 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
     text = f"{join(parts)} (sign test, {p_equals(test.pvalue, alpha=alpha)}"
     if test.smallest_pvalue >= alpha:
         return f"{text}; {count(test.wins + test.losses, 'untied pair')} cannot reach {alpha:g})."
-    if test.pvalue < alpha and each.sign_unit == "set" and each.verdict == "inconclusive":
+    if test.pvalue < alpha and each.sign_unit == SET.name and each.verdict == "inconclusive":
         return f"{text}); that test speaks of the median set on these items, not of the mean."
     return f"{text})."
 
@@ -130,7 +131,7 @@ def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
         ends = units.fitted(naive.low, naive.high).interval(naive.low, naive.high)
         caveats.append(f"For this set alone, over new items, the interval is {ends}.")
     elif naive and naive.low * naive.high > 0 and each.pvalue >= question.alpha:
-        luck = "examples and paraphrases" if "phrase" in each.scope.sampled else "examples"
+        luck = "examples and paraphrases" if PHRASE.name in each.scope.sampled else "examples"
         caveats.append(
             f"A test over items alone would call it real ({units.interval(naive.low, naive.high)}),"
             f" but that ignores the luck of the {luck}."

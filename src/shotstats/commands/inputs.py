@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+from shotstats.analysis.audit.reading import Reading
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
+from shotstats.analysis.scale import scale_of
 from shotstats.commands.declaration import with_defaults
 from shotstats.commands.option_checks import (
     check_alpha,
@@ -83,8 +85,9 @@ def prepare(
     request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
     reading = read_tables(tables, request)
     table, outcome = reading.table, reading.outcome
+    unit = options["unit"] or _source_unit(reading)
     if margin is not None and outcome in table.frame:
-        check_margin(margin, table.frame[outcome], options.get("margin"), options["unit"])
+        check_margin(margin, table.frame[outcome], options.get("margin"), unit)
     if margin is None and (not request.outcomes or outcome in ("correct", "correct_calibrated")):
         margin = table.margin
     question = Question(
@@ -94,7 +97,7 @@ def prepare(
         by=tuple(name for name in reading.groups if name not in _names(strata)),
         better="lower" if options.get("lower_is_better") else _direction(reading),
         margin=margin,
-        unit=options["unit"],
+        unit=unit,
         alpha=float(options["alpha"]),
         design=DEFAULT_DESIGN.declare(*options["declare"]),
     )
@@ -141,6 +144,14 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
                 f"--column takes our name, then yours, and {ours!r} is not one of ours. {hint}"
             )
     return request
+
+
+def _source_unit(reading: Reading) -> str | None:
+    """Declare a rate where a log says that its outcome is a score, whatever it is called."""
+    frame, outcome = reading.table.frame, reading.outcome
+    if reading.table.better != "higher" or outcome not in frame:
+        return None
+    return scale_of(frame[outcome], outcome, is_score=True).unit or None
 
 
 def _direction(reading: SettledTable) -> Direction:

@@ -41,7 +41,7 @@ def parse_margin(typed: float | str | None) -> float | None:
 
 def check_margin(margin: float, values: pd.Series, typed: object, unit: str | None) -> None:
     """Refuse a margin that is not in the units of the outcome."""
-    scale = scale_of(values.to_numpy(dtype=float, na_value=math.nan), str(values.name), unit)
+    scale = scale_of(values, str(values.name), unit)
     if scale.is_bounded and margin >= 1:
         raise ShotstatsError(
             f"A margin of {typed} spans the whole range of {values.name!r}, which runs from 0 to "

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,14 @@ from scipy import stats
 
 import shotstats
 from shotstats.analysis.scale import scale_of
+from shotstats.commands.inputs import prepare
+from shotstats.commands.report_results import analyse
 from shotstats.errors import ShotstatsError
+from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.effects import plot_effects
 from shotstats.reports.figures.means import plot_means
+from shotstats.reports.publish.contents import contents
 
 DOLLARS = Path(__file__).parent / "units" / "dollars.csv"
 COST = {"baseline": "A", "outcome": "cost"}
@@ -89,3 +94,15 @@ def test_a_source_can_vouch_for_a_score_but_not_for_a_cost():
 def test_an_amount_of_any_size_is_written_to_three_digits(cost):
     text = Units(scale_of([cost / 2, cost], "cost", "$")).value(cost)
     assert float(text.removeprefix("$").replace(",", "")) == pytest.approx(cost, rel=0.005)
+
+
+def test_no_part_of_a_report_shows_a_cost_as_a_rate():
+    rng = np.random.default_rng(0)
+    design = {"wording": ["A", "B"], "set": range(6), "order": range(6), "item": range(8)}
+    frame = pd.MultiIndex.from_product(design.values(), names=list(design)).to_frame(index=False)
+    frame["cost"] = 1e-4 * (1 + (frame.wording == "B") + frame.set / 9 + rng.random(len(frame)))
+    results = analyse(prepare([frame], **COST, unit="$"), include_text=False).result
+    text = to_markdown(contents(results).report).text
+    assert "raises cost by \\$0.000096" in text
+    assert "points" not in text
+    assert not re.search(r"\d\.\d+%|\b0\.000\b", text)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
-from shotstats.analysis.audit.reading import Reading
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
 from shotstats.analysis.scale import scale_of
@@ -146,7 +145,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
     return request
 
 
-def _source_unit(reading: Reading) -> str | None:
+def _source_unit(reading: SettledTable) -> str | None:
     """Declare a rate where a log says that its outcome is a score, whatever it is called."""
     frame, outcome = reading.table.frame, reading.outcome
     if reading.table.better != "higher" or outcome not in frame:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TypeVar
 
 from shotstats.analysis.audit.results import Audit
-from shotstats.analysis.contrasts.joint import Joints
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
 from shotstats.analysis.planning.results import Plans
@@ -37,29 +36,28 @@ class Results:
 
     Attributes
     ----------
-    comparisons, joints, plans
+    comparisons, plans
         ``None`` for a table with one level.
     rates
         Win rates, judged rates or stratified means. They take the place of the plain means.
-    across
-        By column, such as ``"model"``, how each effect changes between its values.
+    withheld
+        The columns that describe the items, but whose values the user did not ask to show.
     moved
         The items that moved most in the leading contrast.
     item_text, prompt
         The text of those items, and one whole prompt. Empty without ``include_text``.
     notes, caveats
-        What the readers and the analyses said of the table.
+        What the readers and the analyses said of the table, as others may read it.
     """
 
     summary: Summary
     comparisons: Comparisons | None
     diagnosis: Diagnosis
-    joints: Joints | None = None
-    across: Mapping[str, Comparisons] = field(default_factory=dict)
     plans: Plans | None = None
     rates: Rates | None = None
     audit: Audit | None = None
     include_text: bool = False
+    withheld: Sequence[str] = ()
     moved: Sequence[MovedItem] = ()
     item_text: Mapping[object, str] = field(default_factory=dict)
     prompt: str = ""

@@ -33,6 +33,15 @@ def cli(capsys):
     return call
 
 
+@pytest.fixture
+def no_quarto(monkeypatch):
+    """Skip the rendering, where a test reads only a report's other files."""
+    from shotstats.reports.publish import rendering
+
+    monkeypatch.setattr(rendering, "find_quarto", lambda: None)
+    monkeypatch.setattr(rendering, "_render", lambda quarto, files, page: files["report.qmd"])
+
+
 @pytest.fixture(scope="session")
 def make_model(tmp_path_factory):
     """Save a small random model of some architecture, with GPT-2's tokenizer."""

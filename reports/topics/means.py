@@ -108,7 +108,8 @@ def means_section(results: "Results") -> Section:
     )
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
-    blocks += [across_section(result, name) for name, result in results.across.items()]
+    across = results.comparisons.across if results.comparisons else {}
+    blocks += [across_section(result, name) for name, result in across.items()]
     names = join([question.factor, *results.groups.columns])
     return Section(f"{mean_name(question)} by {names}", blocks)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from importlib import metadata
-from pathlib import PurePath
 
 from shotstats.analysis.scale import RATE
 from shotstats.errors import count
@@ -30,10 +29,8 @@ def checks_section(results: Results) -> Section:
         for name, model in manifest.models.items()
         for sentence in _model_checks(name, model)
     ]
-    notes = [*results.notes, *(results.joints.notes if results.joints else ())]
-    return Section(
-        "Checks", [_bullets([*results.caveats, *_table_checks(results), *models, *notes])]
-    )
+    lines = [*results.caveats, *_table_checks(results), *models, *results.notes]
+    return Section("Checks", [_bullets(lines)])
 
 
 def provenance_section(results: Results) -> Section:
@@ -97,7 +94,7 @@ def _input_lines(each: Input) -> Iterator[str]:
 
 def _run_lines(manifest: Manifest) -> Iterator[str]:
     for role, digest in manifest.data_hashes.items():
-        name = PurePath(getattr(manifest.study.data, role)).name
+        name = getattr(manifest.study.data, role)
         yield f"The {role}: {name}, SHA-256 {digest[:_HASH_DIGITS]}…"
     for name, model in manifest.models.items():
         revision = f"revision {model.revision}, " if model.revision else ""

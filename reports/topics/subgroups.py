@@ -38,6 +38,11 @@ def subgroups_section(results: Results, result: Comparisons) -> Section:
             skipped if found.skipped else "",
         )
         blocks.append(_table(rows, results))
+    if results.withheld:
+        blocks += prose(
+            f"There is no split by {join(results.withheld)}, since a report shows a column's "
+            "values only on request: add --include-text, or name one column with --by."
+        )
     if results.moved:
         blocks.append(_items(results, result))
     verb = "differs" if question.better == "unknown" else "loses"

@@ -35,9 +35,9 @@ _MOST_BUDGET_ROWS = 32
 def variation_section(results: Results) -> Section:
     """Return the section."""
     blocks: list[Block] = []
-    if results.joints and results.comparisons:
+    if results.comparisons and results.comparisons.joints:
         # With no sets or paraphrases, a budget would hold only the factor and the items.
-        joints = [joint for joint in results.joints.joints if len(prompt_shares(joint)) > 1]
+        joints = [joint for joint in results.comparisons.joints if len(prompt_shares(joint)) > 1]
         blocks += _budget(joints, results.comparisons, results) if joints else []
     if spreads := results.diagnosis.orders:
         orders = [*_orders(results.baseline_of(spreads), results), _orders_table(spreads, results)]

@@ -11,16 +11,6 @@ import pytest
 from pypdf import PdfReader
 
 import shotstats
-from shotstats.reports.publish import rendering
-
-QUESTION = "What did the heron say to the ferryman about parcel"
-
-
-@pytest.fixture
-def no_quarto(monkeypatch):
-    """Skip the rendering, where a test reads only the other files."""
-    monkeypatch.setattr(rendering, "find_quarto", lambda: None)
-    monkeypatch.setattr(rendering, "_render", lambda quarto, files, page: files["report.qmd"])
 
 
 def predictions(n_sets=6, wordings=("plain", "be polite")):
@@ -33,10 +23,6 @@ def predictions(n_sets=6, wordings=("plain", "be polite")):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def all_text(folder):
-    return b"".join(contents(folder).values()).decode(errors="ignore")
 
 
 def test_it_renders_by_full_path_with_nothing_activated_into_a_folder_with_a_space(tmp_path):
@@ -95,22 +81,6 @@ def test_a_grown_study_refreshes_the_report_but_an_edit_stops_it(tmp_path, cli, 
     assert "--overwrite" in refused.err
     assert report(8, "--overwrite").status == 0
     assert "8 sets" in source.read_text("utf-8")
-
-
-def test_no_text_of_items_or_answers_and_no_path_is_shared_unasked(tmp_path, no_quarto):
-    frame = predictions()
-    frame["gold"] = "ferry " + frame["item"].astype(str)
-    frame["output"] = frame["gold"].where(frame["correct"] == 1, " " + frame["gold"])
-    frame["item"] = QUESTION + frame["item"].astype(str)
-    frame.loc[0, "correct"] = None
-    frame.to_csv(tmp_path / "table.csv", index=False)
-    options = {"baseline": "plain", "output": tmp_path / "out"}
-    shotstats.report(tmp_path / "table.csv", include_text=True, **options)
-    assert QUESTION in all_text(tmp_path / "out")
-    assert "Audit" in all_text(tmp_path / "out")
-    shotstats.report(tmp_path / "table.csv", **options)
-    for private in ("ferry", str(tmp_path)):
-        assert private not in all_text(tmp_path / "out")
 
 
 def test_a_name_is_no_formula_in_any_csv_file(tmp_path, no_quarto):

@@ -12,7 +12,7 @@ from shotstats.analysis.audit.results import Example, Finding, Kind
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.analysis.results import Group
 from shotstats.metrics import gold_text, parse_gold
-from shotstats.metrics.matching import marked_answer
+from shotstats.metrics.marks import marked_answer
 
 _EXAMPLES = 3
 # A pattern that proves nothing is reported only when it is this common.

@@ -12,12 +12,12 @@ from shotstats.analysis.audit.results import Place
 from shotstats.analysis.audit.scorer import mostly_bare, sample, scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.metrics import cut, gold_cell, parse_gold
-from shotstats.metrics.matching import marked_answer
+from shotstats.metrics import cut, parse_gold
+from shotstats.metrics.marks import final_answer, final_gold, marked_answer
+from shotstats.tasks.replies.reader import END_TOKENS
 
 #: How a model starts to invent the next example.
 NEXT_QUESTION = ("\nQuestion:", "\nQ:", "\nProblem:", "\nPassage:")
-_END_TOKENS = ("<|endoftext|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "</s>")
 
 _CLEARLY_HIGHER = 1.1
 _CLEARLY_MORE = 8
@@ -51,16 +51,6 @@ class Reading:
         return scores(said, gold, metric)
 
 
-def final_answer(text: str) -> str:
-    """Return the answer marked as final, or else the text."""
-    return marked_answer(text) or text
-
-
-def final_gold(cell: str) -> str:
-    """Reduce a gold cell of worked solutions to their final answers."""
-    return gold_cell([list(map(final_answer, answer)) for answer in parse_gold(cell)])
-
-
 def choose_reading(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Reading:
     """Return the usual reading for these gold answers, unless another is clearly the right one.
 
@@ -68,7 +58,7 @@ def choose_reading(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Read
     """
     some = sample(answers)
     everything = "\0".join(answers["raw"])
-    ends = tuple(token for token in _END_TOKENS if token in everything)
+    ends = tuple(token for token in END_TOKENS if token in everything)
     readings: dict[Place, Reading] = {
         "line": Reading("line", ("\n", *ends)),
         "whole": Reading("whole", (*NEXT_QUESTION, *ends), not own_run),

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit.bounds import highest_score
-from shotstats.analysis.audit.reading import NEXT_QUESTION, Reading, choose_reading, final_gold
+from shotstats.analysis.audit.reading import NEXT_QUESTION, Reading, choose_reading
 from shotstats.analysis.audit.results import Scorer
 from shotstats.analysis.audit.scorer import TOLERANCE, scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.metrics import METRICS, parse_gold, stop_position
-from shotstats.metrics.matching import bare_number, marked_answer
+from shotstats.metrics.marks import final_gold, marked_answer
+from shotstats.metrics.matching import bare_number
 
 _PLAINEST = "normalised_match"
 _INSIDE_A_LINE = frozenset(" .,;:!?-'\"()")

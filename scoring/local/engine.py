@@ -15,7 +15,6 @@ from transformers import AutoModelForCausalLM
 from transformers.utils import logging as transformers_logging
 
 from shotstats.errors import ShotstatsError, listing
-from shotstats.metrics import stop_position
 from shotstats.runs.batches import Batch, Done
 from shotstats.runs.generated import Generated
 from shotstats.runs.manifest import SelfCheck
@@ -26,6 +25,7 @@ from shotstats.scoring.local.plain import PlainPath
 from shotstats.scoring.local.survey import Probe
 from shotstats.scoring.local.tokens import Ids, Tokens, shared_length, unloadable
 from shotstats.study.schema import Generation
+from shotstats.tasks.replies.reasoning import before_stop
 
 #: The largest difference in log-probability from a plain float32 pass that the check allows.
 TOLERANCES = {"float32": 1e-3, "bfloat16": 0.5}
@@ -97,7 +97,9 @@ class Engine:
             result["text"] = self._tokens.continuation(prompts[index], new)
             result["ends"].append(len(result["text"].rstrip("\N{REPLACEMENT CHARACTER}")))
             earlier = result["ends"][-TOKENS_PAST_STOP - 1] if len(new) > TOKENS_PAST_STOP else 0
-            stopped = stop_position(result["text"][:earlier], decoding.stop) is not None
+            # The tokens past a stop may show that it fell in reasoning.
+            texts = result["text"][:earlier], result["text"]
+            stopped = all(before_stop(text, decoding.stop) is not None for text in texts)
             return stopped or len(new) == decoding.max_tokens
 
         self._path.generate(prompts, finished, decoding.max_tokens)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from shotstats import ShotstatsError, compare, prompts
-from shotstats.readers.tables.answers import named_class
 
 STUDY = """
 models = ["openai-community/gpt2"]
@@ -57,32 +56,6 @@ def test_one_name_for_two_prompts_is_refused(read):
         read(run("ab", "xy"), run("cd", "xy").assign(phrase_key="new"))
 
 
-@pytest.mark.parametrize(
-    ("answer", "expected"),
-    [
-        (" Positive", "pos"),
-        ("The sentiment is **negative**.", "neg"),
-        ("very positive", "top"),
-        ("negative\n\nReview: fine\nSentiment: positive", "neg"),
-        ("Here is my answer:\npositive", "pos"),
-        ("Positive. Nothing in it is negative.", "pos"),
-        ("It is not positive but negative", "neg"),
-        ("<think>negative?</think>positive", "pos"),
-        ("not positive", None),
-        ("positive or negative", None),
-        ("positively dull", None),
-        ("I cannot help with that.", None),
-    ],
-)
-def test_which_label_an_answer_names(answer, expected):
-    words = {"pos": "positive", "neg": "negative", "top": "very positive"}
-    assert named_class(answer, words) == expected
-
-
-def test_an_article_is_not_the_choice_a():
-    assert [named_class(t, {"0": "A", "1": "B"}) for t in ("a", "It is a B", "(A)")] == [*"010"]
-
-
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_a_filled_in_prompts_file_is_a_table(write, tmp_path, read, suffix):
     for name in ("items", "pool"):
@@ -109,8 +82,8 @@ def test_a_filled_in_prompts_file_is_a_table(write, tmp_path, read, suffix):
     assert rows["shots"].tolist() == [0, 2]
     assert rows["n_sets"].tolist() == [0, 3]
     assert rows["estimate"].tolist() == pytest.approx([3 / 7 - 6 / 7] * 2)
-    assert "8 failed calls among 64" in " ".join(result.notes)
-    assert "8 answers among 64 named no label" in " ".join(result.notes)
+    assert "8 failed calls among 64" in " ".join(map(str, result.notes))
+    assert "8 answers among 64 could not be read" in " ".join(map(str, result.notes))
 
 
 def test_free_text_is_cut_and_scored_by_the_studys_metric(read):

@@ -19,5 +19,8 @@ KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
 #: Each class has a column of this prefix and its name, with its label's log-probability.
 LOG_PROBABILITY = "logprob_"
 
+#: True where no answer could be read out of a reply, which then counts as wrong.
+UNREADABLE = "unreadable"
+
 #: The outcome of pairwise judgments: 1 for a win, 0 for a loss and a half for a tie.
 WIN = "win"

@@ -3,7 +3,8 @@
 import re
 
 from shotstats.metrics.gold import parse_gold
-from shotstats.metrics.matching import bare_number, marked_answer
+from shotstats.metrics.marks import marked_answer
+from shotstats.metrics.matching import bare_number
 from shotstats.metrics.tokens import words
 
 ANSWER_TYPES = ("integer", "decimal", "date", "span", "spans")

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from fractions import Fraction
 from functools import lru_cache
 
 from shotstats.metrics.gold import Gold
+from shotstats.metrics.numbers import final_number
 from shotstats.metrics.tokens import (
     CURRENCIES,
     NUMERAL,
@@ -18,14 +18,8 @@ from shotstats.metrics.tokens import (
     words,
 )
 
-_NUMERAL = re.compile(NUMERAL)
 _BARE_NUMBER = re.compile(rf"[+{CURRENCIES}]? ?{NUMERAL} ?[%{CURRENCIES}]?")
 _WRAPPING = "\"'`*“”‘’ "
-_MARKED = re.compile(
-    r"\\boxed\{((?:[^{}\n]|\{[^{}\n]*+\})*+)\}"
-    r"|(?:####|\nA:|[Aa]nswer(?: is\b:?|\**:)|ANSWER:)[ *]*+(?![^\n]{0,20}\\boxed)([^\n]*)"
-)
-_LONGEST_FRACTION = 40
 
 
 def exact_match(output: str, gold: Gold) -> float:
@@ -70,35 +64,6 @@ def repaired_token_f1(output: str, gold: Gold) -> float:
     return _best_f1(output, gold, words)
 
 
-def marked_answer(text: str) -> str | None:
-    r"""Return the last answer marked as final, as by ``####``, "answer is" or ``\boxed``.
-
-    Examples
-    --------
-    >>> marked_answer("Half of 8 is 4.\nThe answer is (B).")
-    '(B).'
-    """
-    marked = [boxed or rest for boxed, rest in _MARKED.findall(text)]
-    return next((answer for answer in reversed(marked) if answer.strip()), None)
-
-
-def final_number(text: str) -> str | None:
-    """Return the number of the marked answer, else the text's last, spelt canonically.
-
-    Examples
-    --------
-    >>> final_number("The answer is 1,200 in 3 days"), final_number("2 of 8 is 1/4")
-    ('1200', '0.25')
-    """
-    text = text.replace("{,}", ",").replace("\\$", "$")
-    # In "the answer is 3 + 4 = 7" the result follows the equals sign.
-    marked = _NUMERAL.search((marked_answer(text) or "").rpartition("=")[2])
-    if marked:
-        return _value(*marked.groups())
-    numerals = _NUMERAL.findall(text)
-    return _value(*numerals[-1]) if numerals else None
-
-
 def bare_number(text: str) -> str | None:
     """Return the canonical number of a text that holds nothing else, or ``None``."""
     match = _BARE_NUMBER.fullmatch(_unwrapped(text))
@@ -108,16 +73,6 @@ def bare_number(text: str) -> str | None:
 @lru_cache(maxsize=2**15)
 def _final_numbers(gold: Gold) -> list[str | None]:
     return [final_number(answer[-1]) for answer in gold]
-
-
-def _value(sign: str | None, digits: str) -> str:
-    over, slash, under = digits.partition("/")
-    if slash and len(digits) < _LONGEST_FRACTION and (over + under).isdigit() and int(under):
-        fraction = Fraction(int(over), int(under))
-        scaled = fraction * 10**12
-        whole, places = divmod(int(scaled), 10**12)
-        digits = f"{whole}.{places:012}" if scaled.denominator == 1 else str(fraction)
-    return canonical_number(digits, negative=bool(sign)) or f"{'-' if sign else ''}{digits}"
 
 
 def _unwrapped(text: str) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from shotstats.metrics import stop_position
 from shotstats.study.schema import Generation
+from shotstats.tasks.replies.reasoning import before_stop, without_reasoning
 
 
 class Generated(TypedDict):
@@ -35,6 +35,7 @@ def answer(generated: Generated, decoding: Generation) -> Answer | None:
         text = text[: ends[decoding.max_tokens - 1]]
     at_limit = len(ends) >= decoding.max_tokens
     complete = at_limit or generated["ended"]
-    if (position := stop_position(text, decoding.stop)) is not None:
-        return Answer(text[:position], text, "stop", complete)
-    return Answer(text, text, "length" if at_limit else "end", complete) if complete else None
+    if (output := before_stop(text, decoding.stop)) is not None:
+        return Answer(output, text, "stop", complete)
+    output = without_reasoning(text)
+    return Answer(output, text, "length" if at_limit else "end", complete) if complete else None

@@ -1,82 +1,60 @@
-"""A file of ``shotstats prompts`` whose ``output`` column the user has filled in."""
+"""Deriving ``correct`` from predictions, or from the replies in a column ``output``."""
 
-import json
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from shotstats.design.columns import APART, DESIGN, UNREADABLE
+from shotstats.design.factors import ITEM
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count, listing
-from shotstats.metrics import cut, score_answers
+from shotstats.metrics import metric_name, score_answers
 from shotstats.metrics.gold import text_list
+from shotstats.metrics.marks import final_gold
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.values import MISSING, as_levels
+from shotstats.tasks.replies.golds import answer_kinds
+from shotstats.tasks.replies.labels import Labels, label_words
+from shotstats.tasks.replies.open_answers import FreeText, Number
+from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
-_NEGATED = re.compile(r"(?:\bnot|n['’]t|\bnor|\bneither|\bnon)[\s*_\"'-]+(?:an?\s+)?$", re.I)
-_THOUGHTS = re.compile(r"(?s)^\s*<think>.*?(?:</think>|$)")
 
+def with_correct(part: Part, *, wanted: bool, lacks_outcome: bool) -> Part:
+    """Add ``correct``, if it is wanted, to a table that has only what it follows from.
 
-def named_class(answer: str, choices: Mapping[str, str]) -> str | None:
-    r"""Return the class whose label word an answer names, if it names just one.
-
-    The first line that names any label decides. If it names several, it must open with one
-    and then break off, as in "Positive. Nothing in it is negative."
-
-    Examples
-    --------
-    >>> words = {"0": "bad", "1": "good"}
-    >>> [named_class(text, words) for text in ("**Good.**", "bad\nReview: good", "good or bad")]
-    ['1', '0', None]
+    Replies with neither labels nor a metric are scored only if the table ``lacks_outcome``.
     """
-    classes = {fold(word): name for name, word in choices.items()}
-    answer = _THOUGHTS.sub("", answer)
-    for bare in (answer, answer.strip().strip("*_\"'`().!")):
-        if fold(bare) in classes:
-            return classes[fold(bare)]
-    pattern = _label_pattern(tuple(choices.values()))
-    for line in answer.split("\n"):
-        found = [m for m in pattern.finditer(line) if not _NEGATED.search(_before(line, m))]
-        if not found:
-            continue
-        first = found[0]
-        opens = not re.search(r"\w", line[: first.start()])
-        breaks_off = re.match(r"[*_\"']*(?:[.:;!)]|\s+[-–—(]|,\s+not\b)", line[first.end() :])
-        if len({fold(match.group()) for match in found}) == 1 or (opens and breaks_off):
-            return classes.get(fold(first.group()))
-        break
-    return None
-
-
-def _before(line: str, match: re.Match[str]) -> str:
-    return line[max(0, match.start() - 20) : match.start()]
-
-
-@lru_cache
-def _label_pattern(words: tuple[str, ...]) -> re.Pattern[str]:
-    # A one-letter label keeps its case, or the article "a" would be an answer.
-    options = [
-        re.escape(word) if len(word) == 1 else f"(?i:{re.escape(word)})"
-        for word in sorted((word.strip() for word in words), key=len, reverse=True)
-    ]
-    return re.compile(rf"(?<![^\W_])(?:{'|'.join(options)})(?![^\W_])")
-
-
-def with_correct(part: Part, *, wanted: bool) -> Part:
-    """Add ``correct``, if it is wanted, to a table that has only what it follows from."""
-    if wanted and "correct" not in part.frame:
-        if "label" in part.frame and "prediction" in part.frame:
+    columns = set(part.frame)
+    if wanted and "correct" not in columns:
+        if {"label", "prediction"} <= columns:
             part = _agreement(part, "prediction", "correct")
-        elif "output" in part.frame:
-            part = scored_answers(part)
-    if {"label", "prediction_calibrated"} <= set(part.frame) and (
-        "correct_calibrated" not in part.frame
-    ):
+        elif {"output", "choices", "label"} <= columns:
+            part = _classified(part)
+        elif {"output", "gold"} <= columns and (lacks_outcome or "metric" in columns):
+            part = _matched(part)
+    if {"label", "prediction_calibrated"} <= columns and "correct_calibrated" not in columns:
         part = _agreement(part, "prediction_calibrated", "correct_calibrated")
     return part
+
+
+def predicted_classes(frame: pd.DataFrame, title: str) -> pd.Series:
+    """Read the class that each ``output`` names among its ``choices``; NaN if unreadable."""
+    choices = text_column(frame["choices"])
+    kinds = {}
+    for row, cell in choices.reset_index(drop=True).drop_duplicates().items():
+        try:
+            kinds[cell] = Labels(label_words(cell))
+        except ValueError as error:
+            raise ShotstatsError(
+                f"{title}, data row {int(str(row)) + 1:,}: {cell[:60]!r} in column 'choices' "
+                'should give each class its label word, as in {"0": "bad", "1": "good"}.'
+            ) from error
+    return _read(frame, [kinds[cell] for cell in choices.tolist()])
 
 
 def _agreement(part: Part, prediction: str, outcome: str) -> Part:
@@ -93,11 +71,13 @@ def _agreement(part: Part, prediction: str, outcome: str) -> Part:
             f"labels ({listing(classes)}). Write both the same way, or add a column {outcome!r}."
         )
     if strange.any():
-        part = part.having(
-            part.frame,
-            f"{part.title}: {count(int(strange.sum()), 'prediction')} that no label matches, "
-            "counted as wrong.",
+        note = Note(
+            "unmatched_predictions",
+            "{file}: {predictions} that no label matches, counted as wrong.",
+            file=part.file,
+            predictions=count(int(strange.sum()), "prediction"),
         )
+        part = part.having(part.frame, note)
     correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
     return part.having(part.frame.assign(**{outcome: correct}))
 
@@ -107,73 +87,117 @@ def _class_name(cell: str) -> str:
     return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))
 
 
-def scored_answers(part: Part) -> Part:
-    """Add ``correct``. An answer that names no label is wrong, and a failed call is missing."""
-    frame = part.frame
-    labelled = {"choices", "label"} <= set(frame)
-    if not labelled and not {"gold", "metric"} <= set(frame):
-        return part
-    output = text_column(frame["output"])
-    failed = output.str.strip() == ""
-    if "error" in frame:
-        failed |= ~text_column(frame["error"]).map(fold).isin([*MISSING, "false", "0"])
+def _classified(part: Part) -> Part:
+    frame, failed = part.frame, _failed_calls(part)
+    prediction = predicted_classes(frame, part.title).mask(failed)
+    right = prediction.fillna("").map(fold) == text_column(frame["label"]).map(fold)
+    scored = frame.assign(prediction=prediction, correct=right.astype(float).mask(failed))
+    return _counted(part.having(scored), failed, prediction.isna())
+
+
+def _matched(part: Part) -> Part:
+    """Score each reply's answer by the table's metric, or else by what its gold answer is."""
+    frame, failed = part.frame, _failed_calls(part)
+    gold = text_column(frame["gold"]).map(cache(final_gold))
+    if "metric" in frame:
+        metric = _one_metric(part)
+        kinds = _kinds_for(metric, gold)
+        metrics = pd.Series(metric, frame.index)
+    else:
+        metric, kinds = "correct", _kinds_of_golds(frame, gold)
+        names = ["numeric_match" if isinstance(k, Number) else "normalised_match" for k in kinds]
+        metrics = pd.Series(names, frame.index)
+        part = part.having(frame, Note("scored_by_gold", _SCORED_BY_GOLD, file=part.file))
+    answer = _read(frame, kinds)
+    score = pd.Series(np.nan, frame.index)
+    for name in metrics.unique():
+        own = metrics == name
+        score[own] = np.array(score_answers(answer[own].fillna(""), gold[own], [name])[name])
+    score = score.mask(answer.isna() & score.notna(), 0).mask(failed)
+    scored = {metric: score, "correct": (score == 1).astype(float).mask(score.isna())}
+    frame = frame.assign(output=answer.fillna(""), raw_output=_texts(frame, "output"), **scored)
+    return _counted(part.having(frame), failed, answer.isna() & score.notna())
+
+
+_SCORED_BY_GOLD = (
+    "{file} has no scores, so a reply is right if its final answer is the option, label, number "
+    "or text in 'gold'. A column 'metric' names another scoring."
+)
+
+
+def _one_metric(part: Part) -> str:
+    metrics = [name for name in text_column(part.frame["metric"]).str.strip().unique() if name]
+    if len(metrics) != 1:
+        raise ShotstatsError(f"The column 'metric' of {part.title} must name one metric.")
+    return metric_name(metrics[0])
+
+
+def _kinds_for(metric: str, gold: pd.Series) -> list[AnswerKind]:
+    if metric == "numeric_match":
+        return [Number()] * len(gold)
+    kinds = {cell: FreeText(cell, takes_prose=True) for cell in gold.unique()}
+    return [kinds[cell] for cell in gold.tolist()]
+
+
+def _kinds_of_golds(frame: pd.DataFrame, gold: pd.Series) -> list[AnswerKind]:
+    tasks = _texts(frame, "task")
+    # The rows of one prompt are as many as the items, whatever names those.
+    prompts = [name for name in ("wording", *APART, *DESIGN) if name != ITEM.name]
+    rows = pd.DataFrame({name: _texts(frame, name) for name in prompts})
+    kinds = {
+        task: answer_kinds(gold[tasks == task].unique().tolist(), n_items=own.value_counts().max())
+        for task, own in rows.groupby("task")
+    }
+    return [kinds[task][cell] for task, cell in zip(tasks.tolist(), gold.tolist(), strict=True)]
+
+
+def _read(frame: pd.DataFrame, kinds: Sequence[AnswerKind]) -> pd.Series:
+    @cache
+    def answer(kind: AnswerKind, reply: str, prompt: str, stop: str) -> str | None:
+        if prompt and isinstance(kind, Labels):
+            kind = kind.with_options(prompt)
+        return read_answer(reply, kind, stops=stops(stop))
+
+    @cache
+    def stops(cell: str) -> Sequence[str]:
+        return text_list(cell) or ()
+
+    cells = (_texts(frame, name).tolist() for name in ("output", "prompt", "stop"))
+    return pd.Series(list(map(answer, kinds, *cells)), frame.index, dtype="str")
+
+
+def _texts(frame: pd.DataFrame, name: str) -> pd.Series:
+    return text_column(frame[name]) if name in frame else pd.Series("", frame.index, dtype="str")
+
+
+def _failed_calls(part: Part) -> pd.Series:
+    failed = text_column(part.frame["output"]).str.strip() == ""
+    if "error" in part.frame:
+        failed |= ~text_column(part.frame["error"]).map(fold).isin([*MISSING, "false", "0"])
     if failed.all():
         raise ShotstatsError(
             f"The column 'output' of {part.title} holds no answers. Fill in the model's answer "
             "to each prompt, and leave the cell empty where the call failed."
         )
-    if failed.any():
-        calls = count(int(failed.sum()), "failed call")
-        note = f"{part.title}: {calls} among {len(frame):,} prompts, counted as missing."
-        part = part.having(frame, note)
-    return (_classified if labelled else _matched)(part, output, failed)
+    return failed
 
 
-def _classified(part: Part, output: pd.Series, failed: pd.Series) -> Part:
-    frame = part.frame
-    prediction = _predictions(output, text_column(frame["choices"]), part.title).mask(failed)
-    right = prediction.fillna("").map(fold) == text_column(frame["label"]).map(fold)
-    part = part.having(
-        frame.assign(prediction=prediction, correct=right.astype(float).mask(failed))
-    )
-    if not (unnamed := int((prediction.isna() & ~failed).sum())):
-        return part
-    return part.having(
-        part.frame,
-        f"{part.title}: {count(unnamed, 'answer')} among {len(frame):,} named no label, or "
-        "several, and counted as wrong.",
-    )
-
-
-def _matched(part: Part, output: pd.Series, failed: pd.Series) -> Part:
-    """Score free text as a run does: cut at the study's stop strings, then by its metric."""
-    frame = part.frame
-    stops = text_column(frame["stop"]) if "stop" in frame else pd.Series("", frame.index)
-    lists = {cell: text_list(cell) or () for cell in stops.unique()}
-    # A chat model may open with the line break that ends a base model's answer.
-    texts = [
-        cut(text.lstrip(), lists[stop]).strip() for text, stop in zip(output, stops, strict=True)
+def _counted(part: Part, failed: pd.Series, unreadable: pd.Series) -> Part:
+    """Mark the unreadable replies, and say how many they and the failed calls are."""
+    unreadable = unreadable & ~failed
+    notes = [
+        Note(code, template, file=part.file, n=n, some=count(n, noun), total=len(failed))
+        for code, noun, n, template in (
+            ("failed_calls", "failed call", int(failed.sum()), _FAILED),
+            ("unreadable_replies", "answer", int(unreadable.sum()), _UNREADABLE),
+        )
+        if n
     ]
-    answer, gold = pd.Series(texts, frame.index, dtype="str"), text_column(frame["gold"])
-    metrics = [name for name in text_column(frame["metric"]).str.strip().unique() if name]
-    if len(metrics) != 1:
-        raise ShotstatsError(f"The column 'metric' of {part.title} must name one metric.")
-    ((name, scores),) = score_answers(answer, gold, metrics).items()
-    score = pd.Series(scores, frame.index).mask(failed)
-    scored = {name: score, "correct": (score == 1).astype(float).mask(score.isna())}
-    return part.having(frame.assign(output=answer, raw_output=output, **scored))
+    return part.having(part.frame.assign(**{UNREADABLE: unreadable}), *notes)
 
 
-def _predictions(output: pd.Series, choices: pd.Series, title: str) -> pd.Series:
-    words: dict[str, dict[str, str]] = {}
-    for row, cell in choices.reset_index(drop=True).drop_duplicates().items():
-        try:
-            words[cell] = {str(name): word.strip() for name, word in json.loads(cell).items()}
-        except (ValueError, AttributeError) as error:
-            raise ShotstatsError(
-                f"{title}, data row {int(str(row)) + 1:,}: {cell[:60]!r} in column 'choices' "
-                'should give each class its label word, as in {"0": "bad", "1": "good"}.'
-            ) from error
-    pairs = list(zip(output.tolist(), choices.tolist(), strict=True))
-    named = {pair: named_class(pair[0], words[pair[1]]) for pair in set(pairs)}
-    return pd.Series([named[pair] for pair in pairs], index=output.index, dtype="str")
+_FAILED = "{file}: {some} among {total:,} prompts, counted as missing."
+_UNREADABLE = (
+    "{file}: {some} among {total:,} could not be read, and counted as wrong. "
+    "`shotstats audit` shows examples."
+)

@@ -151,13 +151,17 @@ def _named(outcome: str, parts: Sequence[Part]) -> str:
     return f"The outcome is {outcome!r}. {choice}".strip()
 
 
+def _likely_outcomes(part: Part) -> list[str]:
+    if WIN in part.frame:
+        return [WIN]
+    known = [str(name) for name in part.frame if fold(str(name)) in OUTCOME_NAMES]
+    return known or [name for name in part.frame.columns if _judged(part.frame, name, all)]
+
+
 def _own_outcome(part: Part) -> str:
     if (own := part.table.outcome or "correct") in part.frame:
         return own
-    if WIN in part.frame:
-        return WIN
-    known = [str(name) for name in part.frame if fold(str(name)) in OUTCOME_NAMES]
-    known = known or [name for name in part.frame.columns if _judged(part.frame, name, all)]
+    known = _likely_outcomes(part)
     if len(known) != 1:
         raise ShotstatsError(
             f"{part.title} has no column 'correct', nor 'label' and 'prediction' to derive it "
@@ -174,4 +178,6 @@ def _derive(part: Part, request: ReadOptions) -> Part:
         return part
     if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
         part = _from_counts(part)
-    return with_correct(part, wanted=wanted)
+    has_gold = request.scored and "gold" in part.frame
+    lacks_outcome = has_gold and (bool(request.outcomes) or not _likely_outcomes(part))
+    return with_correct(part, wanted=wanted, lacks_outcome=lacks_outcome)

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from shotstats.analysis.inference import SETS_FOR_EQUIVALENCE
-from shotstats.analysis.planning.studies import Studies
+from shotstats.analysis.planning.compared import SETS_FOR_EQUIVALENCE
+from shotstats.analysis.planning.simulation import Simulation
 from shotstats.analysis.stats.arrays import Floats
 
 #: The fewest sets at which the test is known to keep its level.
@@ -55,26 +55,32 @@ class Goal:
         """The level that decides. Only p-values are adjusted; intervals are not."""
         return self.alpha / self.comparisons if self.kind == "effect" else self.alpha
 
-    def facing(self, studies: Studies) -> "Goal":
+    @property
+    def rough_variance(self) -> float:
+        """About the most that the effect's variance may be, by plain t. A search starts here."""
+        return (self.size / float(self.standard_errors(30))) ** 2
+
+    def with_harder_sign(self, studies: Simulation) -> "Goal":
         """Settle ``either_sign`` on the direction that these studies find harder."""
         if not self.either_sign:
             return self
         size = abs(self.size) or self.smallest(studies)
         both = (replace(self, size=sign * size, either_sign=False) for sign in (1, -1))
-        return min(both, key=lambda goal: goal.chance(studies))
+        # Where the two are alike, rounding must not choose.
+        return min(both, key=lambda goal: round(goal.chance(studies), 9))
 
-    def chance(self, studies: Studies) -> float:
+    def chance(self, studies: Simulation) -> float:
         """The share of studies that succeed. A verdict of the wrong sign is no success."""
-        if 0 < studies.test.n_sets < SETS_FOR_EQUIVALENCE and self.kind == "margin":
+        if 0 < studies.size.sets < SETS_FOR_EQUIVALENCE and self.kind == "margin":
             return 0.0
         return self._chance_by_size(studies)(abs(self.size))
 
-    def smallest(self, studies: Studies) -> float:
+    def smallest(self, studies: Simulation) -> float:
         """The smallest size of this goal that these studies meet."""
         if self.power is None:
-            return half_width(studies, self.alpha)
+            return studies.half_width(self.alpha)
         chance = self._chance_by_size(studies)
-        widest = sum(float(reach.max()) for reach in studies.reaches(self.test_alpha))
+        widest = sum(float(each.max()) for each in studies.distances(self.test_alpha))
         low, high = 0.0, widest + float(np.abs(studies.errors).max()) + 6 * studies.sd
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
@@ -82,13 +88,13 @@ class Goal:
         return high
 
     def standard_errors(self, df: Floats | float) -> Floats:
-        """Roughly `smallest`, in standard errors, by plain t. A search starts from here."""
+        """Roughly `smallest`, in standard errors, by plain t."""
         miss = 1 - (self.power or 0.5)
         beyond = {"effect": miss, "margin": miss / 2, "half_width": 0.5}[self.kind]
         return np.asarray(-stdtrit(df, self.test_alpha / 2) - stdtrit(df, beyond))
 
-    def _chance_by_size(self, studies: Studies) -> Callable[[float], float]:
-        below, above = studies.reaches(self.test_alpha)
+    def _chance_by_size(self, studies: Simulation) -> Callable[[float], float]:
+        below, above = studies.distances(self.test_alpha)
 
         def narrow(size: float) -> float:
             return float(np.mean(below + above <= 2 * size))
@@ -111,18 +117,12 @@ class Goal:
         return rise if self.size >= 0 else fall
 
 
-def half_width(studies: Studies, alpha: float) -> float:
-    """Half the mean width of the studies' intervals."""
-    below, above = studies.reaches(alpha)
-    return float(np.mean(below + above)) / 2
-
-
-def verdict_risks(studies: Studies, goal: Goal) -> tuple[float, float]:
+def verdict_risks(studies: Simulation, goal: Goal) -> tuple[float, float]:
     """Among verdicts, the share with the wrong sign and the mean estimate's size over the truth.
 
     These are the type S and type M errors of Gelman and Carlin (2014).
     """
-    below, above = studies.reaches(goal.test_alpha)
+    below, above = studies.distances(goal.test_alpha)
     mirrored = replace(studies, errors=-studies.errors)
     rises, falls = studies.above(below, goal.size).sum(), mirrored.above(above, -goal.size).sum()
     sizes = studies.excess(below, goal.size).sum() + mirrored.excess(above, -goal.size).sum()

@@ -5,161 +5,155 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.planning.design import Design
-from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
+from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.population import Population
-from shotstats.analysis.planning.results import RANGE_ALPHA, Curve, Performance, Plan, Plans
-from shotstats.analysis.planning.signs import sign_power
-from shotstats.analysis.planning.sizing import (
-    MOST,
-    by_need,
+from shotstats.analysis.planning.results import RANGE_ALPHA, Performance, Plan, Plans
+from shotstats.analysis.planning.search import (
     enlarged,
     floors,
-    least_size,
-    smallest_design,
+    largest,
+    least_n,
+    need,
+    smallest_size,
 )
-from shotstats.analysis.planning.studies import FEW_STUDIES, simulate
+from shotstats.analysis.planning.signs import sign_power
+from shotstats.analysis.planning.simulation import FEW_STUDIES, simulate
+from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Floats
+from shotstats.design.factors import ITEM
 
 _CURVE_STUDIES = 1000
-#: Where a curve is simulated, as multiples of the planned size.
+#: Where a curve is simulated, as multiples of the planned count.
 _CURVE_POINTS = np.array([0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.25, 1.5])
 
 
-def plan(pilot: Pilot, design: Design, goal: Goal, *, given: bool = False, seed: int = 0) -> Plan:
-    """Find the size of ``design`` that meets ``goal`` or, if it is ``given``, what it achieves.
+def plan(pilot: Pilot, size: Size, goal: Goal, *, given: bool = False, seed: int = 0) -> Plan:
+    """Find the `Size.n` that meets ``goal`` or, if it is ``given``, what ``size`` achieves.
 
     Assumes that the next study draws its sets, orders and items as the pilot did, and that an
-    effect moves every difference alike, leaving their spread as it is.
+    effect moves every difference alike, leaving their variances as they are.
 
     Examples
     --------
-    >>> from shotstats.analysis.planning.pilot import assumed
-    >>> pilot = assumed({"item": 1 / 9}, Design(items=1))
-    >>> plan(pilot, pilot.design, Goal(size=0.03)).planned.design.items
+    >>> pilot = Pilot(size=Size({"item": 1}), population=Population(variances={"item": 1 / 9}))
+    >>> plan(pilot, pilot.size, Goal(size=0.03)).planned.size.items
     971
     """
-    result = Plan(pilot=pilot, design=design, given=given, obstacle=pilot.lack)
-    if pilot.lack:
+    result = Plan(pilot=pilot, size=size, given=given, obstacle=pilot.obstacle)
+    if pilot.obstacle:
         return result
-    population = pilot.population.with_effect(goal.effect, design)
-    if goal.effect and pilot.draws is not None:
-        result = replace(result, as_piloted=performance(population, pilot.design, goal, seed=seed))
+    population = pilot.population.with_effect(goal.effect, size)
+    if goal.effect and pilot.draws:
+        result = replace(result, as_piloted=performance(population, pilot.size, goal, seed=seed))
     if given:
-        planned = performance(population, design, goal, seed=seed)
-        return replace(result, planned=planned, power_range=_power_range(pilot, design, goal, seed))
-    found = smallest_design(population, design, goal, seed=seed)
-    low, high = _size_range(pilot, design, goal, found, seed)
+        planned = performance(population, size, goal, seed=seed)
+        return replace(result, planned=planned, power_range=_power_range(pilot, size, goal, seed))
+    found = smallest_size(population, size, goal, seed=seed)
+    low, high = _range(pilot, size, goal, found, seed)
     result = replace(result, low=low, high=high)
     if found is None:
         return _blocked(result, population, goal, seed)
     return replace(result, planned=performance(population, found, goal, seed=seed))
 
 
-def performance(population: Population, design: Design, goal: Goal, *, seed: int) -> Performance:
-    """Simulate studies of ``design``, and say what they achieve."""
-    studies = simulate(population, design, seed=seed)
-    signed = goal.facing(studies)
+def performance(population: Population, size: Size, goal: Goal, *, seed: int) -> Performance:
+    """Simulate studies of ``size``, and say what they achieve."""
+    studies = simulate(population, size, seed=seed)
+    signed = goal.with_harder_sign(studies)
     detection = replace(signed, kind="effect", power=goal.power or Goal.power)
     if goal.kind != "effect":
-        detection = replace(detection, either_sign=True).facing(studies)
+        detection = replace(detection, either_sign=True).with_harder_sign(studies)
     risks = verdict_risks(studies, signed) if goal.effect else (None, None)
-    signs = sign_power(population, design, signed.size, goal.alpha) if goal.effect else None
     return Performance(
-        design=design,
+        size=size,
         effect=signed.size if goal.effect else None,
         power=signed.chance(studies) if goal.size else None,
-        half_width=half_width(studies, goal.alpha),
+        half_width=studies.half_width(goal.alpha),
         detectable=math.copysign(detection.smallest(studies), detection.size),
-        sign_power=signs,
+        sign_power=sign_power(population, size, signed.size, goal.alpha) if goal.effect else None,
         wrong_sign=risks[0],
         exaggeration=risks[1],
     )
 
 
 def with_curves(result: Plans, *, seed: int) -> Plans:
-    """Add each plan's power curve, to half as far again as the largest plan reaches."""
-    designs = [each.proposed.design if each.proposed else each.design for each in result.plans]
-    plans = []
-    for each, design in zip(result.plans, designs, strict=True):
-        alike = (other.size for other in designs if other.dimension == design.dimension)
-        most = max(1.5 * max(alike), 4 * least_size(design, result.goal))
-        drawable = result.goal.size and not each.pilot.lack
-        curve = _curve(each, design, result.goal, most, seed) if drawable else None
-        plans.append(replace(each, curve=curve))
+    """Add each plan's power curve, up to one and a half times the largest plan."""
+    goal, plans = result.goal, []
+    for each in result.plans:
+        alike = (p.final.n for p in result.plans if p.size.solved == each.size.solved)
+        most = max(1.5 * max(alike), 4 * least_n(each.size, goal))
+        drawable = goal.size and not each.pilot.obstacle
+        plans.append(replace(each, curve=_curve(each, goal, most, seed)) if drawable else each)
     return replace(result, plans=tuple(plans))
 
 
-def _curve(result: Plan, design: Design, goal: Goal, most: float, seed: int) -> Curve:
-    population = result.pilot.population.with_effect(goal.effect, design)
-    sizes = np.append(design.size * _CURVE_POINTS, np.geomspace(design.size, most, 4)[1:])
-    sizes = sizes.round().clip(least_size(design, goal), min(most, MOST[design.dimension]))
+def _curve(result: Plan, goal: Goal, most: float, seed: int) -> dict[int, float]:
+    size = result.final
+    population = result.pilot.population.with_effect(goal.effect, size)
+    counts = np.append(size.n * _CURVE_POINTS, np.geomspace(size.n, most, 4)[1:])
+    counts = counts.round().clip(least_n(size, goal), min(most, largest(size).n))
     powers = {
-        size: goal.chance(
-            simulate(population, design.sized(size), seed=seed, n_studies=_CURVE_STUDIES)
-        )
-        for size in set(sizes.astype(int).tolist())
+        n: goal.chance(simulate(population, size.with_n(n), seed=seed, n_studies=_CURVE_STUDIES))
+        for n in set(counts.astype(int).tolist())
     }
     if result.proposed and result.proposed.power is not None:
-        powers[design.size] = result.proposed.power
-    ordered = tuple(sorted(powers))
-    return Curve(design, ordered, tuple(powers[size] for size in ordered))
+        powers[size.n] = result.proposed.power
+    return dict(sorted(powers.items()))
 
 
-def _allowed(population: Population, design: Design, goal: Goal, seed: int) -> float:
-    """The variance at which a study like ``design`` just meets the goal."""
-    studies = simulate(population, design, seed=seed, n_studies=FEW_STUDIES)
-    return population.variance(design) * (goal.size / goal.smallest(studies)) ** 2
+def _allowed(population: Population, size: Size, goal: Goal, seed: int) -> float:
+    """The variance at which a study like ``size`` just meets the goal."""
+    studies = simulate(population, size, seed=seed, n_studies=FEW_STUDIES)
+    return population.variance(size) * (goal.size / goal.smallest(studies)) ** 2
 
 
 def _blocked(result: Plan, population: Population, goal: Goal, seed: int) -> Plan:
-    """Name what keeps every size from the goal, and find a design that gets round it."""
-    design = result.design
-    left = floors(population, design)
-    allowed = _allowed(population, design.sized(MOST[design.dimension]), goal, seed)
-    if larger := enlarged(population, design, goal, seed=seed):
+    """Name what keeps every count from the goal, and find a study that gets round it."""
+    size = result.size
+    left, allowed = floors(population, size), _allowed(population, largest(size), goal, seed)
+    if larger := enlarged(population, size, goal, seed=seed):
         result = replace(result, enlarged=performance(population, larger, goal, seed=seed))
     if sum(left.values()) < allowed:
         return replace(result, obstacle="size")
-    if left.get("items", 0) < left.get("phrases", 0):
-        return replace(result, obstacle="phrases")
-    room = allowed - left.get("phrases", 0)
-    least = math.ceil((design.deck or design.items) * left["items"] / room) if room > 0 else None
-    return replace(result, obstacle="items", least_items=least)
+    floor = max(left, key=left.__getitem__)
+    room = allowed - (sum(left.values()) - left[floor])
+    if floor.name == ITEM.name and room > 0:
+        least = math.ceil((size.item_pool or size.items) * left[floor] / room)
+        result = replace(result, least_items=least)
+    return replace(result, obstacle=floor)
 
 
-def _ends(pilot: Pilot, ordered: Floats, design: Design, goal: Goal) -> list[Population]:
-    """The populations at each end of the range, of draws ``ordered`` from easy to hard."""
-    # A draw may have no variance at all, which no test can be run on.
-    least = 1e-6 * pilot.population.variances
-    ends = (ordered[int(share * len(ordered))] for share in (RANGE_ALPHA / 2, 1 - RANGE_ALPHA / 2))
-    populations = (
-        replace(pilot.population, variances=end + least, all_orders=None) for end in ends
-    )
-    return [population.with_effect(goal.effect, design) for population in populations]
+def _ends(pilot: Pilot, difficulty: Floats, size: Size, goal: Goal) -> list[Population]:
+    """The populations at each end of the range, when the draws are ranked by ``difficulty``."""
+    ranked, own, ends = difficulty.argsort(), pilot.population, []
+    for share in (RANGE_ALPHA / 2, 1 - RANGE_ALPHA / 2):
+        at = ranked[int(share * len(ranked))]
+        # A draw may have no variance at all, which no test can be run on.
+        drawn = {term: each[at] + 1e-6 * own.variances[term] for term, each in pilot.draws.items()}
+        ends.append(replace(own, variances=drawn, all_orders=None).with_effect(goal.effect, size))
+    return ends
 
 
-def _size_range(
-    pilot: Pilot, design: Design, goal: Goal, found: Design | None, seed: int
+def _range(
+    pilot: Pilot, size: Size, goal: Goal, found: Size | None, seed: int
 ) -> tuple[int | None, int | None]:
-    if pilot.draws is None:
-        return (found.size, found.size) if found else (None, None)
-    near = found or design
-    ordered = by_need(pilot.draws, near, _allowed(pilot.population, near, goal, seed))
-    easy, hard = _ends(pilot, ordered, near, goal)
-    low = smallest_design(easy, design, goal, seed=seed, rough=True)
+    """The counts that those populations need, widened if need be to hold the one ``found``."""
+    if not pilot.draws:
+        return (found.n, found.n) if found else (None, None)
+    near = found or size
+    allowed = _allowed(pilot.population, near, goal, seed)
+    easy, hard = _ends(pilot, need(pilot.draws, near, allowed), near, goal)
+    low = smallest_size(easy, size, goal, seed=seed, rough=True)
     if found is None:
-        return low.size if low else None, None
-    high = smallest_design(hard, design, goal, seed=seed, rough=True)
-    return min((low or found).size, found.size), max(high.size, found.size) if high else None
+        return low.n if low else None, None
+    high = smallest_size(hard, size, goal, seed=seed, rough=True)
+    return min((low or found).n, found.n), max(high.n, found.n) if high else None
 
 
-def _power_range(pilot: Pilot, design: Design, goal: Goal, seed: int) -> tuple[float, float] | None:
-    if pilot.draws is None or not goal.size:
+def _power_range(pilot: Pilot, size: Size, goal: Goal, seed: int) -> tuple[float, float] | None:
+    if not pilot.draws or not goal.size:
         return None
-    ends = _ends(pilot, pilot.draws[np.argsort(pilot.draws @ design.loadings)], design, goal)
-    high, low = (
-        goal.chance(simulate(end, design, seed=seed, n_studies=FEW_STUDIES)) for end in ends
-    )
+    ends = _ends(pilot, size.variance(pilot.draws), size, goal)
+    high, low = (goal.chance(simulate(end, size, seed=seed, n_studies=FEW_STUDIES)) for end in ends)
     return low, high

@@ -1,31 +1,32 @@
-"""What a plan assumes of the sets, orders and items that the next study will draw."""
+"""What a plan assumes of the sets, items and other factors that the next study will draw."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from shotstats.analysis.planning.design import ENDLESS, ITEM, PHRASE, RESIDUAL, Design
+from shotstats.analysis.planning.size import RESIDUAL, UNLIMITED, Size
 from shotstats.analysis.stats.arrays import Floats
+from shotstats.design.factors import ITEM
 
 _MOST_WINDOWS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Population:
-    """The spread of one contrast's paired differences.
+    """How one contrast's paired differences vary.
 
     Attributes
     ----------
     variances
-        In the order of ``design.TERMS``.
+        By term, such as ``"set:item"``.
     prompt_means
         For each set of the pilot, the mean difference under each of its orders. They give the
         sets' effects their shape, which is normal if there are none.
     cells
         The pilot's differences (sets, orders, items), or some of its items, if it has no holes.
-    phrase_shares
-        How the variance between paraphrases is divided between the two sides.
+    side_shares
+        For a factor that the levels do not share, how its variance is divided between them.
     binary
         Every difference is −1, 0 or 1.
     most_orders
@@ -34,30 +35,34 @@ class Population:
         The same population, as a pilot that ran all orders measured it with them averaged.
     """
 
-    variances: Floats
+    variances: Mapping[str, float]
     prompt_means: Sequence[Floats] = ()
     cells: Floats | None = None
-    phrase_shares: tuple[float, ...] = (1.0,)
+    side_shares: Mapping[str, Sequence[float]] = field(default_factory=dict)
     binary: bool = False
-    most_orders: int = ENDLESS
+    most_orders: int = UNLIMITED
     all_orders: "Population | None" = None
 
     def under(self, orders: int) -> "Population":
         """The measurement that suits a study of this many orders."""
         return self.all_orders if self.all_orders and orders >= self.most_orders else self
 
-    def variance(self, design: Design) -> float:
-        """The variance of the effect that a study of ``design`` estimates."""
-        return float(self.under(design.orders).variances @ design.loadings)
+    def variance(self, size: Size) -> float:
+        """The variance of the effect that a study of ``size`` estimates."""
+        return float(size.variance(self.under(size.orders).variances))
 
-    def with_effect(self, effect: float, design: Design) -> "Population":
+    def with_effect(self, effect: float, size: Size) -> "Population":
         """Raise the variance to the least that right-or-wrong answers can have at this effect."""
-        lacking = abs(effect) * (1 - abs(effect)) - self.variances[PHRASE + 1 :].sum()
-        if not self.binary or lacking <= 0:
+        shortfall = abs(effect) * (1 - abs(effect)) - self._of_one_difference(size)
+        if not self.binary or shortfall <= 0:
             return self
-        variances = self.variances.copy()
-        variances[RESIDUAL if design.sets else ITEM] += lacking
-        return replace(self, variances=variances)
+        residual = self.variances.get(RESIDUAL, 0.0) + shortfall
+        return replace(self, variances={**self.variances, RESIDUAL: residual})
+
+    def binary_variance(self, size: Size) -> float | None:
+        """The variance between right-or-wrong items, in a study that crosses them with nothing."""
+        alone = self.binary and size.crossed == (ITEM.name,)
+        return self._of_one_difference(size) if alone else None
 
     def set_effects(self, orders: int) -> Floats:
         """The pilot's sets' means over ``orders`` of their orders, or over all that they have."""
@@ -66,6 +71,10 @@ class Population:
     def set_cells(self, orders: int) -> Floats | None:
         """Those means for each item: (`set_effects`, items)."""
         return None if self.cells is None else _over_orders(list(self.cells), orders)
+
+    def _of_one_difference(self, size: Size) -> float:
+        own = [factor.name for factor in size.design if not factor.shared]
+        return sum(each for term, each in self.variances.items() if term not in own)
 
 
 def _over_orders(sets: Sequence[Floats], orders: int) -> Floats:

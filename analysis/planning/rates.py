@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.stats.wilson import wilson
+from shotstats.errors import ShotstatsError
 
 #: With fewer of the rarer outcome expected, the normal interval is too narrow.
 _RARE = 10
@@ -27,7 +28,6 @@ class RatePlan:
         The distance from ``rate`` that is to be detected, with its sign, and the chance of that.
     """
 
-    goal: Goal
     rate: float
     judgments: int
     formula: float | None
@@ -50,6 +50,10 @@ def plan_rate(rate: float, goal: Goal, *, judgments: int | None = None) -> RateP
     z = -float(ndtri(goal.test_alpha / 2))
     if goal.either_sign:  # the side nearer one half is the noisier
         effect = math.copysign(effect, 0.5 - rate)
+    if not 0 < rate + effect < 1:
+        raise ShotstatsError(
+            f"A rate of {rate:g} with an effect of {effect:+g} is not between 0 and 1. Change one."
+        )
     null, true = _sd(rate), _sd(rate + effect)
     if judgments is None:
         beyond = float(ndtri(goal.power or 0.5)) * true if effect else 0.0
@@ -62,7 +66,6 @@ def plan_rate(rate: float, goal: Goal, *, judgments: int | None = None) -> RateP
             )
     shortfall = z * null - abs(effect) * math.sqrt(judgments)
     return RatePlan(
-        goal=goal,
         rate=rate,
         judgments=judgments,
         formula=formula,

@@ -15,7 +15,7 @@ from shotstats.analysis.stats.arrays import Codes, Floats
 
 @dataclass(frozen=True)
 class Resampled:
-    """The sets' means (n, sets), and the sums of squares (n,) of items and of sets by items."""
+    """The sets' means (n, sets), and the variances (n,) of the items' means and of the rest."""
 
     set_means: Floats
     of_items: Floats
@@ -36,7 +36,7 @@ def _with_variance(values: Floats, variance: float) -> Floats:
 
 def resample(cells: Floats, sets: Codes, n_items: int, rng: np.random.Generator) -> Resampled:
     """Draw ``n_items`` items for each study, whose ``sets`` (n, sets) are rows of ``cells``."""
-    (n, n_sets), (rows, columns) = sets.shape, cells.shape
+    n, (rows, columns) = len(sets), cells.shape
     w = _shares(sets, rows)
     if n_items <= 4 * columns:  # up to here, single draws are quicker than their counts
         v = _shares(rng.integers(columns, size=(n_items, n)).T, columns)
@@ -46,8 +46,7 @@ def resample(cells: Floats, sets: Codes, n_items: int, rng: np.random.Generator)
     centre = set_means.mean(axis=1) ** 2
     of_items = np.vecdot(v, (w @ cells) ** 2) - centre
     of_cells = np.vecdot(v, w @ cells**2) - centre - of_items - set_means.var(axis=1)
-    size = n_sets * n_items
-    return Resampled(set_means, size * np.maximum(of_items, 0), size * np.maximum(of_cells, 0))
+    return Resampled(set_means, np.maximum(of_items, 0), np.maximum(of_cells, 0))
 
 
 def _shares(drawn: Codes, size: int) -> Floats:

@@ -4,24 +4,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from shotstats.analysis.planning.design import Design
 from shotstats.analysis.planning.goal import Goal
-from shotstats.analysis.planning.pilot import Lack, Pilot
+from shotstats.analysis.planning.pilot import Pilot
+from shotstats.analysis.planning.rates import RatePlan
+from shotstats.analysis.planning.size import Size
 from shotstats.analysis.question import Question
 from shotstats.analysis.scale import Scale
+from shotstats.design.factors import Factor
+from shotstats.design.notes import Note
 
 #: With fewer sets than this in the pilot, a range is rough.
 SETS_FOR_RANGE = 30
 #: One minus the level of a range.
 RANGE_ALPHA = 0.1
 
-#: Why no size is given: the pilot, the floor that is in the way, or a size beyond the limit.
-Obstacle = Lack | Literal["items", "phrases", "size"]
+#: Why no size is given: the pilot, a size beyond the limit, or the factor that is a floor.
+Obstacle = Literal["too few", "no variation", "size"] | Factor
 
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """What studies of one design achieve. Where the goal has no effect, the last three are None.
+    """What studies of one size achieve. Where the goal has no effect, the last three are None.
 
     Attributes
     ----------
@@ -36,7 +39,7 @@ class Performance:
         mean size of their estimates over the true effect.
     """
 
-    design: Design
+    size: Size
     effect: float | None
     power: float | None
     half_width: float
@@ -46,41 +49,34 @@ class Performance:
     exaggeration: float | None
 
 
-@dataclass(frozen=True)
-class Curve:
-    """The chance of meeting the goal at each size of ``design``."""
-
-    design: Design
-    sizes: tuple[int, ...]
-    powers: tuple[float, ...]
-
-
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """The next study of one contrast.
 
     Attributes
     ----------
-    design
-        What was asked for. Unless it was ``given``, its size is the pilot's.
+    size
+        What was asked for. Unless it was ``given``, its `Size.n` is the pilot's.
     planned
         The smallest such study that meets the goal, or the given one. ``None`` if there is an
         ``obstacle``.
     low, high
-        A 90% range, from the pilot's uncertainty, for the size that is needed. An end is ``None``
-        if no size would do, and both are for a given design.
+        A 90% range, from the pilot's uncertainty, for the `Size.n` that is needed. An end is
+        ``None`` if no number would do, and both are for a given size.
     power_range
-        That range for the power of a given design.
+        That range for the power of a given size.
     least_items
         Where items are the floor, how many it takes before any number of sets can be enough.
     enlarged
-        Where there is a floor, a study with more items or paraphrases that meets the goal.
+        Where there is a floor, a study with more of that factor that meets the goal.
     as_piloted
         A study of the pilot's own size, at the goal's effect.
+    curve
+        The chance of meeting the goal at each `Size.n` of the `final` size, if it was asked for.
     """
 
     pilot: Pilot
-    design: Design
+    size: Size
     given: bool
     planned: Performance | None = None
     low: int | None = None
@@ -90,24 +86,29 @@ class Plan:
     least_items: int | None = None
     enlarged: Performance | None = None
     as_piloted: Performance | None = None
-    curve: Curve | None = None
+    curve: Mapping[int, float] | None = None
 
     @property
     def rough(self) -> bool:
         """Whether the pilot has too few sets for its range to be relied on."""
-        return self.pilot.draws is not None and 0 < self.pilot.design.sets < SETS_FOR_RANGE
+        return bool(self.pilot.draws) and 0 < self.pilot.size.sets < SETS_FOR_RANGE
 
     @property
     def proposed(self) -> Performance | None:
         """The study that meets the goal, enlarged if need be."""
         return self.planned or self.enlarged
 
+    @property
+    def final(self) -> Size:
+        """The size of that study or, if there is none, the size that was asked for."""
+        return self.proposed.size if self.proposed else self.size
+
 
 @dataclass(frozen=True, kw_only=True)
 class Priced:
-    """A design for the whole study, with its cost and what it does for its hardest contrast."""
+    """A size for the whole study, with its cost and what it does for its hardest contrast."""
 
-    design: Design
+    size: Size
     tokens: float
     seconds: float | None
     hardest: Performance | None = None
@@ -115,17 +116,17 @@ class Priced:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """The designs that were found for a run's study.
+    """The sizes that were found for a run's study.
 
     Attributes
     ----------
     options
-        By kind: ``"pilot"``, ``"planned"`` for the plans' largest design, ``"shared"`` and
+        By kind: ``"pilot"``, ``"planned"`` for the plans' largest size, ``"shared"`` and
         ``"per set"`` for the best with shared items and with each set's own.
     best
-        The kind to run; ``None`` if no design will do.
+        The kind to run; ``None`` if no size will do.
     budget
-        In seconds. With one, the best design is the most precise, not the cheapest.
+        In seconds. With one, the best size is the most precise, not the cheapest.
     n_items
         How many items there are to draw from.
     """
@@ -138,10 +139,24 @@ class Search:
 
 @dataclass(frozen=True, kw_only=True)
 class Plans:
-    """Every contrast's plan for one goal. ``question`` is ``None`` when there was no pilot."""
+    """Every contrast's plan for one goal.
+
+    Attributes
+    ----------
+    rate
+        For a plain rate, which has no contrasts: its number of judgments.
+    question
+        ``None`` when there was no pilot.
+    next_study
+        The text of the study file for the best size of ``search``, if one was asked for.
+    """
 
     goal: Goal
-    plans: tuple[Plan, ...]
     scale: Scale
+    plans: tuple[Plan, ...] = ()
+    rate: RatePlan | None = None
     question: Question | None = None
     search: Search | None = None
+    next_study: str | None = None
+    notes: tuple[Note | str, ...] = ()
+    caveats: tuple[Note | str, ...] = ()

@@ -3,32 +3,34 @@
 import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
-from shotstats.analysis.planning.design import ITEM, Design
 from shotstats.analysis.planning.population import Population
-from shotstats.analysis.planning.studies import set_spread
+from shotstats.analysis.planning.simulation import CompleteStudy, SetMeans
+from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Floats
+from shotstats.design.factors import SET
 
 _NODES = ndtri((np.arange(41) + 0.5) / 41)
 
 
-def sign_power(population: Population, design: Design, effect: float, alpha: float) -> float | None:
+def sign_power(population: Population, size: Size, effect: float, alpha: float) -> float | None:
     """The chance that the sign test finds ``effect`` in its own direction.
 
-    It is ``None`` for items with graded scores, whose ties no variance tells of.
+    It is ``None`` with no sets, unless the items are right or wrong: no variance tells of ties.
     """
-    if design.sets:
-        spread = set_spread(population, design)
+    if size.sets:
+        of_sets = CompleteStudy(population, size).variance(frozenset([SET.name]))
+        sets = SetMeans.of(population, size.orders, of_sets * size.sets)
         # What the sets have in common, such as the luck of their items, moves them together.
-        shared = population.variance(design) - (spread.atoms.var() + spread.sd**2) / design.sets
+        shared = population.variance(size) - of_sets
         centres = abs(effect) + np.sqrt(max(shared, 0)) * _NODES[:, None]
-        wins = ndtr((centres + np.sign(effect) * spread.atoms) / max(spread.sd, 1e-9 * abs(effect)))
-        return float(binomial_power(np.array(design.sets), wins.mean(axis=1), alpha).mean())
-    if not population.binary:
+        wins = ndtr((centres + np.sign(effect) * sets.values) / max(sets.sd, 1e-9 * abs(effect)))
+        return float(binomial_power(np.array(size.sets), wins.mean(axis=1), alpha).mean())
+    if (variance := population.binary_variance(size)) is None:
         return None
-    differ = min(population.variances[ITEM] + effect**2, 1.0)
-    untied = design.items * differ + np.sqrt(design.items * differ * (1 - differ)) * _NODES
+    differ = min(variance + effect**2, 1.0)
+    untied = size.items * differ + np.sqrt(size.items * differ * (1 - differ)) * _NODES
     win = min((1 + abs(effect) / differ) / 2, 1.0)
-    return float(binomial_power(np.clip(untied.round(), 0, design.items), win, alpha).mean())
+    return float(binomial_power(np.clip(untied.round(), 0, size.items), win, alpha).mean())
 
 
 def binomial_power(pairs: Floats, win: Floats | float, alpha: float) -> Floats:

@@ -6,14 +6,15 @@ Each term's mean square is its variance plus the noise that finer terms leave in
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from shotstats.analysis.planning.design import ITEM, ORDER, PHRASE, SET, TERMS
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.mixed.layout import Layout
-from shotstats.analysis.stats.mixed.terms import CROSSED, Term
+from shotstats.analysis.stats.mixed.terms import Term
 from shotstats.analysis.stats.observations import Observations
+from shotstats.design.factors import ITEM, ORDER, SET
 
 N_DRAWS = 2000
 
@@ -26,60 +27,68 @@ _MANY_ITEMS = 100
 
 
 @dataclass(frozen=True)
-class Spread:
-    """The variances to plan with (terms,), and others that fit the pilot (draws, terms)."""
+class PilotVariances:
+    """By term: the variance to plan with, and others (draws,) that fit the pilot."""
 
-    variances: Floats
-    draws: Floats
+    planned: Mapping[str, float]
+    draws: Mapping[str, Floats]
 
-    def __add__(self, other: "Spread") -> "Spread":
-        return Spread(self.variances + other.variances, self.draws + other.draws)
+    def __add__(self, other: "PilotVariances") -> "PilotVariances":
+        def added(a: Mapping[str, Any], b: Mapping[str, Any]) -> dict[str, Any]:
+            return {term: a.get(term, 0) + b.get(term, 0) for term in {**b, **a}}
+
+        return PilotVariances(added(self.planned, other.planned), added(self.draws, other.draws))
 
 
-def spread_of(
+def crossed_variances(
     sample: Observations, fitted: Mapping[str, float], rng: np.random.Generator
-) -> Spread:
+) -> PilotVariances:
     """Guard the variances ``fitted`` to ``sample`` against falsely small values, and vary them.
 
     No variance is planned with at less than half the standard error that it has at zero. And the
     sets' means are taken as they are, as resampling them would, with the noise of the pilot's
-    items left in. That errs on the dear side, so no more is left than `_MANY_ITEMS` would make.
+    items left in. That asks for more than is needed, so no more is left than `_MANY_ITEMS` make.
     """
-    estimates = np.array([0.0, *(fitted.get(name, 0.0) for name in TERMS[SET:])])
-    variances, draws = estimates.copy(), np.tile(estimates, (N_DRAWS, 1))
-    layout = Layout(sample, CROSSED)
-    terms = sorted(layout.terms, key=lambda term: -layout.n_levels[term.name])
-    for term in terms if len(sample) > 1 else ():
-        at, df, finer = TERMS.index(term.name), _df(term, layout), _finer(term, layout)
+    if len(sample) < 2:
+        return PilotVariances({}, {})
+    layout = Layout(sample, list(fitted))
+    names = [term.name for term in layout.terms]
+    by_item = np.array([ITEM.name in term.factors for term in layout.terms])
+    estimates = np.array([fitted.get(name, 0.0) for name in names])
+    planned, draws = estimates.copy(), np.tile(estimates, (N_DRAWS, 1))
+    for at, term in sorted(enumerate(layout.terms), key=lambda t: -layout.n_levels[t[1].name]):
+        df, finer = _df(term, layout), _finer(term, layout)
         noise = float(estimates @ finer)
         square = estimates[at] + noise
         ratios = _ratios(2 / df + _tail_variance(sample, term), rng)
-        variances[at] = _guarded(estimates[at], noise, df)
-        if at == SET:
-            kept = estimates[ITEM:] @ finer[ITEM:] * min(sample.count("item") / _MANY_ITEMS, 1)
-            variances[at] = max(variances[at], estimates[at] + kept)
+        planned[at] = _guarded(estimates[at], noise, df)
+        if term.factors == {SET.name}:
+            kept = estimates @ (finer * by_item) * min(sample.count(ITEM.name) / _MANY_ITEMS, 1)
+            planned[at] = max(planned[at], estimates[at] + kept)
             # At a zero variance the fit pools this mean square with larger ones.
             square = min(square, float(sample.by_set().values.var(ddof=1))) or square
-            draws[:, at] = square * ratios - draws @ finer
-            if finer[ORDER]:  # sets that vary little are evidence against the orders too
-                shortfall = np.minimum(draws[:, at], 0) / finer[ORDER]
-                draws[:, ORDER] = np.maximum(draws[:, ORDER] + shortfall, 0)
-        elif at == ITEM and noise and "set" not in term.factors:
+        draws[:, at] = square * ratios - draws @ finer
+        if term.factors == {ITEM.name} and noise and sample.count(SET.name) > 1:
             draws[:, at] = square * ratios - noise + _luck_of_sets(sample, rng)
-        else:
-            draws[:, at] = square * ratios - draws @ finer
+        if term.factors == {SET.name} and (orders := f"{SET.name}:{ORDER.name}") in names:
+            inner = names.index(orders)  # sets that vary little are evidence against them too
+            shortfall = np.minimum(draws[:, at], 0) / finer[inner]
+            draws[:, inner] = np.maximum(draws[:, inner] + shortfall, 0)
         draws[:, at] = np.maximum(draws[:, at], 0)
-    return Spread(variances, draws)
+    return PilotVariances(
+        dict(zip(names, planned.tolist(), strict=True)), dict(zip(names, draws.T, strict=True))
+    )
 
 
-def phrase_spread(sample: Observations, fitted: float, rng: np.random.Generator) -> Spread:
-    """Do as `spread_of` does, for the variance ``fitted`` between the paraphrases of ``sample``."""
-    means = sample.mean_by("phrase").values
+def unshared_variance(
+    side: Observations, name: str, fitted: float, rng: np.random.Generator
+) -> PilotVariances:
+    """Do the same for the variance ``fitted`` to one level's own values of the factor ``name``."""
+    means = side.mean_by(name).values
     square, df = max(float(means.var(ddof=1)), fitted), len(means) - 1
-    ratios = _ratios(2 / df + max(_excess_kurtosis(means), 0) / len(means), rng)
-    only = np.eye(len(TERMS))[PHRASE]
+    ratios = _ratios(2 / df + _excess_kurtosis(means) / len(means), rng)
     draws = np.maximum(fitted + square * (ratios - 1), 0)
-    return Spread(_guarded(fitted, square - fitted, df) * only, np.outer(draws, only))
+    return PilotVariances({name: _guarded(fitted, square - fitted, df)}, {name: draws})
 
 
 def _guarded(estimate: float, noise: float, df: int) -> float:
@@ -93,13 +102,8 @@ def _df(term: Term, layout: Layout) -> int:
 
 def _finer(term: Term, layout: Layout) -> Floats:
     """The share of each variance that stays in the means of ``term`` as noise."""
-    shares = np.zeros(len(TERMS))
-    for other in layout.terms:
-        if term.factors < other.factors:
-            shares[TERMS.index(other.name)] = (
-                layout.n_levels[term.name] / layout.n_levels[other.name]
-            )
-    return shares
+    n = layout.n_levels
+    return np.array([(term.factors < t.factors) * n[term.name] / n[t.name] for t in layout.terms])
 
 
 def _ratios(relative_variance: float, rng: np.random.Generator) -> Floats:
@@ -110,22 +114,23 @@ def _ratios(relative_variance: float, rng: np.random.Generator) -> Floats:
 
 def _tail_variance(sample: Observations, term: Term) -> float:
     """What heavy tails add to the relative variance of a term's mean square."""
-    if "set" not in term.factors:
+    if SET.name not in term.factors:
         means = sample.mean_by(*term.factors).values
-        return max(_excess_kurtosis(means), 0) / len(means)
-    n = sample.count("set")
-    if "item" in term.factors:  # some sets are noisier than others
-        index, values = sample.index("set"), sample.values
-        centred = values - sample.mean_by("set").values[index]
+        return _excess_kurtosis(means) / len(means)
+    n = sample.count(SET.name)
+    if ITEM.name in term.factors:  # some sets are noisier than others
+        index = sample.index(SET.name)
+        centred = sample.values - sample.mean_by(SET.name).values[index]
         within = np.bincount(index, centred**2) / np.bincount(index)
         return float(within.var() / within.mean() ** 2 / n) if within.any() else 0.0
     own = _excess_kurtosis(sample.by_set().values)
-    return (max(own, 0) + _PRIOR_KURTOSIS * _PRIOR_SETS / (n + _PRIOR_SETS)) / n
+    return (own + _PRIOR_KURTOSIS * _PRIOR_SETS / (n + _PRIOR_SETS)) / n
 
 
 def _excess_kurtosis(values: Floats) -> float:
+    """Never less than the normal's 0."""
     squares = (values - values.mean()) ** 2
-    return float(np.mean((squares / squares.mean()) ** 2) - 3) if squares.any() else 0.0
+    return max(float(np.mean((squares / squares.mean()) ** 2) - 3), 0) if squares.any() else 0.0
 
 
 def _luck_of_sets(sample: Observations, rng: np.random.Generator) -> Floats:
@@ -134,10 +139,10 @@ def _luck_of_sets(sample: Observations, rng: np.random.Generator) -> Floats:
     That variance is the mean covariance of two sets over their items. Where a wording shifts a
     bias between the labels, it depends greatly on which sets were drawn.
     """
-    cells = sample.mean_by("set", "item")
-    sets, items = cells.index("set"), cells.index("item")
+    cells = sample.mean_by(SET.name, ITEM.name)
+    sets, items = cells.index(SET.name), cells.index(ITEM.name)
     x, seen = np.zeros((2, sets.max() + 1, items.max() + 1), dtype=np.float32)
-    centred = cells.values - cells.mean_by("set").values[sets]
+    centred = cells.values - cells.mean_by(SET.name).values[sets]
     unit = float(np.abs(centred).max()) or 1.0
     x[sets, items], seen[sets, items] = centred / unit, 1
     weights = rng.standard_exponential((N_DRAWS // 10, len(x)), dtype=np.float32)

@@ -8,22 +8,21 @@ from shotstats.reports.figures.rows import row_names
 from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label, styled
 
 _MOST_CURVES = 6
-_AXES = {"sets": "Example sets", "items": "Items", "phrases": "Paraphrases"}
 _LINE_HEIGHT = 7.0  # of a label, in points of power
 
 
 def curved(result: Plans) -> list[Plan]:
     """The plans to draw: the first few with a curve along the same count."""
     plans = [each for each in result.plans if each.curve]
-    plans = [each for each in plans if each.design.sets] or plans
-    return [p for p in plans if p.design.dimension == plans[0].design.dimension][:_MOST_CURVES]
+    plans = [each for each in plans if each.size.sets] or plans
+    return [p for p in plans if p.size.solved == plans[0].size.solved][:_MOST_CURVES]
 
 
 @styled
 def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
     """Draw each contrast's power curve, with a dot at the size that is planned.
 
-    A dashed curve has more items or paraphrases than were asked for, since those were a floor.
+    A dashed curve has more than was asked for of a factor that was a floor.
     """
     ax, plans = axes(ax), curved(result)
     if result.goal.power:
@@ -31,18 +30,18 @@ def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
     names = row_names([(each.pilot.group, each.pilot.level or "") for each in plans])
     ends = []
     for plan, name in zip(plans, names, strict=True):
-        assert plan.curve is not None
-        powers = [100 * each for each in plan.curve.powers]
-        ax.plot(plan.curve.sizes, powers, color=ACCENT, ls="--" if plan.enlarged else "-")
-        point = plan.curve.sizes[-1], powers[-1]
+        curve = plan.curve or {}
+        counts, powers = list(curve), [100 * each for each in curve.values()]
+        ax.plot(counts, powers, color=ACCENT, ls="--" if plan.enlarged else "-")
+        point = counts[-1], powers[-1]
         if plan.proposed and plan.proposed.power is not None:
-            ax.plot(plan.proposed.design.size, 100 * plan.proposed.power, "o", color=ACCENT)
+            ax.plot(plan.final.n, 100 * plan.proposed.power, "o", color=ACCENT)
         ends.append((point, "\n".join(filter(None, [label(name, cells=24), _size(plan)]))))
     ax.set_xlim(0, max(point[0] for point, _ in ends))
     ax.locator_params(axis="x", integer=True)
     ax.set_ylim(0, 102)
     _name_curves(ax, ends)
-    ax.set_xlabel(_AXES[plans[0].design.dimension])
+    ax.set_xlabel(plans[0].size.solved.plural.capitalize())
     ax.set_ylabel(
         "Chance of so narrow an interval (%)" if result.goal.kind == "half_width" else "Power (%)"
     )
@@ -52,11 +51,11 @@ def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
 def _size(plan: Plan) -> str:
     if not plan.proposed:
         return ""
-    design = plan.proposed.design
-    size = f"{design.size:,} {_AXES[design.dimension].split()[-1].lower()}"
-    if design.distinct_items == plan.design.distinct_items or not plan.enlarged:
-        return size
-    return f"{size}, {count(design.distinct_items, 'item')}"
+    size = plan.final
+    text = f"{size.n:,} {size.solved.plural.split()[-1]}"
+    if size.distinct_items == plan.size.distinct_items or not plan.enlarged:
+        return text
+    return f"{text}, {count(size.distinct_items, 'item')}"
 
 
 def _name_curves(ax: Axes, ends: list[tuple[tuple[int, float], str]]) -> None:

@@ -13,7 +13,8 @@ from shotstats.reports.topics.label_bias import bias_section
 from shotstats.reports.topics.means import means_section
 from shotstats.reports.topics.methods import methods_paragraph, methods_section
 from shotstats.reports.topics.opening import opening, scope_line, title, warnings
-from shotstats.reports.topics.power import power_section, settle_sentence
+from shotstats.reports.topics.power.blocks import power_section
+from shotstats.reports.topics.power.sentences import settle_sentence
 from shotstats.reports.topics.provenance import checks_section, provenance_section
 from shotstats.reports.topics.ranking import ranking_section
 from shotstats.reports.topics.rates import rates_section

@@ -10,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shotstats
+from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.commands.compare import compare_of
 from shotstats.commands.inputs import prepare
-from shotstats.commands.power_pilot import power_for_report
-from shotstats.reports.topics.power import power_section, settle_sentence
+from shotstats.reports.topics.power.blocks import power_section
+from shotstats.reports.topics.power.sentences import settle_sentence
 from shotstats.runs.folder import RunFolder
 from shotstats.study.file import load_study
 from shotstats.study.schedule import make_schedule
@@ -48,7 +49,6 @@ def test_json_has_the_fields_of_a_plan_and_the_pilots_counts(cli, pilot):
     (row,) = json.loads(cli("power", *pilot, "--effect", "-5%", "--json").out)["plans"]
     assert set(FIELDS) <= row.keys()
     assert (row["level"], row["orders"], row["items"], row["effect"]) == ("terse", 2, 80, -0.05)
-    assert row["sets_low"] <= row["sets"] <= row["sets_high"]
     assert isinstance(row["sets"], int)
     assert 0.8 <= row["power"] < 0.83
 
@@ -114,7 +114,7 @@ def test_zero_shot_unpaired_and_win_tables_are_sized_in_items():
             "plans"
         ]
         assert row["sets"] is None
-        assert row["items_low"] < row["items"] == pytest.approx(2 * (2.8 / 0.2) ** 2, rel=0.06)
+        assert row["items"] == pytest.approx(2 * (2.8 / 0.2) ** 2, rel=0.06)
     wins = pd.DataFrame({"wording": "new", "win": [0, 1] * 300})
     assert shotstats.power(wins, outcome="win", effect=0.05).rows["items"][0] == pytest.approx(
         785, abs=5
@@ -128,14 +128,14 @@ def test_zero_shot_unpaired_and_win_tables_are_sized_in_items():
     st.sampled_from(["effect", "half_width", "margin"]),
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_any_small_table_gets_a_size_in_its_range_or_a_reason(shape, rate, goal):
+def test_any_small_table_gets_a_size_that_meets_the_goal_or_a_reason(shape, rate, goal):
     cells = pd.DataFrame(np.indices(shape).reshape(3, -1).T, columns=["set", "order", "item"])
     rng = np.random.default_rng(0)
     sides = (cells.assign(wording=w, correct=1 * (rng.random(len(cells)) < rate)) for w in "ab")
     (row,) = shotstats.power(pd.concat(sides), baseline="a", **{goal: 0.3}).to_dict()["plans"]
     assert (row["sets"] is None) == (row["obstacle"] is not None)
     if row["sets"]:
-        assert 5 <= row["sets_low"] <= row["sets"] <= (row["sets_high"] or np.inf)
+        assert row["half_width"] <= 0.3 if goal == "half_width" else row["power"] > 0.7999
 
 
 def test_plans_with_no_pilot(cli):
@@ -205,8 +205,8 @@ def test_names_stay_text_and_a_figure_replaces_nothing_unasked(tmp_path):
     assert "\x1b" not in output.text
     assert path.read_text().startswith("<?xml")
     (plan,) = output.result.plans
-    assert np.diff(plan.curve.powers).min() > -0.02
-    assert plan.curve.powers[plan.curve.sizes.index(plan.planned.design.sets)] >= 0.8
+    assert np.diff([*plan.curve.values()]).min() > -0.02
+    assert plan.curve[plan.planned.size.sets] >= 0.8
     with pytest.raises(shotstats.ShotstatsError, match="--overwrite"):
         shotstats.power(frame, baseline="plain", effect=0.05, figure=path)
 
@@ -251,14 +251,14 @@ def test_the_report_says_what_would_settle_the_unresolved():
     def told(frame, **options):
         inputs = prepare([frame], baseline="plain", **options)
         compared = compare_of(inputs).result
-        plans = power_for_report(inputs, compared).result
+        plans = plan_for_report(inputs.table, compared, seed=0)
         assert power_section(plans, compared).blocks
         return settle_sentence(plans, compared)
 
     frame = answers()
     need = shotstats.power(frame, baseline="plain", effect=0.04, either_sign=True).rows.sets[0]
     assert told(frame, margin=0.04).startswith(f"Settling this would take about {need} sets")
-    assert "no more items" in told(frame, margin=0.01)
+    assert "would not help: 80 items are too few" in told(frame, margin=0.01)
     assert "narrow the 95% CI" in told(frame.assign(correct=frame.correct * 7))
     assert "at least 10 sets" in told(frame[frame.set == 0])
     assert told(frame.assign(correct=frame.correct * (frame.wording == "plain"))) == ""

@@ -1,40 +1,42 @@
 """``shotstats.power``."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Literal, Unpack
 
-from shotstats.analysis.planning.plan import plan, with_curves
-from shotstats.analysis.planning.rates import RatePlan, plan_rate
+import pandas as pd
+
+from shotstats.analysis.planning import no_pilot
+from shotstats.analysis.planning.from_pilot import plan_from_table
+from shotstats.analysis.planning.goal import Goal
+from shotstats.analysis.planning.options import Counts, PlanOptions, flag
+from shotstats.analysis.planning.plan import with_curves
 from shotstats.analysis.planning.results import Plans
-from shotstats.analysis.scale import PLAIN, RATE
 from shotstats.commands.declaration import Option, command, with_defaults
 from shotstats.commands.inputs import TableLike, prepare
-from shotstats.commands.option_checks import check_alpha, check_seed
-from shotstats.commands.options import (
-    TableOptions,
-)
-from shotstats.commands.output import Output
-from shotstats.commands.power_options import (
-    SD_FLAGS,
-    Amount,
-    Counts,
-    budget_seconds,
-    check_units,
-    goal_of,
-    pilot_from_discordance,
-    pilot_from_sds,
-    share,
-)
-from shotstats.commands.power_output import plans_output, rate_output
-from shotstats.commands.power_pilot import Request, plan_from_table, require_goal
+from shotstats.commands.option_checks import amount, check_alpha, check_seed
+from shotstats.commands.options import TableOptions
+from shotstats.commands.output import Output, question_fields
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
+from shotstats.reports.topics.power.blocks import (
+    power_blocks,
+    power_plots,
+    study_comment,
+    written_study,
+)
+from shotstats.reports.topics.power.rows import plan_fields, plan_rows
 from shotstats.runs.atomic import write_files
 
-_FIGURE_KINDS = (".svg", ".pdf", ".png")
+#: A number, or text such as ``"2%"``.
+Amount = float | str
+
+_SCALES = (1e-30, 1e30)  # within these, a variance's square is still a float
 
 _GOAL = Option(group="Goal (or --margin, to show equivalence)")
 _SIGNED = replace(_GOAL, hyphen=True)
@@ -69,10 +71,10 @@ def power(
     sd_residual: Annotated[Amount | None, _ASSUMED] = None,
     sd_phrase: Annotated[Amount | None, _ASSUMED] = None,
     **options: Unpack[TableOptions],
-) -> Output[Plans] | Output[RatePlan]:
+) -> Output[Plans]:
     """How many example sets, items or judgments does the next study need?
 
-    Studies are simulated from the pilot's spread and put through the test of `compare`. The
+    Studies are simulated from the pilot's variances and put through the test of `compare`. The
     pilot's own effect plays no part. Give one goal: ``effect``, ``half_width``, or ``margin``
     to show equivalence within it if the true effect is zero.
 
@@ -135,112 +137,158 @@ def power(
     [1.0]
     """
     options = with_defaults(TableOptions, options)
-    alpha, seed = options["alpha"], options["seed"]
-    check_alpha(alpha)
-    check_seed(seed)
-    sizes = {"effect": effect, "half_width": half_width, "margin": options.get("margin")}
-    goal = goal_of(
-        sizes, power=power, either_sign=either_sign, comparisons=comparisons, alpha=alpha
-    )
-    request = Request(
-        goal=goal,
-        typed=sizes[goal.kind],
+    check_alpha(options["alpha"])
+    check_seed(options["seed"])
+    goal, typed = _goal(effect, half_width, options["margin"], power, options["alpha"])
+    asked = PlanOptions(
+        goal=replace(goal, either_sign=either_sign or not goal.size, comparisons=comparisons),
+        typed=typed,
         counts=Counts(
             sets=sets, orders=orders, items=items, items_per_set=items_per_set, phrases=phrases
         ),
         these_items=these_items,
-        budget=None if budget is None else budget_seconds(budget),
+        budget=None if budget is None else _seconds(budget),
         write=_target(write, "--write", (".toml",), overwrite),
+        seed=options["seed"],
     )
-    drawing = _target(figure, "--figure", _FIGURE_KINDS, overwrite)
-    spreads = (sd_set, sd_order, sd_item, sd_set_item, sd_residual, sd_phrase)
-    sds = {term: sd for term, sd in zip(SD_FLAGS, spreads, strict=True) if sd is not None}
-    sources = (tables, sds, rate is not None, discordance is not None)
-    if sum(map(bool, sources)) != 1:
+    drawing = _target(figure, "--figure", (".svg", ".pdf", ".png"), overwrite)
+    sds = {
+        term: _sd(sd, name)
+        for term, name, sd in (
+            ("phrase", "--sd-phrase", sd_phrase),
+            ("set", "--sd-set", sd_set),
+            ("set:order", "--sd-order", sd_order),
+            ("item", "--sd-item", sd_item),
+            ("set:item", "--sd-set-item", sd_set_item),
+            ("residual", "--sd-residual", sd_residual),
+        )
+        if sd is not None
+    }
+    if sum(map(bool, (tables, sds, rate is not None, discordance is not None))) != 1:
         raise ShotstatsError(
             "Plan from one of these: a pilot's table or run folder, standard deviations such as "
             "--sd-set 0.05, --discordance for paired items, or --rate for a plain rate."
         )
     if tables:
-        output = plan_from_table(prepare(tables, **options), request)
+        inputs = prepare(tables, **options)
+        return _saved(plan_from_table(inputs.table, inputs.question, asked), asked, drawing)
+    unused = {"budget": budget, "write": write, "these_items": these_items, **options}
+    _refuse_without_pilot(unused | {"figure": rate is not None and figure})
+    if rate is not None:
+        result = no_pilot.plan_from_rate(_share(rate, "--rate"), asked)
+    elif discordance is not None:
+        result = no_pilot.plan_from_discordance(_share(discordance, "--discordance"), asked)
     else:
-        _check_without_table(request, options)
-        if rate is not None:
-            return _for_rate(share(rate, "--rate"), request, drawing)
-        output = _from_assumptions(request, sds, discordance, seed)
-    return _with_figure(output, drawing, seed) if drawing else output
+        result = no_pilot.plan_from_sds(sds, asked)
+    return _saved(result, asked, drawing)
+
+
+def power_output(result: Plans) -> Output[Plans]:
+    """One row a contrast, with the rest under ``details`` and ``designs``."""
+    asked = question_fields(result.question) if result.question else {}
+    return Output(
+        result=result,
+        key="plans",
+        rows=plan_rows(result),
+        blocks=lambda: power_blocks(result),
+        extra=asked | plan_fields(result),
+        notes=result.notes,
+    )
+
+
+def _saved(result: Plans, asked: PlanOptions, drawing: Path | None) -> Output[Plans]:
+    """Write the next study and the figure, if they were asked for, and say so."""
+    result = with_curves(result, seed=asked.seed) if drawing else result
+    output, files = power_output(result), {}
+    if (path := asked.write) and result.search and result.search.best:
+        best = result.search.options[result.search.best]
+        files[path] = f"# {study_comment(result)}\n\n{result.next_study}".encode()
+        output = output.adding(written_study(best, path), study=str(path))
+    if drawing and (plots := power_plots(result)):
+        from shotstats.reports.figures.saving import figure_files
+
+        kind = drawing.suffix.casefold()[1:]
+        files[drawing] = figure_files(plots[0], kinds=[kind])[kind]
+        output = output.adding(Paragraph(f"Wrote {drawing}. {plots[0].caption}"))
+    elif drawing:
+        note = Note("no_curve", "There is no curve to draw in {file}.", file=drawing)
+        output = output.adding(notes=[note])
+    write_files(files)
+    return output
+
+
+def _goal(
+    effect: Amount | None,
+    half_width: Amount | None,
+    margin: Amount | None,
+    power: Amount | None,
+    alpha: float,
+) -> tuple[Goal, Amount | None]:
+    """Read the one goal that was given, and keep its size as it was typed."""
+    sizes: dict[Literal["effect", "half_width", "margin"], Amount | None]
+    sizes = {"effect": effect, "half_width": half_width, "margin": margin}
+    named = [kind for kind, typed in sizes.items() if typed is not None]
+    if len(named) > 1:
+        raise ShotstatsError(
+            f"{' and '.join(map(flag, named))} are different goals. Plan for one at a time."
+        )
+    kind = named[0] if named else "effect"
+    size = amount(str(sizes[kind]).replace("−", "-")) if named else 0
+    if named and not _SCALES[0] < (abs(size) if kind == "effect" else size) < _SCALES[1]:
+        valid = "a number other than zero" if kind == "effect" else "a positive number"
+        raise ShotstatsError(
+            f"{flag(kind)} is {sizes[kind]!r}, but must be {valid}, such as 0.02 or 2%."
+        )
+    usual = None if kind == "half_width" else Goal.power
+    wanted = usual if power is None else _share(power, "--power", low=alpha, high=0.9995)
+    return Goal(kind=kind, size=size, power=wanted, alpha=alpha), sizes[kind]
+
+
+def _share(typed: Amount, option: str, *, low: float = 0.0, high: float = 1.0) -> float:
+    if not low < amount(typed) < high:
+        raise ShotstatsError(
+            f"{option} is {typed!r}, but must lie between {low:g} and {high:g}. Write 0.8 or 80%."
+        )
+    return amount(typed)
+
+
+def _sd(typed: Amount, option: str) -> float:
+    if amount(typed) != 0 and not _SCALES[0] < amount(typed) < _SCALES[1]:
+        raise ShotstatsError(f"{option} is {typed!r}. Write it as 0.05 or 5%.")
+    return amount(typed)
+
+
+def _seconds(typed: str | timedelta) -> float:
+    """Read a time such as ``"30min"`` or ``"1h30m"``."""
+    try:
+        has_unit = isinstance(typed, timedelta) or math.isnan(amount(typed))
+        time = typed if isinstance(typed, timedelta) else str(typed).lower()
+        seconds = pd.Timedelta(time).total_seconds() if has_unit else math.nan
+    except (ValueError, OverflowError):
+        seconds = math.nan
+    if not seconds > 0:
+        raise ShotstatsError(f"--budget is {typed!r}. Give a time with its unit: 90s, 30min or 2h.")
+    return seconds
 
 
 def _target(
-    typed: str | PathLike[str] | None, flag: str, suffixes: tuple[str, ...], overwrite: bool
+    typed: str | PathLike[str] | None, option: str, suffixes: tuple[str, ...], overwrite: bool
 ) -> Path | None:
     """Refuse a path of the wrong kind, or one that holds a file of the user's."""
     if typed is None:
         return None
     path = Path(typed).expanduser()
     if path.suffix.casefold() not in suffixes or path.is_dir():
-        raise ShotstatsError(f"{flag} takes a file name that ends in {' or '.join(suffixes)}.")
+        raise ShotstatsError(f"{option} takes a file name that ends in {' or '.join(suffixes)}.")
     if path.exists() and not overwrite:
-        raise ShotstatsError(f"{path} exists. Give {flag} another name, or add --overwrite.")
+        raise ShotstatsError(f"{path} exists. Give {option} another name, or add --overwrite.")
     return path
 
 
-def _check_without_table(request: Request, options: TableOptions) -> None:
-    given = {"budget": request.budget, "write": request.write, "these_items": request.these_items}
-    for name, value in {**given, **options}.items():
+def _refuse_without_pilot(options: Mapping[str, object]) -> None:
+    for name, value in options.items():
         if value and name not in ("margin", "alpha", "seed"):
             raise ShotstatsError(
-                f"--{name.replace('_', '-')} is no option of a plan with no pilot. Leave it out, "
-                "or give a pilot's run folder."
+                f"{flag(name)} is no option of this plan, which has no pilot. Leave it out, or "
+                "give a pilot's run folder."
             )
-
-
-def _for_rate(rate: float, request: Request, drawing: Path | None) -> Output[RatePlan]:
-    goal, counts = request.goal, request.counts
-    assured = goal.kind == "half_width" and goal.power is not None
-    if drawing or assured or goal.kind == "margin" or counts != Counts(items=counts.items):
-        raise ShotstatsError(
-            "--rate is for independent judgments. It takes --half-width (the margin of error), or "
-            "--effect with --power, and --items for a given number; leave out the rest."
-        )
-    require_goal(goal, given=counts.items is not None)
-    check_units(goal, request.typed, scale=RATE)
-    effect = abs(goal.effect) * (1 if rate < 0.5 else -1) if goal.either_sign else goal.effect
-    if not 0 < rate + effect < 1:
-        raise ShotstatsError(
-            f"A rate of {rate:g} with an effect of {effect:+g} is not between 0 and 1. Change one."
-        )
-    return rate_output(plan_rate(rate, goal, judgments=counts.items))
-
-
-def _from_assumptions(
-    request: Request, sds: dict[str, Amount], discordance: Amount | None, seed: int
-) -> Output[Plans]:
-    goal, counts = request.goal, request.counts
-    if discordance is None:
-        pilot = pilot_from_sds(sds, counts)
-    else:
-        pilot = pilot_from_discordance(discordance, goal)
-    counts.check([pilot])
-    # Nothing says what the outcome is, so it is taken for a rate if every number could be one.
-    is_rate = not sds or max(abs(goal.size), *pilot.population.variances) < 1
-    scale = RATE if is_rate else PLAIN
-    check_units(goal, request.typed, scale=scale)
-    design = counts.design(pilot, None)
-    require_goal(goal, given=counts.fixes(design))
-    found = plan(pilot, design, goal, given=counts.fixes(design), seed=seed)
-    return plans_output(Plans(goal=goal, plans=(found,), scale=scale))
-
-
-def _with_figure(output: Output[Plans], path: Path, seed: int) -> Output[Plans]:
-    from shotstats.reports.figures.saving import figure_files
-    from shotstats.reports.topics.power import power_plots
-
-    result = with_curves(output.result, seed=seed)
-    plots = power_plots(result)
-    if not plots:
-        return output.adding(notes=[f"There is no curve to draw in {path}."])
-    kind = path.suffix.casefold()[1:]
-    write_files({path: figure_files(plots[0], kinds=[kind])[kind]})
-    output.result = result
-    return output.adding(Paragraph(f"Wrote {path}. {plots[0].caption}"))

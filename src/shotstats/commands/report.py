@@ -11,13 +11,14 @@ from shotstats.analysis.diagnostics.items import MovedItem, moved_items
 from shotstats.analysis.diagnostics.subgroups import item_columns
 from shotstats.analysis.follow_up import followed_up
 from shotstats.analysis.levels import split
+from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.commands.audit import audit_for_report
 from shotstats.commands.compare import compare_of
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import IncludeText, Overwrite, Shares, Strata, TableOptions
 from shotstats.commands.output import Output
-from shotstats.commands.power_pilot import power_for_report
+from shotstats.commands.power import power_output
 from shotstats.commands.rates import rates_of
 from shotstats.commands.summary import summary_of
 from shotstats.design.columns import KEYS
@@ -99,7 +100,7 @@ def _answer(inputs: Inputs, *, include_text: bool) -> Output[Results]:
     if several and (question.baseline is not None or rates is None):
         main, levels = compare_of(inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
-        plans = power_for_report(inputs, result)
+        plans = power_output(plan_for_report(inputs.table, result, seed=inputs.seed))
         moved = moved_items(table.frame, levels, by_interest(result)[0])
     shown, withheld = _item_columns(inputs, include_text=include_text)
     results = Results(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from shotstats.analysis.levels import split
-from shotstats.analysis.planning.pilot import measure, pairs_of
+from shotstats.analysis.planning.pilot import measure, sides_of
 from shotstats.analysis.question import Question
 
 
@@ -20,8 +20,10 @@ def pilot_of():
             old = old[old.phrase == 0]
         question = Question(baseline="old")
         table = split(pd.concat([old, new]), question)
-        (pair,) = pairs_of(table, question, [])
-        return measure(pair, table, phrases=phrases, these_items=these_items, seed=0)
+        (pair,) = sides_of(table, question, [])
+        return measure(
+            pair, table, question.design, phrases=phrases, these_items=these_items, seed=0
+        )
 
     return make
 

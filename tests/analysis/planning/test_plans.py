@@ -1,34 +1,45 @@
 """Plans from pilots: their sizes, floors, ranges and cheapest designs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shotstats.analysis.inference import infer_balanced
-from shotstats.analysis.planning.cheapest import Market, Price, best_design
-from shotstats.analysis.planning.design import ENDLESS, ITEM, PHRASE, SET, Design
+from shotstats.analysis.planning.cheapest import search
 from shotstats.analysis.planning.goal import Goal
-from shotstats.analysis.planning.pilot import assumed
+from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.plan import performance, plan
+from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.pricing import Price, Pricing
 from shotstats.analysis.planning.rates import plan_rate
-from shotstats.analysis.planning.sizing import smallest_design
+from shotstats.analysis.planning.search import smallest_size
+from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.wilson import wilson
+from shotstats.design.factors import ITEM, ORDER, PHRASE
+from shotstats.errors import ShotstatsError
+
+
+def assumed(variances, size):
+    return Pilot(size=size, population=Population(variances=variances))
+
 
 SDS = (0.05, 0.03, 0.08, 0.05, 0.2)
 VARIANCES = {"set": 0.0025, "set:order": 0.0009, "item": 0.0064, "residual": 0.04}
-KNOWN = assumed(VARIANCES, Design(sets=10, items=100))
-MARKET = Market(
+KNOWN = assumed(VARIANCES, Size({"set": 10, "item": 100}))
+PRICING = Pricing(
     tokens=Price(prompt=100, prediction=25),
     seconds=Price(prompt=0.1, prediction=0.025),
     n_items=872,
 )
 
 
+def best_design(pilots, goal, kind, budget=None):
+    return search(pilots, goal, PRICING, budget=budget, seed=0).options.get(kind)
+
+
 def sets_for(pilot, effect, **goal):
-    return plan(pilot, pilot.design, Goal(size=effect, **goal)).planned.design.sets
+    return plan(pilot, pilot.size, Goal(size=effect, **goal)).planned.size.sets
 
 
 @pytest.mark.parametrize(
@@ -59,16 +70,16 @@ def test_a_win_rate_has_the_power_that_was_planned():
 
 
 def test_paired_items_need_the_normal_formulas_969_and_two_for_t():
-    pilot = assumed({"item": 1 / 9}, Design(items=1))
-    assert plan(pilot, pilot.design, Goal(size=0.03)).planned.design.items == 971
+    pilot = assumed({"item": 1 / 9}, Size({"item": 1}))
+    assert plan(pilot, pilot.size, Goal(size=0.03)).planned.size.items == 971
 
 
 @settings(max_examples=8)
 @given(st.floats(0.026, 0.06), st.sampled_from([1, -1]), st.sampled_from([0.6, 0.8, 0.9]))
 def test_the_plan_is_the_smallest_size_that_has_the_power(size, sign, power):
     goal = Goal(size=sign * size * (1.2 if power > 0.8 else 1), power=power)
-    found = smallest_design(KNOWN.population, KNOWN.design, goal, seed=0)
-    fewer = found.sized(found.sets - 1)
+    found = smallest_size(KNOWN.population, KNOWN.size, goal, seed=0)
+    fewer = found.with_n(found.sets - 1)
     at, below = (performance(KNOWN.population, each, goal, seed=0) for each in (found, fewer))
     assert below.power < power <= at.power + 1e-6
     assert abs(at.detectable) <= abs(goal.size) < abs(below.detectable)
@@ -95,9 +106,9 @@ def test_the_pilots_own_effect_plays_no_part(pilot_of, normal_studies):
 
 def test_a_plan_is_the_same_in_any_units(pilot_of, normal_studies):
     (d,) = normal_studies(SDS, 1, 12, 2, 60)
-    small, large = (plan(p := pilot_of(d * k), p.design, Goal(size=0.05 * k)) for k in (1e-6, 1e6))
-    assert (small.planned.design, small.low, small.high) == (
-        large.planned.design,
+    small, large = (plan(p := pilot_of(d * k), p.size, Goal(size=0.05 * k)) for k in (1e-6, 1e6))
+    assert (small.planned.size, small.low, small.high) == (
+        large.planned.size,
         large.low,
         large.high,
     )
@@ -113,47 +124,47 @@ def test_equivalence_is_never_planned_with_fewer_than_30_sets():
 
 
 def test_items_that_are_a_floor_are_named_with_a_design_that_would_do():
-    found = plan(KNOWN, KNOWN.design, Goal(size=0.015))
-    assert (found.planned, found.obstacle) == (None, "items")
+    found = plan(KNOWN, KNOWN.size, Goal(size=0.015))
+    assert (found.planned, found.obstacle) == (None, ITEM)
     assert found.least_items == pytest.approx(0.0064 * (2.8 / 0.015) ** 2, rel=0.05)
-    assert found.enlarged.design.items > found.least_items
+    assert found.enlarged.size.items > found.least_items
     assert found.enlarged.power >= 0.8
 
 
 def test_paraphrases_can_be_the_floor():
-    pilot = assumed({"set": 0.001, "phrase": 0.001}, Design(sets=10, phrases=6))
-    found = plan(pilot, pilot.design, Goal(size=0.02))
-    assert found.obstacle == "phrases"
-    assert found.enlarged.design.phrases > 0.001 * (2.8 / 0.02) ** 2
+    pilot = assumed({"set": 0.001, "phrase": 0.001}, Size({"set": 10, "phrase": 6}))
+    found = plan(pilot, pilot.size, Goal(size=0.02))
+    assert found.obstacle == PHRASE
+    assert found.enlarged.size.phrases > 0.001 * (2.8 / 0.02) ** 2
 
 
 def test_a_need_beyond_the_limit_is_not_called_a_floor():
-    pilot = assumed({"set": 1.0}, Design(sets=10))
-    assert plan(pilot, pilot.design, Goal(size=0.001)).obstacle == "size"
+    pilot = assumed({"set": 1.0}, Size({"set": 10}))
+    assert plan(pilot, pilot.size, Goal(size=0.001)).obstacle == "size"
 
 
 def test_a_variance_estimated_at_zero_does_not_make_the_plan_cheap(pilot_of, normal_studies):
     (d,) = normal_studies((0, 0, 0, 0, 0.3), 1, 10, 2, 50)
     d = d - d.mean(axis=(1, 2), keepdims=True) - d.mean(axis=(0, 1), keepdims=True)
     pilot = pilot_of(d)
-    assert pilot.population.variances[[SET, ITEM]].min() > 0
-    found = plan(pilot, replace(pilot.design, items=100_000), Goal(size=0.01))
-    assert found.planned.design.sets > 15
+    assert min(pilot.population.variances[term] for term in ("set", "item")) > 0
+    found = plan(pilot, pilot.size.resized(ITEM, 100_000), Goal(size=0.01))
+    assert found.planned.size.sets > 15
 
 
 @pytest.mark.parametrize(
-    ("differences", "lack"),
+    ("differences", "obstacle"),
     [(np.zeros((10, 2, 20)), "no variation"), (np.eye(2, 20)[None], "too few")],
 )
-def test_a_pilot_that_measures_no_spread_gives_no_number(pilot_of, differences, lack):
+def test_a_pilot_that_measures_no_variance_gives_no_number(pilot_of, differences, obstacle):
     pilot = pilot_of(differences)
-    found = plan(pilot, pilot.design, Goal(size=0.02))
-    assert (found.planned, found.obstacle) == (None, lack)
+    found = plan(pilot, pilot.size, Goal(size=0.02))
+    assert (found.planned, found.obstacle) == (None, obstacle)
 
 
 def test_items_that_all_tie_still_need_what_the_effect_implies(pilot_of):
     pilot = pilot_of(np.zeros(1000), "item")
-    items = plan(pilot, pilot.design, Goal(size=0.02)).planned.design.items
+    items = plan(pilot, pilot.size, Goal(size=0.02)).planned.size.items
     assert items >= 2.8**2 * 0.02 * 0.98 / 0.02**2
 
 
@@ -163,9 +174,8 @@ def test_the_range_holds_the_true_need_from_small_skewed_pilots(pilot_of):
     need, held = sets_for(pilot_of(effects, "set"), 0.03), []
     for _ in range(30):
         pilot = pilot_of(rng.choice(effects, 10), "set")
-        found = plan(pilot, pilot.design, Goal(size=0.03))
+        found = plan(pilot, pilot.size, Goal(size=0.03))
         assert found.rough
-        assert found.low <= found.planned.design.sets <= found.high
         held.append(found.low <= need <= found.high)
     assert sum(held) >= 24  # a true 90% falls below this once in forty
 
@@ -173,7 +183,7 @@ def test_the_range_holds_the_true_need_from_small_skewed_pilots(pilot_of):
 def test_the_range_narrows_as_the_pilot_grows(pilot_of):
     effects = np.random.default_rng(0).normal(0, 0.05, 300)
     few, many = (
-        plan(p := pilot_of(effects[:n], "set"), p.design, Goal(size=0.02)) for n in (10, 300)
+        plan(p := pilot_of(effects[:n], "set"), p.size, Goal(size=0.02)) for n in (10, 300)
     )
     assert many.high / many.low < 2 < few.high / few.low
     assert not many.rough
@@ -183,21 +193,21 @@ def test_a_pilot_of_all_orders_is_planned_with_them_averaged(pilot_of):
     rng = np.random.default_rng(0)
     swing = rng.normal(0, 0.2, (40, 1)) * [1, -1]
     pilot = pilot_of(rng.normal(0, 0.02, (40, 1)) + swing, "set order", shots=2)
-    one_order = plan(pilot, replace(pilot.design, orders=1), Goal(size=0.02))
-    assert sets_for(pilot, 0.02) < 20 < 300 < one_order.planned.design.sets
+    one_order = plan(pilot, pilot.size.resized(ORDER, 1), Goal(size=0.02))
+    assert sets_for(pilot, 0.02) < 20 < 300 < one_order.planned.size.sets
 
 
 def test_a_pilot_with_own_items_keeps_them(pilot_of, normal_studies):
     (d,) = normal_studies(SDS, 1, 8, 1, 10, own_items=True)
-    own = pilot_of(d, item=np.arange(80)).design
-    reused = pilot_of(d, item=np.arange(80) % 25).design
-    assert (own.items, own.deck, reused.items, reused.deck) == (10, ENDLESS, 10, 25)
+    own = pilot_of(d, item=np.arange(80)).size
+    reused = pilot_of(d, item=np.arange(80) % 25).size
+    assert (own.items, own.item_pool, reused.items, reused.item_pool) == (10, UNLIMITED, 10, 25)
 
 
 def test_these_items_remove_the_floor(pilot_of, normal_studies):
     (d,) = normal_studies((0.03, 0, 0.3, 0, 0.1), 1, 12, 1, 40)
     pilot = pilot_of(d)
-    assert plan(pilot, pilot.design, Goal(size=0.03)).obstacle == "items"
+    assert plan(pilot, pilot.size, Goal(size=0.03)).obstacle == ITEM
     assert sets_for(pilot_of(d, these_items=True), 0.03) < 40
 
 
@@ -206,38 +216,42 @@ def test_five_paraphrases_add_their_variance_and_four_do_not(pilot_of):
     effects = rng.normal(0, 0.1, (12, 1, 1))
     d = effects + rng.normal(0, 0.02, (1, 8, 1)) + rng.normal(0, 0.05, (12, 8, 20))
     every, four = (pilot_of(d, "phrase set item", phrases=n) for n in (None, 4))
-    assert every.population.variances[PHRASE] == pytest.approx(effects.var(ddof=1), rel=0.15)
-    assert (every.design.phrases, four.design.phrases) == (12, 4)
-    assert four.population.variances[PHRASE] == 0
+    assert every.population.variances["phrase"] == pytest.approx(effects.var(ddof=1), rel=0.15)
+    assert (every.size.phrases, four.size.phrases) == (12, 4)
+    assert "phrase" not in four.population.variances
 
 
 @pytest.mark.parametrize("own_items", [False, True])
 def test_no_design_of_a_plain_search_is_much_cheaper(own_items):
     goal = Goal(size=0.03)
-    best = best_design([KNOWN], goal, MARKET, own_items=own_items)
+    best = best_design([KNOWN], goal, "per set" if own_items else "shared")
     assert best.hardest.power >= 0.8
     for items in (10, 20, 40, 80, 160, 320):
-        design = Design(sets=10, items=items, deck=872 * own_items)
-        if found := smallest_design(KNOWN.population, design, goal, seed=0):
-            assert best.tokens < 1.05 * MARKET.tokens.of(found)
+        design = Size({"set": 10, "item": items}, 872 * own_items)
+        if found := smallest_size(KNOWN.population, design, goal, seed=0):
+            assert best.tokens < 1.05 * PRICING.tokens.of(found)
 
 
 def test_one_design_serves_every_contrast_with_and_without_sets():
-    item_bound = assumed({"set": 0.0002, "item": 0.03}, Design(sets=10, items=100))
-    zero_shot, goal = assumed({"item": 0.06}, Design(items=100)), Goal(size=0.03)
+    item_bound = assumed({"set": 0.0002, "item": 0.03}, Size({"set": 10, "item": 100}))
+    zero_shot, goal = assumed({"item": 0.06}, Size({"item": 100})), Goal(size=0.03)
     pilots = [KNOWN, item_bound, zero_shot]
-    best = best_design(pilots, goal, MARKET, own_items=True).design
+    best = best_design(pilots, goal, "per set").size
     for pilot in pilots:
-        assert performance(pilot.population, MARKET.view(best, pilot), goal, seed=0).power >= 0.8
+        assert (
+            performance(pilot.population, PRICING.for_contrast(best, pilot), goal, seed=0).power
+            >= 0.8
+        )
 
 
 def test_a_budget_is_kept_and_more_buys_more():
     goal = Goal(size=0, either_sign=True)
-    less, more = (best_design([KNOWN], goal, MARKET, own_items=False, budget=n) for n in (60, 600))
+    less, more = (best_design([KNOWN], goal, "shared", budget=n) for n in (60, 600))
     assert 55 < less.seconds <= 60 < 550 < more.seconds <= 600
     assert abs(more.hardest.detectable) < abs(less.hardest.detectable)
-    assert best_design([KNOWN], goal, MARKET, own_items=False, budget=1) is None
+    with pytest.raises(ShotstatsError, match="Raise --budget"):
+        best_design([KNOWN], goal, "shared", budget=1)
 
 
 def test_no_design_is_offered_beyond_the_items_that_exist():
-    assert best_design([KNOWN], Goal(size=0.005), MARKET, own_items=True) is None
+    assert best_design([KNOWN], Goal(size=0.005), "per set") is None

@@ -10,24 +10,25 @@ from scipy import stats
 
 from shotstats.analysis.estimate import estimate_mean, measure_phrases
 from shotstats.analysis.inference import infer_balanced
-from shotstats.analysis.planning.design import ENDLESS, ITEM, Design
-from shotstats.analysis.planning.goal import Goal, half_width, verdict_risks
+from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.resampling import resample
 from shotstats.analysis.planning.signs import binomial_power, sign_power
-from shotstats.analysis.planning.studies import simulate
+from shotstats.analysis.planning.simulation import simulate
+from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.study.draws import deal
 
 SDS = (0.04, 0.03, 0.08, 0.05, 0.2)
-NORMAL = Population(variances=np.array([0, *SDS]) ** 2)
+TERMS = ("set", "set:order", "item", "set:item", "residual")
+NORMAL = Population(variances={term: sd**2 for term, sd in zip(TERMS, SDS, strict=True)})
 # Three standard errors of a share of 3,000 studies, and a little for the plan's own draws.
 SHARE = 0.03
 
 
 def items_only(variance, **fields):
-    return Population(variances=np.eye(6)[ITEM] * variance, **fields)
+    return Population(variances={"item": variance}, **fields)
 
 
 def test_the_variance_is_the_textbook_sum():
@@ -35,33 +36,33 @@ def test_the_variance_is_the_textbook_sum():
     expected = (
         0.04**2 / s + 0.03**2 / (s * o) + 0.08**2 / i + 0.05**2 / (s * i) + 0.04 / (s * o * i)
     )
-    assert NORMAL.variance(Design(sets=s, orders=o, items=i)) == pytest.approx(expected)
+    assert NORMAL.variance(Size({"set": s, "order": o, "item": i})) == pytest.approx(expected)
 
 
 @given(st.integers(1, 30), st.integers(1, 20), st.integers(20, 60))
-def test_own_items_weigh_as_a_study_deals_them(sets, items, deck):
-    uses = np.array([*Counter(np.ravel(deal(range(deck), sets, items))).values()])
-    design = Design(sets=sets, items=items, deck=deck)
-    assert design.loadings[ITEM] == pytest.approx(np.sum((uses / uses.sum()) ** 2))
-    assert design.distinct_items == len(uses)
+def test_own_items_weigh_as_a_study_deals_them(sets, items, pool):
+    uses = np.array([*Counter(np.ravel(deal(range(pool), sets, items))).values()])
+    size = Size({"set": sets, "item": items}, pool)
+    assert size.weight("item") == pytest.approx(np.sum((uses / uses.sum()) ** 2))
+    assert size.distinct_items == len(uses)
 
 
 @pytest.mark.parametrize(
-    "design",
+    "size",
     [
-        Design(sets=6, orders=2, items=30),
-        Design(sets=15, orders=3, items=20),
-        Design(sets=60, orders=1, items=12),
-        Design(sets=20, orders=2, items=10, deck=ENDLESS),
+        Size({"set": 6, "order": 2, "item": 30}),
+        Size({"set": 15, "order": 3, "item": 20}),
+        Size({"set": 60, "order": 1, "item": 12}),
+        Size({"set": 20, "order": 2, "item": 10}, UNLIMITED),
     ],
 )
-def test_simulated_studies_match_whole_ones(design, normal_studies):
-    own = bool(design.deck)
-    whole = normal_studies(SDS, 3000, design.sets, design.orders, design.items, own_items=own)
+def test_simulated_studies_match_whole_ones(size, normal_studies):
+    own = bool(size.item_pool)
+    whole = normal_studies(SDS, 3000, size.sets, size.orders, size.items, own_items=own)
     low, high = infer_balanced(whole, own_items=own).interval()
-    studies = simulate(NORMAL, design, seed=0)
-    width, effect = np.mean(high - low) / 2, 3 * np.sqrt(NORMAL.variance(design))
-    assert half_width(studies, 0.05) == pytest.approx(width, rel=0.02)
+    studies = simulate(NORMAL, size, seed=0)
+    width, effect = np.mean(high - low) / 2, 3 * np.sqrt(NORMAL.variance(size))
+    assert studies.half_width(0.05) == pytest.approx(width, rel=0.02)
     assert Goal(size=effect).chance(studies) == pytest.approx(np.mean(low + effect > 0), abs=SHARE)
     narrow = Goal(kind="half_width", size=width)
     assert narrow.chance(studies) == pytest.approx(np.mean(high - low <= 2 * width), abs=0.04)
@@ -79,8 +80,8 @@ def test_resampling_by_counts_gives_the_sums_of_squares_of_the_study_laid_out(n_
     study = np.repeat(cells[sets[0]], counts, axis=1)
     rest = study - study.mean(axis=0) - study.mean(axis=1, keepdims=True) + study.mean()
     assert found.set_means[0] == pytest.approx(study.mean(axis=1))
-    assert found.of_items[0] == pytest.approx(study.size * study.mean(axis=0).var())
-    assert found.of_cells[0] == pytest.approx(np.sum(rest**2))
+    assert found.of_items[0] == pytest.approx(study.mean(axis=0).var())
+    assert found.of_cells[0] == pytest.approx(np.mean(rest**2))
 
 
 def test_sets_that_move_some_items_more_favour_one_sign(pilot_of):
@@ -89,7 +90,7 @@ def test_sets_that_move_some_items_more_favour_one_sign(pilot_of):
     population = sets * items + rng.normal(0, 0.05, (300, 1, 300))
     s, i = rng.integers(300, size=(3000, 20, 1, 1)), rng.integers(300, size=(3000, 1, 1, 25))
     low, high = infer_balanced(population[s, 0, i] - population.mean()).interval()
-    studies = simulate(pilot_of(population).population, Design(sets=20, items=25), seed=0)
+    studies = simulate(pilot_of(population).population, Size({"set": 20, "item": 25}), seed=0)
     gain, loss = np.mean(low + 0.09 > 0), np.mean(high - 0.09 < 0)
     assert gain > loss + 0.1
     planned = [Goal(size=effect).chance(studies) for effect in (0.09, -0.09)]
@@ -98,17 +99,17 @@ def test_sets_that_move_some_items_more_favour_one_sign(pilot_of):
 
 def test_equivalence_counts_only_that_verdict(normal_studies):
     low, high = infer_balanced(normal_studies(SDS, 3000, 30, 1, 20)).interval()
-    studies = simulate(NORMAL, Design(sets=30, items=20), seed=0)
+    studies = simulate(NORMAL, Size({"set": 30, "item": 20}), seed=0)
     for margin in (0.07, 1):
         shown = (-margin < low) & (low <= 0) & (high >= 0) & (high < margin)
         chance = Goal(kind="margin", size=margin).chance(studies)
         assert chance == pytest.approx(shown.mean(), abs=SHARE)
-    too_few = simulate(NORMAL, Design(sets=29, items=20), seed=0)
+    too_few = simulate(NORMAL, Size({"set": 29, "item": 20}), seed=0)
     assert Goal(kind="margin", size=1).chance(too_few) == 0
 
 
 def test_reused_items_match_the_general_fit():
-    design, rng = Design(sets=30, items=12, deck=80), np.random.default_rng(0)
+    size, rng = Size({"set": 30, "item": 12}, 80), np.random.default_rng(0)
     item, sets = np.ravel(deal(range(80), 30, 12)), np.repeat(np.arange(30), 12)
     widths = []
     for _ in range(60):
@@ -116,7 +117,7 @@ def test_reused_items_match_the_general_fit():
         d += rng.normal(0, np.hypot(0.05, 0.2), len(d))
         found = estimate_mean(Observations({"set": sets, "item": item}, d), span=1)
         widths.append(np.ptp(found.inference.interval()) / 2)
-    planned = half_width(simulate(NORMAL, design, seed=0), 0.05)
+    planned = simulate(NORMAL, size, seed=0).half_width(0.05)
     assert planned == pytest.approx(np.mean(widths), rel=0.06)
 
 
@@ -127,15 +128,15 @@ def test_paraphrases_match_the_real_test():
         phrases = measure_phrases(sample, span=1)
         found = estimate_mean(sample.mean_over("phrase"), span=1, phrases=phrases)
         widths.append(np.ptp(found.inference.interval()) / 2)
-    population = Population(variances=np.eye(6)[0] * 0.05**2)
-    planned = half_width(simulate(population, Design(phrases=8), seed=0), 0.05)
+    population = Population(variances={"phrase": 0.05**2})
+    planned = simulate(population, Size({"phrase": 8}), seed=0).half_width(0.05)
     assert planned == pytest.approx(np.mean(widths), rel=0.07)
 
 
 @pytest.mark.parametrize(("n", "effect"), [(12, 0.9), (50, -0.3), (1000, 0.1)])
 def test_paired_items_have_the_power_of_noncentral_t(n, effect):
     expected = stats.nct.sf(stats.t.isf(0.025, n - 1), n - 1, abs(effect) * np.sqrt(n))
-    studies = simulate(items_only(1.0), Design(items=n), seed=0)
+    studies = simulate(items_only(1.0), Size({"item": n}), seed=0)
     assert Goal(size=effect).chance(studies) == pytest.approx(expected, abs=0.003)
 
 
@@ -144,18 +145,20 @@ def test_right_or_wrong_items_match_whole_studies():
     chances = [(discordance - effect) / 2, 1 - discordance, (discordance + effect) / 2]
     whole = np.random.default_rng(0).choice([-1.0, 0, 1], (3000, 1, 1, n), p=chances)
     population = items_only(discordance - effect**2, binary=True)
-    planned = Goal(size=effect).chance(simulate(population, Design(items=n), seed=0))
+    planned = Goal(size=effect).chance(simulate(population, Size({"item": n}), seed=0))
     low, _ = infer_balanced(whole, has_sets=False).interval()
     assert planned == pytest.approx(np.mean(low > 0), abs=0.04)
-    signs = np.mean([sign_test(study).pvalue < 0.05 for study in whole])
-    assert sign_power(population, Design(items=n), effect, 0.05) == pytest.approx(signs, abs=SHARE)
+    signs = np.mean([sign_test(study.ravel()).pvalue < 0.05 for study in whole])
+    assert sign_power(population, Size({"item": n}), effect, 0.05) == pytest.approx(
+        signs, abs=SHARE
+    )
 
 
 def test_risks_of_a_weak_study_match_the_normal_closed_form():
     effect, z = 0.5, stats.norm.isf(0.025)  # in standard errors
     up, down = stats.norm.sf(z - effect), stats.norm.cdf(-z - effect)
     size = effect * (up - down) + stats.norm.pdf(z - effect) + stats.norm.pdf(z + effect)
-    studies = simulate(items_only(1e6), Design(items=10**6), seed=0)
+    studies = simulate(items_only(1e6), Size({"item": 10**6}), seed=0)
     for sign in (1, -1):
         expected = down / (up + down), size / (up + down) / effect
         assert verdict_risks(studies, Goal(size=sign * effect)) == pytest.approx(expected, rel=1e-3)
@@ -174,11 +177,11 @@ def test_binomial_power_sums_the_splits_that_the_sign_test_rejects(n, win, alpha
 def test_sign_power_over_sets_matches_whole_studies(normal_studies):
     means = normal_studies(SDS, 3000, 20, 2, 15).mean(axis=(2, 3)) - 0.05
     found = [test.pvalue < 0.05 and test.losses > test.wins for test in map(sign_test, means)]
-    planned = sign_power(NORMAL, Design(sets=20, orders=2, items=15), -0.05, 0.05)
+    planned = sign_power(NORMAL, Size({"set": 20, "order": 2, "item": 15}), -0.05, 0.05)
     assert planned == pytest.approx(np.mean(found), abs=SHARE)
 
 
 def test_equal_seeds_agree_and_different_seeds_differ():
-    design = Design(sets=10, items=50)
-    first, again, other = (half_width(simulate(NORMAL, design, seed=n), 0.05) for n in (1, 1, 2))
+    size = Size({"set": 10, "item": 50})
+    first, again, other = (simulate(NORMAL, size, seed=n).half_width(0.05) for n in (1, 1, 2))
     assert first == again != other

@@ -1,9 +1,5 @@
 """Sentences for plans, as plain text."""
 
-from pathlib import Path
-
-from shotstats.analysis.estimate import PHRASES_FOR_VARIANCE
-from shotstats.analysis.planning.design import ENDLESS, Design
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.results import (
@@ -12,35 +8,29 @@ from shotstats.analysis.planning.results import (
     Performance,
     Plan,
     Plans,
-    Priced,
     Search,
 )
-from shotstats.analysis.planning.sizing import MOST, least_size
+from shotstats.analysis.planning.search import largest, least_n
+from shotstats.analysis.planning.size import UNLIMITED, Size
+from shotstats.analysis.results import Comparisons
 from shotstats.analysis.scale import RATE, Scale
+from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, Factor
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, number
-from shotstats.reports.topics.design import (
-    group_name,
-    join,
-    paragraph,
-    quoted,
-    varying,
-)
-from shotstats.reports.topics.run_text import command_line, duration
-
-NOUNS = {"sets": "set", "items": "item", "phrases": "paraphrase"}
+from shotstats.reports.topics.design import group_name, join, quoted, varying
+from shotstats.reports.topics.run_text import duration
 
 _WEAK = 0.5  # below this power, verdicts mislead enough to be warned of
 
 
-def units_for(size: float, *, scale: Scale) -> Units:
+def units_for(size: float, scale: Scale) -> Units:
     """Units that give ``size`` two digits."""
     return Units(scale).fitted(0, abs(size))
 
 
-def aim(goal: Goal, *, scale: Scale) -> str:
+def aim(goal: Goal, scale: Scale) -> str:
     """What the study is for, such as "to detect +2.0 points"."""
-    units = units_for(goal.size, scale=scale)
+    units = units_for(goal.size, scale)
     size = units.size(goal.size)
     if goal.kind == "half_width":
         return f"to narrow the {confidence(goal.alpha)} CI to ±{size}"
@@ -51,29 +41,40 @@ def aim(goal: Goal, *, scale: Scale) -> str:
     )
 
 
-def goal_phrase(goal: Goal, *, scale: Scale) -> str:
+def goal_phrase(goal: Goal, scale: Scale) -> str:
     """The `aim`, with how surely it is to be met."""
     if goal.power is None:
-        return f"{aim(goal, scale=scale)} on average"
+        return f"{aim(goal, scale)} on average"
     sure = "probability" if goal.kind == "half_width" else "power"
-    return f"{aim(goal, scale=scale)} with {confidence(1 - goal.power)} {sure}"
+    return f"{aim(goal, scale)} with {confidence(1 - goal.power)} {sure}"
 
 
-def design_phrase(design: Design) -> str:
-    """A design's counts, such as "30 sets, 2 orders a set and 200 items"."""
-    items = count(design.items, "item") if design.items else ""
-    if design.deck:
-        items += f" a set out of {design.distinct_items:,}"
+def short_noun(factor: Factor) -> str:
+    """The last word of a factor's noun, such as "set"."""
+    return factor.noun.split()[-1]
+
+
+def held_counts(size: Size) -> dict[Factor, int]:
+    """The counts of the factors that no option sets."""
+    with_option = (SET.name, ORDER.name, ITEM.name, PHRASE.name)
+    others = [each for each in size.design if each.name not in with_option]
+    return {each: size.count(each) for each in others if size.count(each)}
+
+
+def size_phrase(size: Size) -> str:
+    """A study's counts, such as "30 sets, 2 orders a set and 200 items"."""
+    items = count(size.items, ITEM.noun) if size.items else ""
     parts = [
-        count(design.sets, "set") if design.sets else "",
-        f"{design.orders:,} orders a set" if design.orders > 1 else "",
-        items,
-        count(design.phrases, "paraphrase") if design.phrases > 1 else "",
+        count(size.sets, short_noun(SET)) if size.sets else "",
+        f"{size.orders:,} {ORDER.plural} a set" if size.orders > 1 else "",
+        items + (f" a set out of {size.distinct_items:,}" if size.item_pool else ""),
+        count(size.phrases, PHRASE.noun) if size.phrases > 1 else "",
+        *(count(n, factor.noun) for factor, n in held_counts(size).items()),
     ]
     return join([part for part in parts if part]) or "one value"
 
 
-def subject(plan: Plan, result: Plans) -> str:
+def _subject(plan: Plan, result: Plans) -> str:
     """What a sentence calls a plan's contrast."""
     if plan.pilot.level is None:
         return "the study"
@@ -83,9 +84,9 @@ def subject(plan: Plan, result: Plans) -> str:
 
 def need_sentence(plan: Plan, result: Plans) -> str:
     """Say how large a study the contrast needs, or why no size will do and what would."""
-    name, noun = subject(plan, result), NOUNS[plan.design.dimension]
+    name, noun = _subject(plan, result), short_noun(plan.size.solved)
     if plan.obstacle == "too few":
-        what = "One example set" if plan.design.sets else "One observation"
+        what = "One example set" if plan.size.sets else "One observation"
         return (
             f"{what} does not show how the effect of {name} varies. Run a pilot of at least 10 "
             f"{noun}s, and plan from that."
@@ -97,41 +98,46 @@ def need_sentence(plan: Plan, result: Plans) -> str:
         )
     if plan.planned is None:
         return f"{_obstacle(plan, name)} {_remedy(plan)}".strip()
-    size = design_phrase(plan.planned.design) + ("" if plan.pilot.paired else " for each level")
+    size = size_phrase(plan.planned.size) + ("" if plan.pilot.paired else " for each level")
     if plan.given:
         return _given_sentence(plan, plan.planned, size, result)
-    doubt = "" if plan.pilot.draws is None else f" ({range_phrase(plan)})"
+    doubt = "" if not plan.pilot.draws else f" ({_range_phrase(plan)})"
     return f"{name[0].upper()}{name[1:]} needs {size}{doubt}."
 
 
 def _obstacle(plan: Plan, name: str) -> str:
-    design, noun = plan.design, NOUNS[plan.design.dimension]
-    if plan.obstacle == "size":
-        return f"For {name}, it would take more than {count(MOST[design.dimension], noun)}."
-    floor = "items" if plan.obstacle == "items" else "paraphrases"
-    n = (design.deck or design.items) if plan.obstacle == "items" else design.phrases
-    return f"For {name}, the {floor} are the floor: with {n:,}, no number of {noun}s is enough."
+    size, floor, noun = plan.size, plan.obstacle, short_noun(plan.size.solved)
+    if not isinstance(floor, Factor):
+        return f"For {name}, it would take more than {count(largest(size).n, noun)}."
+    return (
+        f"For {name}, the {floor.plural} are the floor: with {_at_floor(size, floor):,}, no number "
+        f"of {noun}s is enough."
+    )
+
+
+def _at_floor(size: Size, floor: Factor) -> int:
+    return (floor.name == ITEM.name and size.item_pool) or size.count(floor)
 
 
 def _remedy(plan: Plan) -> str:
     least = f"It takes more than {plan.least_items:,} items. " if plan.least_items else ""
     return least + (
-        f"A study of {design_phrase(plan.enlarged.design)} would do." if plan.enlarged else ""
+        f"A study of {size_phrase(plan.enlarged.size)} would do." if plan.enlarged else ""
     )
 
 
-def range_phrase(plan: Plan) -> str:
+def _range_phrase(plan: Plan) -> str:
     """How far the need may be from the plan."""
     label = f"{'rough ' if plan.rough else ''}{confidence(RANGE_ALPHA)} range"
-    noun = NOUNS[plan.design.dimension]
+    noun = short_noun(plan.size.solved)
     if plan.high is None:
         return f"{label}: {count(plan.low or 0, noun)} or more, with no upper end"
     return f"{label}: {plan.low:,} to {count(plan.high, noun)}"
 
 
 def _given_sentence(plan: Plan, achieved: Performance, size: str, result: Plans) -> str:
-    goal, name = result.goal, subject(plan, result)
-    units = units_for(achieved.detectable, scale=result.scale)
+    goal, name = result.goal, _subject(plan, result)
+    units = units_for(achieved.detectable, result.scale)
     signed = goal.kind == "effect" and not goal.either_sign
     smallest = units.difference(achieved.detectable) if signed else units.size(achieved.detectable)
     wanted = confidence(1 - (goal.power or Goal.power or 0))
@@ -143,7 +149,7 @@ def _given_sentence(plan: Plan, achieved: Performance, size: str, result: Plans)
         low, high = min(*plan.power_range, achieved.power), max(*plan.power_range, achieved.power)
         doubt = f" ({confidence(RANGE_ALPHA)} range: {chance(low)} to {chance(high)})"
     return (
-        f"With {size}, the chance for {name} {aim(goal, scale=result.scale)} is "
+        f"With {size}, the chance for {name} {aim(goal, result.scale)} is "
         f"{chance(achieved.power)}{doubt}. That design {detects}."
     )
 
@@ -165,26 +171,26 @@ def weakness_sentence(plan: Plan) -> str:
 
 def assumption_sentences(result: Plans) -> list[str]:
     """Say what the plans allow for, and what they rest on."""
-    goal, plans = result.goal, [each for each in result.plans if not each.pilot.lack]
+    goal, plans = result.goal, [each for each in result.plans if not each.pilot.obstacle]
     if not plans:
         return []
     sentences = [_comparisons_sentence(goal)]
     if goal.kind == "margin":
         sentences.append("It assumes that the true effect is zero.")
-    if any(each.pilot.draws is None for each in plans):
+    if any(not each.pilot.draws for each in plans):
         sentences.append(
-            "The spread that you gave is taken as exact, and effects across sets as normal. Real "
-            "ones are often skewed, so plan again from a pilot."
-            if plans[0].design.sets
+            "The variances that you gave are taken as exact, and effects across sets as normal. "
+            "Real ones are often skewed, so plan again from a pilot."
+            if plans[0].size.sets
             else ""
         )
-    if rough := [each.pilot.design.sets for each in plans if each.rough]:
+    if rough := [each.pilot.size.sets for each in plans if each.rough]:
         sentences.append(
             f"The ranges are rough: the pilot has {count(min(rough), 'set')}, and fewer than "
             f"{SETS_FOR_RANGE} may miss a rare set that differs widely."
         )
     if any(
-        each.planned and each.planned.sign_power is not None for each in plans if each.design.sets
+        each.planned and each.planned.sign_power is not None for each in plans if each.size.sets
     ):
         sentences.append("The sign test speaks of the median set on the study's own items only.")
     for each in plans:
@@ -207,29 +213,30 @@ def _comparisons_sentence(goal: Goal) -> str:
 
 
 def _limits(plan: Plan, goal: Goal) -> list[str]:
-    design, seen = plan.proposed.design if plan.proposed else plan.design, plan.pilot.design
-    piloted = plan.pilot.draws is not None
+    size, seen, piloted = plan.final, plan.pilot.size, bool(plan.pilot.draws)
+    least, phrase = least_n(size, goal), size.design[PHRASE.name]
     holds = {
         "A range has no upper end when the floor may be too high for any size.": piloted
         and bool(plan.planned and not plan.given and plan.high is None),
         "If only these items matter, plan with shotstats power --these-items.": piloted
-        and plan.obstacle == "items"
-        and bool(design.sets),
-        f"No plan has fewer than {count(least_size(design, goal), NOUNS[design.dimension])}, "
-        "which this verdict needs.": not plan.given and design.size == least_size(design, goal),
+        and plan.obstacle == size.design[ITEM.name]
+        and bool(size.sets),
+        f"No plan has fewer than {count(least, short_noun(size.solved))}, which this verdict "
+        "needs.": not plan.given and size.n == least,
         f"Equivalence needs {goal.least_sets} sets.": goal.kind == "margin"
-        and 0 < design.sets < goal.least_sets,
+        and 0 < size.sets < goal.least_sets,
         "The pilot has one order a set, so the plan expects no gain from more orders.": piloted
-        and seen.orders == 1 < design.orders,
+        and seen.orders == 1 < size.orders,
         "The pilot's sets share no items, so the plan counts all of the items' noise as a floor.": (
-            seen.deck == ENDLESS and not design.deck
+            seen.item_pool == UNLIMITED and not size.item_pool
         ),
-        f"With fewer than {PHRASES_FOR_VARIANCE} paraphrases, the verdict will speak of those "
-        "phrases only.": max(design.phrases, seen.phrases) > 1
-        and design.phrases < PHRASES_FOR_VARIANCE,
+        f"With fewer than {phrase.sampled_from} paraphrases, the verdict will speak of those "
+        "phrases only.": max(size.phrases, seen.phrases) > 1
+        and not phrase.is_sampled(size.phrases),
         "The pilot has no example sets, so the plan is for these exact prompts.": piloted
-        and not design.sets
-        and design.phrases == 1,
+        and not size.sets
+        and size.phrases == 1
+        and not held_counts(size),
     }
     return [sentence for sentence, applies in holds.items() if applies]
 
@@ -237,13 +244,14 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
 def search_sentence(search: Search, result: Plans) -> str:
     """Name the design to run, and its cost."""
     if search.best is None:
-        phrased = any(each.design.phrases >= PHRASES_FOR_VARIANCE for each in result.plans)
+        phrased = any(PHRASE.name in each.pilot.population.variances for each in result.plans)
         return (
             f"No design within reach meets the goal with the {search.n_items:,} items of the data "
             f"file. Add items{' or paraphrases' if phrased else ''}, or aim at a larger effect."
         )
     best = search.options[search.best]
-    size, cost = design_phrase(best.design), _cost(best)
+    time = f", about {duration(best.seconds)} at the pilot's pace" if best.seconds else ""
+    size, cost = size_phrase(best.size), f"{best.tokens:,.0f} tokens{time}"
     if search.best == "planned":
         return f"This study takes {cost}."
     if search.budget:
@@ -257,28 +265,36 @@ def search_sentence(search: Search, result: Plans) -> str:
     return f"The cheapest design that meets the goal{every} is {size}: {cost}.{fewer}"
 
 
-def _cost(priced: Priced) -> str:
-    time = f", about {duration(priced.seconds)} at the pilot's pace" if priced.seconds else ""
-    return f"{priced.tokens:,.0f} tokens{time}"
+def settle_sentence(result: Plans, compared: Comparisons) -> str:
+    """Say what it would take to settle the hardest unresolved contrast; empty if there is none."""
+    n_open = sum(each.verdict == "inconclusive" for each in compared.comparisons)
+    if not n_open:
+        return ""
+    hardest = max(
+        result.plans,
+        key=lambda p: (not p.pilot.obstacle, not p.planned, p.final.n if p.proposed else 0),
+    )
+    if not hardest.proposed:
+        return need_sentence(hardest, result)
+    which = "this" if len(compared.comparisons) == 1 else _subject(hardest, result)
+    which += ", the hardest of these," if 1 < n_open == len(result.plans) else ""
+    doubt = f" ({_range_phrase(hardest)})" if hardest.planned else ""
+    goal = goal_phrase(result.goal, result.scale)
+    if result.goal.comparisons > 1:
+        goal += f" among {result.goal.comparisons:,} comparisons"
+    sentence = f"Settling {which} would take about {size_phrase(hardest.final)}{doubt}, {goal}."
+    if isinstance(floor := hardest.obstacle, Factor):
+        sentence += (
+            f" More {hardest.size.solved.plural} alone would not help: "
+            f"{_at_floor(hardest.size, floor):,} {floor.plural} are too few."
+        )
+    return sentence
 
 
-def study_comment(result: Plans) -> str:
-    """The first line of a written study."""
-    sized = result.search and result.search.best != "planned" and not result.search.budget
-    purpose = f" {goal_phrase(result.goal, scale=result.scale)}" if sized else ""
-    return f"Planned by `shotstats power`{purpose}. The new seed draws fresh sets."
-
-
-def written_text(path: Path, design: Design) -> str:
-    """Say what was written, and how to run it."""
-    command = command_line("run", path, "-o", path.with_suffix(""))
-    return paragraph([f"Wrote {path}: {design_phrase(design)}. Run it with: {command}"])
-
-
-def rate_text(result: RatePlan) -> str:
+def rate_sentences(result: RatePlan, goal: Goal) -> list[str]:
     """What `shotstats power --rate` prints."""
-    goal, rates = result.goal, Units(RATE)
-    units, n = units_for(result.half_width, scale=RATE), count(result.judgments, "judgment")
+    rates = Units(RATE)
+    units, n = units_for(result.half_width, RATE), count(result.judgments, "judgment")
     interval = f"{confidence(goal.alpha)} CI of ±{units.size(result.half_width)}"
     if result.effect is None or result.power is None:
         sentences = [f"At a rate of {rates.value(result.rate)}, {n} give a {interval}."]
@@ -295,4 +311,4 @@ def rate_text(result: RatePlan) -> str:
     elif result.formula is not None and result.effect is None:
         sentences.append(f"The formula z²p(1 − p)/m² gives {number(result.formula, 1)}.")
     sentences.append("The judgments must be independent: one an item, and not across example sets.")
-    return paragraph(sentences)
+    return sentences

@@ -1,0 +1,56 @@
+"""The study file that a plan proposes."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from shotstats.analysis.planning.pricing import PilotRun
+from shotstats.analysis.planning.results import Search
+from shotstats.errors import ShotstatsError
+from shotstats.study.file import validate_study
+from shotstats.study.schedule import make_schedule
+
+
+def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
+    """The run's study at the best size found and with a new seed, as the text for ``path``."""
+    import tomlkit
+
+    if search is None or search.best is None:
+        raise ShotstatsError(
+            f"No design meets this goal with the {run.n_items:,} items of the data file and "
+            f"this pilot, so {path} was not written. Run this without --write to see what would, "
+            "or give --budget or --sets."
+        )
+    study, size = run.manifest.study, search.options[search.best].size
+    content = study.model_dump(exclude_none=True)
+    content["seed"] += 1
+    content["design"] = {"shots": study.shots}
+    if size.sets:
+        content["design"] |= {"sets": size.sets, "orders": size.orders}
+    if (size.item_pool or size.items) != run.n_items:
+        content["design"]["items"] = size.distinct_items
+    if size.item_pool:
+        content["design"]["items_per_set"] = size.items
+    try:
+        make_schedule(validate_study(content, source="The next study"))
+    except ShotstatsError as error:
+        raise ShotstatsError(
+            f"The next study would not run, so it was not written. {error}"
+        ) from None
+    content["models"] = [_from(path.parent, model) for model in study.models]
+    for role in content["data"].keys() & {"items", "examples"}:
+        content["data"][role] = _from(path.parent, content["data"][role])
+    for name, phrases in content["wordings"].items():
+        if isinstance(phrases, list) and len(phrases) == 1:
+            content["wordings"][name] = phrases[0]
+    return tomlkit.dumps(content)
+
+
+def _from(folder: Path, address: str) -> str:
+    """Spell a path from ``folder`` if the two are near, so that they can be moved together."""
+    with suppress(ValueError):  # on another drive
+        if Path(address).is_absolute():
+            path = Path(os.path.relpath(address, folder.resolve()))
+            if path.parts.count("..") <= 1:
+                return f"./{path.as_posix()}".replace("./../", "../", 1)
+    return address

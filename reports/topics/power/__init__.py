@@ -1,0 +1,1 @@
+"""Plans for the next study: their rows, sentences, tables and figure."""

@@ -1,0 +1,182 @@
+"""A row for each plan and each priced design: unrounded for JSON, and rounded for people."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, fields
+from typing import Any
+
+import pandas as pd
+
+from shotstats.analysis.planning.results import (
+    RANGE_ALPHA,
+    Performance,
+    Plan,
+    Plans,
+    Priced,
+    Search,
+)
+from shotstats.analysis.planning.search import largest
+from shotstats.analysis.planning.size import Size
+from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, Factor
+from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.document.numbers import chance, confidence, number
+from shotstats.reports.topics.design import varying
+from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.power.sentences import (
+    held_counts,
+    short_noun,
+    units_for,
+)
+from shotstats.reports.topics.run_text import duration
+
+_NONE = "–"
+_KINDS = {"planned": "as planned", "shared": "shared items", "per set": "own items"}
+_COUNTS = ("sets", "sets_low", "sets_high", "orders", "items", "phrases")
+
+
+def plan_rows(result: Plans) -> pd.DataFrame:
+    """One row a contrast, or the one row of a plain rate, whose judgments are its ``items``."""
+    if rate := result.rate:
+        row = dict.fromkeys(("level", *_COUNTS[:4])) | {"items": rate.judgments}
+        names = ("power", "judgments", "formula", "rate", "effect", "half_width")
+        return pd.DataFrame([row | {name: getattr(rate, name) for name in names}])
+    rows = pd.DataFrame([with_group(each.pilot.group, _row(each)) for each in result.plans])
+    whole = [name for name in rows.columns if name.endswith(("_low", "_high", "_needed"))]
+    return rows.astype(dict.fromkeys([*_COUNTS, *whole], "Int64"))
+
+
+def plan_fields(result: Plans) -> dict[str, Any]:
+    """The JSON object's keys besides the rows."""
+    if result.rate:
+        return {"goal": asdict(result.goal)}
+    extra: dict[str, Any] = {
+        "caveats": result.caveats,
+        "goal": asdict(result.goal) | {"size": result.goal.size or None},
+        "details": [with_group(each.pilot.group, _details(each)) for each in result.plans],
+    }
+    if found := result.search:
+        options = {kind: {"kind": kind, **_priced(each)} for kind, each in found.options.items()}
+        extra |= {"designs": list(options.values()), "best": found.best and options[found.best]}
+    return extra
+
+
+def _row(plan: Plan) -> dict[str, Any]:
+    name, counts = _key(plan.size.solved), _counts(plan.planned.size if plan.planned else plan.size)
+    if not plan.planned and not plan.given:
+        counts[name] = None
+    row = {"level": plan.pilot.level, "baseline": plan.pilot.baseline, **dict.fromkeys(_COUNTS)}
+    row |= {**counts, f"{name}_low": plan.low, f"{name}_high": plan.high, **_achieved(plan.planned)}
+    larger = _counts(plan.enlarged.size) if plan.enlarged else {}
+    return row | {
+        "rough": plan.rough,
+        "obstacle": _key(plan.obstacle) if isinstance(plan.obstacle, Factor) else plan.obstacle,
+        "items_needed": larger.get("distinct_items"),
+        "sets_needed": larger.get("sets"),
+    }
+
+
+def _details(plan: Plan) -> dict[str, Any]:
+    variances = plan.pilot.population.under(plan.size.orders).variances
+    return {
+        "level": plan.pilot.level,
+        "variances": {term: each for term, each in variances.items() if each},
+        "merged": plan.pilot.merged,
+        "power_range": plan.power_range,
+        "least_items": plan.least_items,
+        **{
+            name: each and _counts(each.size) | _achieved(each)
+            for name, each in (("enlarged", plan.enlarged), ("as_piloted", plan.as_piloted))
+        },
+    }
+
+
+def _key(factor: Factor) -> str:
+    return f"{factor.name}s"
+
+
+def _counts(size: Size) -> dict[str, Any]:
+    """A count that does not apply is ``None``."""
+    return {
+        "sets": size.sets or None,
+        "orders": size.orders if size.sets else None,
+        "items": size.items or None,
+        "phrases": size.phrases,
+        **{_key(factor): n for factor, n in held_counts(size).items()},
+        "own_items": bool(size.item_pool),
+        "distinct_items": size.distinct_items or None,
+    }
+
+
+def _achieved(performance: Performance | None) -> dict[str, Any]:
+    names = (each.name for each in fields(Performance) if each.name != "size")
+    return {name: getattr(performance, name, None) for name in names}
+
+
+def _priced(priced: Priced) -> dict[str, Any]:
+    costs = {"tokens": round(priced.tokens), "minutes": priced.seconds and priced.seconds / 60}
+    counts = _counts(priced.size)
+    del counts["phrases"]  # each wording keeps its own
+    return counts | costs | _achieved(priced.hardest)
+
+
+def plans_table(result: Plans) -> Tabular:
+    """One row a contrast. A column that no plan has a value for is left out."""
+    plans, goal = result.plans, result.goal
+    widths = [each.planned.half_width for each in plans if each.planned]
+    units = units_for(min(widths, default=0), result.scale)
+
+    def achieved(name: str, write: Callable[[float], str]) -> list[str]:
+        values = (getattr(each.planned, name, None) for each in plans)
+        return [_NONE if value is None else write(value) for value in values]
+
+    names = varying(each.pilot.group for each in plans)
+    text = {name: [str(each.pilot.group.get(name, "")) for each in plans] for name in names}
+    if result.question:
+        text[result.question.factor] = [str(each.pilot.level) for each in plans]
+    factors = (SET, ORDER, ITEM, PHRASE, *(f for each in plans for f in held_counts(each.size)))
+    numbers = {
+        **{f"{short_noun(f)}s": [_count_cell(each, f) for each in plans] for f in factors},
+        f"{confidence(RANGE_ALPHA)} range": [_range_cell(each) for each in plans],
+        "chance" if goal.kind == "half_width" else "power": achieved("power", chance),
+        "sign test power": achieved("sign_power", chance),
+        units.heading("CI ±"): achieved("half_width", units.number),
+    }
+    if any(each.given for each in plans):
+        numbers[units.heading("detectable")] = achieved(
+            "detectable", lambda x: units.number(abs(x))
+        )
+    columns = [(name, "l", cells) for name, cells in text.items()]
+    columns += [(name, "r", cells) for name, cells in numbers.items() if set(cells) != {_NONE}]
+    return Tabular.from_columns(columns)
+
+
+def _count_cell(plan: Plan, factor: Factor) -> str:
+    if factor.name == plan.size.solved.name and not plan.planned and not plan.given:
+        beyond = f">{largest(plan.size).n:,}" if plan.obstacle == "size" else "none enough"
+        return "unknown" if plan.pilot.obstacle else beyond
+    size = plan.planned.size if plan.planned else plan.size
+    n = _counts(size).get(_key(factor))
+    if not n or (factor == PHRASE and n == 1):
+        return _NONE
+    return f"{n:,} a set" if factor == ITEM and size.item_pool else f"{n:,}"
+
+
+def _range_cell(plan: Plan) -> str:
+    if plan.low is None or not plan.pilot.draws:
+        return _NONE
+    return f"{plan.low:,} to {number(plan.high or math.inf)}"
+
+
+def designs_table(search: Search) -> Tabular:
+    """The designs of the whole study, with their costs."""
+    header = ["design", "sets", "orders", "items a prompt", "items in all", "tokens", "time"]
+    rows = [
+        [
+            _KINDS.get(kind, kind),
+            *(f"{n:,}" if each.size.sets else _NONE for n in (each.size.sets, each.size.orders)),
+            *(f"{n:,.0f}" for n in (each.size.items, each.size.distinct_items, each.tokens)),
+            duration(each.seconds) if each.seconds else _NONE,
+        ]
+        for kind, each in search.options.items()
+    ]
+    return Tabular(header, rows, "lrrrrrr")

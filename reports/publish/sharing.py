@@ -6,17 +6,22 @@ The table is renamed before it is analysed, so that no sentence, figure or file 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import PureWindowsPath
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from shotstats.analysis.diagnostics.subgroups import item_columns
 from shotstats.analysis.levels import encode, group_columns
+from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Question
+from shotstats.design.columns import KEYS
 from shotstats.design.factors import ITEM
-from shotstats.design.notes import Note
+from shotstats.design.notes import Note, Private
+from shotstats.metrics import METRICS
+from shotstats.readers.tables.columns import OURS
 from shotstats.reports.results import Input, Results
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.manifest import Manifest
@@ -58,25 +63,60 @@ def shareable_notes(notes: Iterable[Note | str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(without_folders, told)))
 
 
-def shareable_table(
-    table: Table, question: Question, named: Sequence[str], *, include_text: bool
-) -> tuple[Table, dict[str, str]]:
-    """Return the table as a report may show it, and the new name of each value that was a path.
+@dataclass(frozen=True, kw_only=True)
+class Shareable:
+    """A table and what is asked of it, under the names that a report may show.
 
-    ``named`` are the columns that the user asked to see, besides the question's own.
+    Attributes
+    ----------
+    text, items
+        Whether the report may quote text, and whether it may list single items.
+    withheld
+        The columns that describe the items, but whose values it may not show.
+    renamings
+        For the user alone: what each value that was a path is now called.
     """
-    frame = table.frame
-    asked = question.factor, *group_columns(frame, question), "opponent", *named
-    shown = [name for name in dict.fromkeys(asked) if name in frame]
-    names = _short_names(value for name in shown for value in encode(frame[name]).names)
-    for name in (name for name in shown if names and frame[name].isin(names).any()):
+
+    table: Table
+    question: Question
+    strata: Strata | None
+    text: bool
+    items: bool
+    withheld: Sequence[str]
+    renamings: Sequence[Note]
+
+
+def shareable(
+    table: Table, question: Question, strata: Strata | None, *, include_text: bool
+) -> Shareable:
+    """Cut the paths in a table's names and, unless ``include_text``, hide what nobody named."""
+    frame, stratum = table.frame, [strata.column] if strata else []
+    asked = question.factor, *group_columns(frame, question), "opponent", *stratum
+    named = [name for name in dict.fromkeys(asked) if name in frame]
+    names = _short_names(value for name in named for value in encode(frame[name]).names)
+    for name in (name for name in named if names and frame[name].isin(names).any()):
         frame = frame.assign(**{name: frame[name].astype("category").cat.rename_categories(names)})
-    # A set's name may be its examples' text, unless a study gave it. Items are listed nowhere
-    # but among those that moved, and there only if they are numbered.
+    # A set's name may be its examples' text, unless a study gave it.
     if not include_text and any(source.kind != "run" for source in table.sources):
-        frame = _numbered(frame, {*question.design.names} - {ITEM.name, *shown})
+        frame = _numbered(frame, {*question.design.names} - {ITEM.name, *named})
+    found = _item_columns(table, question)
+    shown = tuple(name for name in found if include_text or name in named)
     notes, caveats = shareable_notes(table.notes), shareable_notes(table.caveats)
-    return replace(table, frame=frame, notes=notes, caveats=caveats), names
+    shares = (
+        {names.get(name, name): share for name, share in strata.shares.items()} if strata else {}
+    )
+    return Shareable(
+        table=replace(table, frame=frame, notes=notes, caveats=caveats, item_columns=shown),
+        question=replace(question, baseline=names.get(question.baseline or "", question.baseline)),
+        strata=strata and replace(strata, shares=shares),
+        text=include_text,
+        items=include_text or _has_item_numbers(table),
+        withheld=[name for name in found if name not in shown],
+        renamings=[
+            Note("renamed", "The report calls {name} {short!r}.", name=Private(name), short=short)
+            for name, short in names.items()
+        ],
+    )
 
 
 def with_text(results: Results, sources: Sequence[Source]) -> Results:
@@ -108,6 +148,18 @@ def described(source: Source) -> Input:
     if source.kind == "run":
         return replace(found, manifest=_shareable_manifest(RunFolder(source.path).manifest()))
     return replace(found, sha256=file_hash(source.path)) if source.path.is_file() else found
+
+
+def _item_columns(table: Table, question: Question) -> list[str]:
+    """The columns by which the results could be split further."""
+    others = [name for name in table.frame.columns if name not in (*OURS, *KEYS, *METRICS)]
+    found = table.item_columns or item_columns(table.frame, others)
+    return [name for name in found if name not in (question.factor, question.outcome, *question.by)]
+
+
+def _has_item_numbers(table: Table) -> bool:
+    """Whether the items go by number. Any other name may be an item's text."""
+    return ITEM.name in table.frame and is_numeric_dtype(table.frame[ITEM.name])
 
 
 def _short_names(values: Iterable[object]) -> dict[str, str]:

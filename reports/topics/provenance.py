@@ -29,7 +29,8 @@ def checks_section(results: Results) -> Section:
         for name, model in manifest.models.items()
         for sentence in _model_checks(name, model)
     ]
-    lines = [*results.caveats, *_table_checks(results), *models, *results.notes]
+    notes = [*results.notes, *(results.comparisons.notes if results.comparisons else ())]
+    lines = [*results.caveats, *_table_checks(results), *models, *notes]
     return Section("Checks", [_bullets(lines)])
 
 

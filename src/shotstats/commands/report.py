@@ -1,14 +1,12 @@
 """``shotstats.report``."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
 from shotstats.analysis.diagnostics.diagnosis import diagnose
-from shotstats.analysis.diagnostics.items import MovedItem, moved_items
-from shotstats.analysis.diagnostics.subgroups import item_columns
+from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.follow_up import followed_up
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.from_pilot import plan_for_report
@@ -21,16 +19,19 @@ from shotstats.commands.output import Output
 from shotstats.commands.power import power_output
 from shotstats.commands.rates import rates_of
 from shotstats.commands.summary import summary_of
-from shotstats.design.columns import KEYS
-from shotstats.design.notes import Note, Private
-from shotstats.metrics import METRICS
-from shotstats.readers.tables.columns import OURS
+from shotstats.design.notes import Note
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder
 from shotstats.reports.publish.rendering import write_report
 from shotstats.reports.publish.results_json import report_fields
-from shotstats.reports.publish.sharing import described, shareable_notes, shareable_table, with_text
+from shotstats.reports.publish.sharing import (
+    Shareable,
+    described,
+    shareable,
+    shareable_notes,
+    with_text,
+)
 from shotstats.reports.results import Results
 from shotstats.reports.topics.sorting import by_interest
 
@@ -64,63 +65,47 @@ def report(
     folder = Path(output).expanduser()
     check_folder(folder, ["report.qmd", *PAGES], overwrite=overwrite)
     inputs = prepare(tables, answers=True, strata=strata, share=share, **options)
-    inputs, renamings = _shareable(inputs, include_text=include_text)
-    answer = _answer(inputs, include_text=include_text)
+    shown = shareable(inputs.table, inputs.question, inputs.strata, include_text=include_text)
+    inputs = replace(inputs, table=shown.table, question=shown.question, strata=shown.strata)
+    answer = _answer(inputs, shown)
     laid_out = contents(answer.result)
     files = {RESULTS: answer.to_json() + "\n", "references.bib": laid_out.references}
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)
     paths = {Path(page).suffix[1:]: str(folder / page) for page in PAGES}
     wrote = Paragraph(f"Wrote {' and '.join(paths.values())}")
-    return answer.adding(Paragraph(laid_out.plan), wrote, notes=renamings, **paths)
+    return answer.adding(Paragraph(laid_out.plan), wrote, notes=shown.renamings, **paths)
 
 
-def _shareable(inputs: Inputs, *, include_text: bool) -> tuple[Inputs, list[Note]]:
-    """The inputs under the names that a report may show, and a note on each that changed."""
-    question, strata = inputs.question, inputs.strata
-    named = [strata.column] if strata else []
-    table, names = shareable_table(inputs.table, question, named, include_text=include_text)
-    if strata:
-        strata = replace(strata, shares={names.get(k, k): v for k, v in strata.shares.items()})
-    question = replace(question, baseline=names.get(question.baseline or "", question.baseline))
-    notes = [
-        Note("renamed", "The report calls {name} {short!r}.", name=Private(name), short=short)
-        for name, short in names.items()
-    ]
-    return replace(inputs, table=table, question=question, strata=strata), notes
-
-
-def _answer(inputs: Inputs, *, include_text: bool) -> Output[Results]:
+def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     """Answer as `compare` does, or as `summary` with nothing to compare, and add all the rest."""
     table, question = inputs.table, inputs.question
     summary, rates, audit = summary_of(inputs), rates_of(inputs), audit_for_report(inputs)
     main: Output[Any] = (means := rates or summary)
-    result, plans = None, None
-    moved: Sequence[MovedItem] = ()
+    result, plans, moved = None, None, None
     several = len({mean.level for mean in summary.result.means}) > 1
     if several and (question.baseline is not None or rates is None):
         main, levels = compare_of(inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
         plans = power_output(plan_for_report(inputs.table, result, seed=inputs.seed))
-        moved = moved_items(table.frame, levels, by_interest(result)[0])
-    shown, withheld = _item_columns(inputs, include_text=include_text)
+        moved = moved_items(table.frame, levels, by_interest(result)[0]) if shown.items else None
+    diagnosis = diagnose(
+        table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
+    )
     results = Results(
         summary=summary.result,
-        comparisons=result,
+        comparisons=result and replace(result, notes=shareable_notes(result.notes)),
         rates=rates.result if rates else None,
         plans=plans.result if plans else None,
         audit=replace(audit.result, notes=shareable_notes(audit.result.notes)) if audit else None,
-        diagnosis=diagnose(table.frame, question, result, item_columns=shown, rng=inputs.seed),
-        withheld=withheld,
-        # Items that are not numbered may go by their text.
-        moved=moved if include_text or all(isinstance(m.item, int) for m in moved) else (),
+        diagnosis=diagnosis,
+        withheld=shown.withheld,
+        moved=moved or (),
         inputs=[described(source) for source in table.sources],
-        notes=shareable_notes(
-            [*table.notes, *(result.notes if result else ()), *means.note_values]
-        ),
+        notes=shareable_notes([*main.note_values, *means.note_values]),
         caveats=shareable_notes([*table.caveats, *[_UNWEIGHTED] * bool(result and inputs.strata)]),
         seed=inputs.seed,
     )
-    results = with_text(results, table.sources) if include_text else results
+    results = with_text(results, table.sources) if shown.text else results
     parts = {
         key: part.to_dict() | {"notes": shareable_notes(part.note_values)}
         for key, part in (("power", plans), ("audit", audit))
@@ -135,13 +120,3 @@ def _answer(inputs: Inputs, *, include_text: bool) -> Output[Results]:
         extra=extra,
         notes=results.notes,
     )
-
-
-def _item_columns(inputs: Inputs, *, include_text: bool) -> tuple[list[str], list[str]]:
-    """The columns that describe the items: those whose values may be shown, and the others."""
-    table, named = inputs.table, inputs.strata and inputs.strata.column
-    asked = (inputs.question.factor, inputs.question.outcome, *inputs.question.by)
-    others = [name for name in table.frame.columns if name not in (*OURS, *KEYS, *METRICS)]
-    found = [n for n in table.item_columns or item_columns(table.frame, others) if n not in asked]
-    shown = [name for name in found if include_text or name == named]
-    return shown, [name for name in found if name not in shown]

@@ -59,7 +59,7 @@ def test_the_column_that_holds_the_baseline_is_suggested():
 
 @pytest.mark.parametrize(
     ("tables", "message"),
-    [([], "No table"), (["a=missing*.csv"], "matches 'missing"), ([[FRAME]], "not a list")],
+    [([], "No table"), (["a=missing*.csv"], "matches 'missing"), ([[FRAME]], "not this list")],
 )
 def test_what_is_not_a_table_is_refused(tables, message):
     with pytest.raises(ShotstatsError, match=message):

@@ -54,3 +54,9 @@ def read():
             return levels.mean().to_dict()
 
     return Read
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Small files, each of a kind that is easily misread."""
+    return Path(__file__).parent / "cases"

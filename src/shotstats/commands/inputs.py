@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+import numpy as np
+
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
 from shotstats.analysis.scale import scale_of
@@ -98,7 +100,7 @@ def prepare(
         margin=margin,
         unit=unit,
         alpha=float(options["alpha"]),
-        design=DEFAULT_DESIGN.declare(*options["declare"]),
+        design=request.design,
     )
     inputs = Inputs(table, question, int(options["seed"]), reading.conjoined)
     for column in _names(strata):
@@ -125,6 +127,12 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
         column={our_name(ours): theirs for ours, theirs in (options.get("column") or {}).items()},
         split=options.get("split") or {},
         wide=options["wide"],
+        unit=options.get("unit"),
+        design=DEFAULT_DESIGN.declare(*options["declare"]),
+        sheet=as_text(options.get("sheet")) or None,
+        missing=tuple(
+            fold(as_text(code)) for code in np.ravel(np.array(options["missing"], object))
+        ),
     )
     roles = asked_for(request)
     if twice := [name for name in roles if roles.count(name) > 1]:
@@ -137,7 +145,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
             'into a good one, as in --outcome "not hallucinated".'
         )
     for ours, theirs in request.column.items():
-        if ours not in (*OURS, *roles):
+        if ours not in (*OURS, *request.design_columns, *roles):
             hint = f"Write {theirs}={ours}." if fold(theirs) in OURS else suggestion(ours, OURS)
             raise ShotstatsError(
                 f"--column takes our name, then yours, and {ours!r} is not one of ours. {hint}"

@@ -55,6 +55,19 @@ class TableOptions(TypedDict, total=False):
         _table('Split a column into others by a pattern, as in "id={item}__{model}".'),
     ]
     wide: Annotated[bool, _table("Each level is a column of the table.", False)]
+    sheet: Annotated[
+        str | None,
+        _table("Which sheet of a workbook, or which key of a JSON object, has the rows."),
+    ]
+    missing: Annotated[
+        float | str | Sequence[float | str],
+        _table(
+            "A code for a failed score, such as -1; one or several. Those rows have no outcome. "
+            "none says that every number is a score.",
+            (),
+            hyphen=True,
+        ),
+    ]
     margin: Annotated[
         float | str | None, _table("The smallest difference that matters, such as 0.02 or 2%.")
     ]

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from shotstats.design.columns import WIN
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
-from shotstats.readers.files import read_columns
+from shotstats.readers.files import flat_column, read_columns
+from shotstats.readers.files.header import Wanted
 from shotstats.readers.locate import Located, TableLike, locate
 from shotstats.readers.logs.tools import converted, logs_of, read_log
-from shotstats.readers.parts import FILE, Part, ReadOptions, brief_titles
+from shotstats.readers.names import distinct_endings
+from shotstats.readers.parts import FILE, Part, ReadOptions
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS, asked_for
 from shotstats.readers.tables.outcomes import OUTCOME_NAMES
 from shotstats.readers.tables.values import constant
@@ -35,11 +38,12 @@ def load(arguments: Sequence[TableLike], request: ReadOptions) -> list[Part]:
     for place, (one, run) in enumerate(found.values(), start=1):
         part = _read(one.source, request, f"table {place}" if len(found) > 1 else "table")
         parts.append(replace(part.having(part.frame, *notes), name=one.name, run=run or part.run))
+    titles = distinct_endings(part.title for part in parts)
     return [
-        part.having(part.frame.assign(**{FILE: constant(title, part.frame)}))
+        part.having(part.frame.assign(**{FILE: constant(titles[part.title], part.frame)}))
         if len(parts) > 1 and FILE not in part.frame
         else part
-        for part, title in zip(parts, brief_titles(parts), strict=True)
+        for part in parts
     ]
 
 
@@ -66,10 +70,21 @@ def _read(source: Path | pd.DataFrame, request: ReadOptions, title: str) -> Part
         return Part(RunFolder(source).table(), str(source))
     if log := read_log(source, request):
         return log
-    likely = (*OURS, *ITEM_NAMES, *OUTCOME_NAMES, *asked_for(request), *request.column.values())
-    frame = read_columns(source, likely=likely)
-    plain = Part(Table(frame, (Source("table", source, len(frame)),)), str(source))
-    return converted(plain, request)
+    cells = read_columns(source, _wanted(request))
+    table = Table(cells.frame, (Source("table", source, len(cells.frame)),))
+    part = converted(Part(table, str(source), semicolons=cells.semicolons), request)
+    return part.having(part.frame, *cells.notes)
+
+
+def _wanted(request: ReadOptions) -> Wanted:
+    likely = (*OURS, *request.design_columns, *ITEM_NAMES, *OUTCOME_NAMES, *asked_for(request))
+    ours = request.outcomes or ("correct", WIN, *OUTCOME_NAMES)
+    ours += ("prediction", "output") * ("correct" in ours)
+    theirs = [request.column.get(name, name) for name in ours]
+    outcomes = () if request.wide else (*theirs, *(name.partition(".")[0] for name in theirs))
+    return Wanted(
+        likely=(*likely, *request.column.values()), outcomes=outcomes, sheet=request.sheet
+    )
 
 
 def _own_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -82,4 +97,4 @@ def _own_columns(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.columns.has_duplicates:
         twin = frame.columns[frame.columns.duplicated()][0]
         raise ShotstatsError(f"The data frame has two columns called {twin!r}. Drop one.")
-    return frame
+    return pd.DataFrame({name: flat_column(frame[name]) for name in frame}, copy=False)

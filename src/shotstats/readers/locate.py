@@ -5,12 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
+import pyarrow as pa
 
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files.text import STANDARD_INPUT
 
-TableLike = str | PathLike[str] | pd.DataFrame
+
+class ArrowTable(Protocol):
+    """A table of any library that speaks Arrow, such as polars or pyarrow."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+TableLike = str | PathLike[str] | pd.DataFrame | ArrowTable
 
 
 @dataclass(frozen=True)
@@ -28,13 +38,26 @@ def locate(arguments: Sequence[TableLike]) -> Iterator[Located]:
     for argument in arguments:
         if isinstance(argument, pd.DataFrame):
             yield Located(argument)
-        elif not isinstance(argument, str | PathLike):
-            raise ShotstatsError(
-                f"A table is a path or a pandas DataFrame, not a {type(argument).__name__}. "
-                "Pass several tables as separate arguments."
-            )
-        else:
+        elif isinstance(argument, str | PathLike):
             yield from _expand(argument if isinstance(argument, str) else str(Path(argument)))
+        else:
+            yield Located(_from_arrow(argument))
+
+
+def _from_arrow(table: ArrowTable) -> pd.DataFrame:
+    try:
+        arrow = pa.RecordBatchReader.from_stream(table).read_all()
+    except (TypeError, pa.ArrowException) as error:
+        lazy = hasattr(table, "collect")
+        remedy = "Collect it first." if lazy else "Pass several tables as separate arguments."
+        raise ShotstatsError(
+            "A table is a path, or a data frame of pandas, polars or pyarrow, not this "
+            f"{type(table).__name__}. {remedy}"
+        ) from error
+    # pyarrow cannot turn polars' lists of text into objects, so they stay as they are.
+    nested = {kind: pd.ArrowDtype(kind) for kind in arrow.schema.types if pa.types.is_nested(kind)}
+    frame: pd.DataFrame = arrow.to_pandas(types_mapper=nested.get)
+    return frame
 
 
 def _expand(argument: str) -> Iterator[Located]:
@@ -52,6 +75,8 @@ def _expand(argument: str) -> Iterator[Located]:
 def _matches(pattern: str) -> list[Path]:
     if not pattern:
         return []
+    if pattern in ("-", "/dev/stdin"):
+        return [STANDARD_INPUT]
     path = Path(pattern).expanduser() if pattern.startswith("~/") else Path(pattern)
     if path.exists():
         return [path]

@@ -1,6 +1,6 @@
 """What is asked of the readers, and what each input gives before all are stacked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -38,6 +38,12 @@ class ReadOptions:
         A column, and a pattern such as ``{item}__{model}`` that splits it into others.
     wide
         Whether the levels are columns.
+    sheet
+        Which table to read of a file that holds several.
+    missing
+        What the outcome holds where there is no score.
+    unit
+        The outcome's unit, if the user named one.
     answers
         Whether to keep the text of the answers in other tools' logs.
     scored
@@ -54,6 +60,9 @@ class ReadOptions:
     column: Mapping[str, str] = field(default_factory=dict)
     split: Mapping[str, str] = field(default_factory=dict)
     wide: bool = False
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    unit: str | None = None
     answers: bool = False
     scored: bool = True
     design: Design = DEFAULT_DESIGN
@@ -78,6 +87,8 @@ class Part:
         Shared by files that one run of a tool wrote, and which so make one level.
     evidence
         For a tool's log, what it shows of its prompts and items.
+    semicolons
+        Whether they stood between its cells, so that a point in a number may mark thousands.
     """
 
     table: Table
@@ -85,6 +96,7 @@ class Part:
     name: str | None = None
     run: str | None = None
     evidence: "Evidence | None" = None
+    semicolons: bool = False
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -102,12 +114,3 @@ class Part:
     def having(self, frame: pd.DataFrame, *notes: Note | str) -> Self:
         """Return this part with other rows, and with more notes."""
         return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))
-
-
-def brief_titles(parts: Sequence[Part]) -> list[str]:
-    """Return the parts' titles with only as many folders as tell them apart."""
-    paths = [Path(part.title).parts or (part.title,) for part in parts]
-    depth = 1
-    while len({path[-depth:] for path in paths}) < len(set(paths)):
-        depth += 1
-    return [str(Path(*path[-depth:])) for path in paths]

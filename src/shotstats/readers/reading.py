@@ -17,9 +17,10 @@ from shotstats.readers.logs.items import pair_items
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.stacking import stack
 from shotstats.readers.tables.checks import check_design
-from shotstats.readers.tables.columns import tidy
-from shotstats.readers.tables.levels import settle_levels, values_of
+from shotstats.readers.tables.columns import check_filled, tidy
+from shotstats.readers.tables.levels import settle_levels, values_of, with_short_names
 from shotstats.readers.tables.outcomes import conjoin, settle_outcomes
+from shotstats.readers.tables.scales import check_scores
 from shotstats.readers.tables.values import as_design, as_levels, distinct
 from shotstats.table import Table
 
@@ -49,17 +50,26 @@ class SettledTable:
 def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> SettledTable:
     """Read files, folders and data frames into one long table."""
     parts = [tidy(part, request) for part in load(arguments, request)]
+    parts, request = with_short_names(parts, request)
     if request.factor == CALIBRATION:
         parts = [_by_calibration(part, request) for part in parts]
     parts, outcomes = settle_outcomes(parts, request)
+    for part in parts:
+        check_filled(part, request)
     levels = settle_levels(parts, request)
     factor, groups = levels.factor, request.groups
-    table = stack(_aligned(levels.parts, factor, request), factor, outcomes)
+    doubts = [
+        note
+        for name in outcomes
+        if request.scored
+        for note in check_scores(levels.parts, factor, name, request)
+    ]
+    table = stack(_aligned(levels.parts, factor, request), factor, outcomes, request.design_columns)
     # Wins against different opponents are different quantities.
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
     if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
         groups += ("opponent",)
-    caveats = table.caveats + totals_caveats(table.notes)
+    caveats = (*table.caveats, *doubts, *totals_caveats(table.notes))
     table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
         table = check_design(table, factor, outcomes, groups)

@@ -9,32 +9,35 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from shotstats.design.columns import APART, DESIGN, KEYS
+from shotstats.design.columns import APART, KEYS
+from shotstats.design.factors import ITEM, ORDER, PHRASE, SET
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.files import text_column
-from shotstats.readers.parts import FILE, Part, brief_titles
+from shotstats.readers.parts import FILE, Part
 from shotstats.readers.tables.values import as_design, as_levels, cell_codes
 from shotstats.table import Table
 
 _Setting = TypeVar("_Setting")
 
 #: Each numbered column, and the columns within which its numbers count.
-_SCOPES = {"phrase": ["wording"], "set": ["shots"], "order": ["shots", "set"], "item": []}
+_SCOPES = {
+    PHRASE.name: ["wording"],
+    SET.name: ["shots"],
+    ORDER.name: ["shots", SET.name],
+    ITEM.name: [],
+}
 
 
-def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
-    """Return the rows of all parts, with their notes and settings."""
+def stack(
+    parts: Sequence[Part], factor: str, outcomes: Sequence[str], design: Sequence[str]
+) -> Table:
+    """Return the rows of all parts, with their notes and settings. ``design`` are its columns."""
     tables = [part.table for part in parts]
-    # Notes end up in reports, which are shared, so they leave out the user's folders.
-    titled = zip(parts, brief_titles(parts), strict=True)
-    notes = [
-        n.replace(part.title, brief) if isinstance(n, str) else n
-        for part, brief in titled
-        for n in part.table.notes
-    ]
-    frames = [_typed(part.frame) for part in parts]
-    frame = frames[0] if len(parts) == 1 else _merged(parts, frames, factor, outcomes, notes)
+    notes = [note for table in tables for note in table.notes]
+    frames = [_typed(part.frame, design) for part in parts]
+    keys = (factor, "wording", *APART, *design)
+    frame = frames[0] if len(parts) == 1 else _merged(parts, frames, keys, outcomes, notes)
     return Table(
         frame,
         sources=tuple(source for table in tables for source in table.sources),
@@ -49,7 +52,7 @@ def stack(parts: Sequence[Part], factor: str, outcomes: Sequence[str]) -> Table:
 def _merged(
     parts: Sequence[Part],
     frames: Sequence[pd.DataFrame],
-    factor: str,
+    keys: Sequence[str],
     outcomes: Sequence[str],
     notes: list[Note | str],
 ) -> pd.DataFrame:
@@ -59,19 +62,21 @@ def _merged(
     if all(keyed):
         _check_wordings(parts)
     elif any(keyed):
-        notes.append(
+        template = (
             "Not every input is a run of shotstats, so sets, orders and items are matched "
             "by their numbers, not by their content."
         )
+        notes.append(Note("matched_by_number", template))
     frame = _concat(frames)
     origin = np.repeat(np.arange(len(parts), dtype=np.int32), [len(f) for f in frames])
     if all(keyed):
         frame = _renumbered(frame, origin)
     shared = [name for name in frame.columns if name != FILE and all(name in f for f in frames)]
     content = [n for n in shared if not all(keyed) or n in ("prompt_key", *outcomes)]
-    again = _seen_before(frame, origin, factor, content, runs=parts if all(keyed) else ())
+    again = _seen_before(frame, origin, keys, content, runs=parts if all(keyed) else ())
     if again.any():
-        notes.append(f"{count(int(again.sum()), 'row')} in more than one input counted once.")
+        rows = count(int(again.sum()), "row")
+        notes.append(Note("counted_once", "{rows} in more than one input counted once.", rows=rows))
         frame = frame[~again].reset_index(drop=True)
     return frame
 
@@ -80,13 +85,13 @@ def _first(settings: Sequence[_Setting | None]) -> _Setting | None:
     return next((setting for setting in settings if setting is not None), None)
 
 
-def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+def _typed(frame: pd.DataFrame, design: Sequence[str]) -> pd.DataFrame:
     """Give each column of the design one type, whatever the file's format was."""
     typed = {
         name: as_levels(frame[name])
         if name in ("model", "task", "filter")
         else as_design(frame[name])
-        for name in (*APART, *DESIGN)
+        for name in (*APART, *design)
         if name in frame
     }
     return frame.assign(**typed).reset_index(drop=True)
@@ -183,13 +188,13 @@ def _numbers(rows: Sequence[Sequence[object]]) -> list[object]:
 def _seen_before(
     frame: pd.DataFrame,
     origin: np.ndarray,
-    factor: str,
+    keys: Sequence[str],
     content: Sequence[str],
     *,
     runs: Sequence[Part],
 ) -> np.ndarray:
     """Mark the rows that an earlier input holds too, if all such rows agree with it."""
-    design = [name for name in dict.fromkeys((factor, "wording", *APART, *DESIGN)) if name in frame]
+    design = [name for name in dict.fromkeys(keys) if name in frame]
     cell, _ = pd.factorize(cell_codes(frame, design))
     first = np.flatnonzero(~pd.Series(cell).duplicated())[cell]
     again: np.ndarray = origin != origin[first]

@@ -4,36 +4,37 @@ The format is told from the content. Cells are never reinterpreted: ``NA``, ``No
 ``007`` stay those strings, and white space around a cell is kept.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+import io
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files.delimited import read_delimited
-from shotstats.readers.files.header import Wanted, spelt_as_asked
-from shotstats.readers.files.records import as_text, json_records, records_frame
-from shotstats.readers.files.text import read_text
-
-Flatten = Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
+from shotstats.readers.files.header import Cells, Wanted, spelt_as_asked
+from shotstats.readers.files.records import Flatten, as_text, read_json
+from shotstats.readers.files.text import check_size, decode, open_bytes, read_all, unpacked_name
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+_log = logging.getLogger(__name__)
 
 
 def read_cells(
     path: Path, *, needed: Sequence[str], flatten: Flatten | None = None
 ) -> pd.DataFrame:
-    """Read a file as rows of text.
+    """Read a file as rows of text, and log any note on how it was read.
 
     Parameters
     ----------
     needed
-        Columns that must be there. They are matched whatever their case, and come back
-        spelt as asked. The header is the first row that names them.
+        Columns that must be there. The header is the first row that names them.
     flatten
         Turns an object of a JSON file into the rows that it stands for.
 
@@ -42,46 +43,53 @@ def read_cells(
     pandas.DataFrame
         Every cell is a string: empty where there is no value, JSON where it is nested.
     """
-    frame = read_columns(path, needed=needed, flatten=flatten)
-    return pd.DataFrame({name: text_column(frame[name]) for name in frame})
+    cells = read_columns(path, Wanted(tuple(needed)), flatten)
+    for note in cells.notes:
+        _log.warning("%s", note)
+    return pd.DataFrame({name: text_column(cells.frame[name]) for name in cells.frame})
 
 
-def read_columns(
-    path: Path,
-    *,
-    needed: Sequence[str] = (),
-    likely: Sequence[str] = (),
-    flatten: Flatten | None = None,
-) -> pd.DataFrame:
-    """Like `read_cells`, but Parquet keeps its types. ``likely`` names help find the header."""
-    if not path.is_file():
-        problem = "is a folder, not a file" if path.is_dir() else "does not exist"
-        raise ShotstatsError(f"{path} {problem}. Check the path.")
-    with path.open("rb") as file:
-        magic = file.read(4)
-    wanted = Wanted(tuple(needed), tuple(likely))
-    if magic == _PARQUET or path.suffix.lower() == ".parquet":
-        frame = _read_parquet(path)
-    elif magic in _WORKBOOKS:
-        from shotstats.readers.files.workbook import read_workbook
+def read_columns(path: Path, wanted: Wanted, flatten: Flatten | None = None) -> Cells:
+    """Like `read_cells`, but Parquet keeps its types, and the notes are returned."""
+    with open_bytes(path) as file:
+        magic, on_disk = file.read(4), isinstance(file, io.BufferedReader)
+        file.seek(0)
+        if magic == _PARQUET or path.suffix.lower() == ".parquet":
+            source = path if on_disk else pa.BufferReader(read_all(file, path))
+            cells = Cells(_read_parquet(source, path))
+        else:
+            check_size(path.stat().st_size if on_disk else 0, path)
+            if magic in _WORKBOOKS:
+                from shotstats.readers.files.workbook import read_workbook
 
-        frame = read_workbook(path, wanted)
-    elif is_json(text := read_text(path), path):
-        records = json_records(text, path)
-        frame = records_frame(chain.from_iterable(map(flatten, records)) if flatten else records)
-    else:
-        frame = read_delimited(text, path, wanted)
-    if frame.empty:
+                cells = read_workbook(read_all(file, path), path, wanted)
+            else:
+                cells = _read_text(*decode(read_all(file, path), path), path, wanted, flatten)
+    if cells.frame.empty:
         raise ShotstatsError(f"{path} has no rows of data. Check that it is the right file.")
-    return spelt_as_asked(frame, needed, path)
+    return replace(cells, frame=spelt_as_asked(cells.frame, wanted.needed, path))
+
+
+def _read_text(
+    text: str, encoding: str | None, path: Path, wanted: Wanted, flatten: Flatten | None
+) -> Cells:
+    if is_json(text, path):
+        cells = read_json(text, path, wanted, flatten)
+    else:
+        cells = read_delimited(text, path, wanted)
+    if encoding is None:
+        return cells
+    template = "{file} is not UTF-8, and was read as {encoding}."
+    note = Note("encoding", template, file=path, encoding=encoding)
+    return replace(cells, notes=(note, *cells.notes))
 
 
 def is_json(start: str, path: Path) -> bool:
     """Tell from a file's name and first characters whether it is JSON."""
-    opening = start[:4096].lstrip()[:1]
-    if path.suffix.lower() in (".json", ".jsonl"):
+    opening, suffix = start[:4096].lstrip()[:1], unpacked_name(path).suffix.lower()
+    if suffix in (".json", ".jsonl"):
         return bool(opening)
-    return opening in ("{", "[") and path.suffix.lower() not in (".csv", ".tsv")
+    return opening in ("{", "[") and suffix not in (".csv", ".tsv")
 
 
 def text_column(column: pd.Series) -> pd.Series:
@@ -95,16 +103,24 @@ def text_column(column: pd.Series) -> pd.Series:
     return pd.Series([as_text(value) for value in column], index=column.index, dtype="str")
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+def flat_column(column: pd.Series) -> pd.Series:
+    """Return a column as it is, or as JSON if it holds lists or objects, which have no hash."""
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_nested(column.dtype.pyarrow_dtype):
+        column = pd.Series(column.tolist(), index=column.index, dtype=object)
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    return text_column(column) if mixed else column
+
+
+def _read_parquet(source: Path | pa.BufferReader, path: Path) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     try:
-        schema = pq.read_schema(path)
+        schema = pq.read_schema(source)
         texts = [f.name for f in schema if f.type in (pa.string(), pa.large_string())]
-        with pq.ParquetFile(path, read_dictionary=texts) as file:
+        with pq.ParquetFile(source, read_dictionary=texts) as file:
             # A column at a time, so that only one is ever held twice.
             columns = {
-                name: file.read([name]).column(0).to_pandas()
+                name: flat_column(file.read([name]).column(0).to_pandas())
                 for name in schema.names
                 if not name.startswith("__index_level_")
             }

@@ -11,28 +11,30 @@ import pyarrow as pa
 import pyarrow.csv
 
 from shotstats.errors import ShotstatsError
-from shotstats.readers.files.header import HEADER_ROWS, Wanted, with_header
+from shotstats.readers.files.header import HEADER_ROWS, Cells, Wanted, with_header
+from shotstats.readers.files.text import unpacked_name
 
 _SEPARATORS = "\t;,|"
 _SAMPLE = 100_000  # characters searched for the header; within the csv module's field limit
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
 
-def read_delimited(text: str, path: Path, wanted: Wanted) -> pd.DataFrame:
+def read_delimited(text: str, path: Path, wanted: Wanted) -> Cells:
     """Read the rows below the header. A row with too few or too many cells is refused."""
     separator, names, skipped = _find_header(text[:_SAMPLE], path, wanted)
     if not names:
-        return pd.DataFrame()
+        return Cells(pd.DataFrame())
     head = re.match(rf"(?:[^\r\n]*+(?:\r\n?|\n|\Z)){{{skipped}}}", text)
     assert head is not None
     body = text[head.end() :]
     if not body.strip():
-        return pd.DataFrame()
+        return Cells(pd.DataFrame())
     if f"{separator} " in head.group() and f'{separator} "' in body:
         # Typed with a space after each separator, which would hide the opening quotes.
         body = re.sub(rf"(?<![^{separator}\r\n]) *({_QUOTED})", r"\1", body)
     quoted = _is_quoted(body, separator, len(names), path, skipped)
-    return with_header(names, _parse(body, separator, len(names), quoted, path, skipped))
+    frame = with_header(names, _parse(body, separator, len(names), quoted, path, skipped))
+    return Cells(frame, semicolons=separator == ";")
 
 
 def _find_header(sample: str, path: Path, wanted: Wanted) -> tuple[str, list[str], int]:
@@ -47,7 +49,7 @@ def _find_header(sample: str, path: Path, wanted: Wanted) -> tuple[str, list[str
             ends.append(reader.line_num)
         if rows:
             header = wanted.header(rows)
-            usual = separator == ("\t" if path.suffix.lower() != ".csv" else ",")
+            usual = separator == ("\t" if unpacked_name(path).suffix.lower() != ".csv" else ",")
             rank = (header.named, header.fitting, -header.row, header.width, usual)
             candidates.append((rank, (separator, rows[header.row], ends[header.row])))
     return max(candidates)[1] if candidates else (",", [], 0)

@@ -1,12 +1,13 @@
-"""Which row is the header, and what its columns are called."""
+"""Which of a file's tables is meant, which row is its header, and what its columns are called."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mode
 
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 
 #: How far down a file the header may be.
@@ -21,6 +22,21 @@ def fold(name: str) -> str:
 def column_key(name: str) -> str:
     """Like `fold`, for a column's name, in which a space may stand for an underscore."""
     return fold(name).replace(" ", "_")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A file's rows, and what a reader of the results must know of how they were found.
+
+    Attributes
+    ----------
+    semicolons
+        Whether they stood between the cells, as they do where the comma is the decimal mark.
+    """
+
+    frame: pd.DataFrame
+    notes: tuple[Note, ...] = ()
+    semicolons: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,16 +59,77 @@ class Header:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a table must have, and those that it is likely to have."""
+    """What is known of a table before it is read.
 
-    needed: tuple[str, ...]
-    likely: tuple[str, ...]
+    Attributes
+    ----------
+    needed
+        Columns that must be there. They are matched whatever their case, and come back spelt
+        as asked.
+    likely
+        Names that help to find the header.
+    outcomes
+        Names of which any one shows a table of results.
+    sheet
+        Which table to read, of a file that holds several: a sheet, or a key of a JSON object.
+    """
+
+    needed: tuple[str, ...] = ()
+    likely: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()
+    sheet: str | None = None
+
+    def outcomes_among(self, names: Iterable[str]) -> set[str]:
+        """Return those of a table's names that could be its outcome."""
+        known = set(map(column_key, self.outcomes))
+        return {name for name in names if column_key(name) in known}
+
+    def fits(self, names: Collection[str]) -> bool:
+        """Tell whether a table with these columns is of the kind that is wanted."""
+        if self.needed:
+            return set(map(column_key, self.needed)) <= set(map(column_key, names))
+        return bool(self.outcomes_among(names))
+
+    def choose(self, tables: Mapping[str, Collection[str]], noun: str, path: Path) -> str:
+        """Return the one of a file's tables that is meant, given the columns of each."""
+        if self.sheet is not None:
+            alike = (name for name in tables if fold(name) == fold(self.sheet))
+            if (found := self.sheet if self.sheet in tables else next(alike, None)) is None:
+                raise ShotstatsError(
+                    f"{path} has no {noun} {self.sheet!r} with rows in it. "
+                    + suggestion(self.sheet, tables)
+                )
+            return found
+        rivals = [name for name, columns in tables.items() if self.fits(columns)]
+        if not rivals:
+            keys = {name: set(map(column_key, columns)) - {""} for name, columns in tables.items()}
+            named = {name: len(own & self._keys) for name, own in keys.items()}
+            best = max(named, key=named.__getitem__)
+            if self.needed:
+                return best
+            # One more known column does not make a draft of the same table the right one.
+            rivals = [n for n in keys if named[n] == named[best] or len(keys[n] & keys[best]) > 1]
+        if len(rivals) > 1:
+            raise ShotstatsError(
+                f"{path} has more than one {noun} that could be the table: {listing(rivals)}. "
+                + self.remedy
+            )
+        return rivals[0]
+
+    @property
+    def remedy(self) -> str:
+        """How the user says which of a file's tables is meant."""
+        return "Save it as a file of its own." if self.needed else "Choose with --sheet NAME."
+
+    @property
+    def _keys(self) -> set[str]:
+        return set(map(column_key, self.needed + self.likely + self.outcomes))
 
     def header(self, rows: Sequence[Sequence[str]]) -> Header:
         """Find the header among a table's first rows, passing over any title."""
         if not rows:
             return Header(0, 0.0, 0, 0)
-        wanted = {column_key(name) for name in self.needed + self.likely}
+        wanted = self._keys
         named = [len(wanted.intersection(map(column_key, cells))) for cells in rows]
         row, best = _first_full_row(rows), named.index(max(named))
         # One likely name alone, well into the rows, is more probably a value.

@@ -2,14 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files.header import Cells, Wanted
+from shotstats.readers.files.text import unpacked_name
+
+Flatten = Callable[[dict[str, Any]], Iterable[dict[str, Any]]]
 
 _SPACE = re.compile(r"\s*")
 
@@ -40,7 +46,39 @@ def _jsonable(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
-def json_records(text: str, path: Path) -> Iterator[dict[str, Any]]:
+def read_json(text: str, path: Path, wanted: Wanted, flatten: Flatten | None) -> Cells:
+    """Read objects as rows. A lone object may instead hold the rows, or the columns."""
+    records = _records(text, path)
+    records = chain.from_iterable(map(flatten, records)) if flatten else records
+    first = list(islice(records, 2))
+    lines = unpacked_name(path).suffix.lower() in (".jsonl", ".ndjson")
+    if len(first) != 1 or lines or re.match(r"\s*\[", text):
+        return Cells(records_frame(chain(first, records)))
+    (whole,) = first
+    lists = dict(_lists_of_objects(whole))
+    columns = {key: {name for row in rows for name in row} for key, rows in lists.items()}
+    if lists and (any(map(wanted.fits, columns.values())) or not wanted.fits(whole)):
+        key = wanted.choose(columns, "list", path)
+        note = Note("rows_key", "The rows of {file} are those under {key!r}.", file=path, key=key)
+        return Cells(records_frame(lists[key]), (note,))
+    lengths = {len(value) if isinstance(value, list) else None for value in whole.values()}
+    if len(lengths) == 1 and None not in lengths:
+        rows = zip(*whole.values(), strict=True)
+        return Cells(records_frame(dict(zip(whole, row, strict=True)) for row in rows))
+    return Cells(records_frame(first))
+
+
+def _lists_of_objects(
+    parent: dict[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    for key, value in parent.items():
+        if isinstance(value, dict):
+            yield from _lists_of_objects(value, f"{prefix}{key}.")
+        elif value and isinstance(value, list) and all(isinstance(row, dict) for row in value):
+            yield prefix + key, value
+
+
+def _records(text: str, path: Path) -> Iterator[dict[str, Any]]:
     """Yield the objects of a JSON array, or those that follow one another as in JSON Lines."""
     decoder = json.JSONDecoder()
     position = 0

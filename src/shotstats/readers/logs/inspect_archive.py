@@ -23,7 +23,7 @@ _HEADERS = ("_journal/start.json", "header.json")
 
 def is_archive(path: Path) -> bool:
     """Tell whether a zip file is an Inspect log, even one that was cut short."""
-    if not _zipped(path):
+    if not path.is_file() or not _zipped(path):
         return False
     try:
         with zipfile.ZipFile(path) as archive:
@@ -35,7 +35,7 @@ def is_archive(path: Path) -> bool:
 
 def samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield a log's samples, and put the rest of the log into ``header``."""
-    if _zipped(path):
+    if is_archive(path):
         yield from _zipped_samples(path, header)
         return
     with open_json(path) as stream:

@@ -4,6 +4,7 @@ The standard decoder does the parsing. Unlike stricter streaming parsers, it acc
 ``NaN`` that lm-eval and Inspect write.
 """
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any, TextIO
 
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files.records import broken_json
+from shotstats.readers.files.text import open_bytes
 
 #: The most characters in one record.
 MAX_RECORD = 2**27
@@ -122,5 +124,5 @@ class JsonStream:
 @contextmanager
 def open_json(path: Path) -> Iterator[JsonStream]:
     """Open a log. The tools write UTF-8."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        yield JsonStream(file, path)
+    with open_bytes(path) as file:
+        yield JsonStream(io.TextIOWrapper(file, "utf-8-sig", errors="replace", newline=""), path)

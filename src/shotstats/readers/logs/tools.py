@@ -7,6 +7,7 @@ from pathlib import Path
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files import is_json
+from shotstats.readers.files.text import open_bytes
 from shotstats.readers.logs import alpaca_eval, inspect_ai, lm_eval, promptfoo, promptfoo_csv
 from shotstats.readers.logs.inspect_archive import is_archive
 from shotstats.readers.logs.lm_eval_run import samples_of
@@ -97,7 +98,7 @@ def converted(plain: Part, request: ReadOptions) -> Part:
 def _format_of(path: Path) -> LogFormat | None:
     if owner := next((kind for kind in FORMATS if kind.owns and kind.owns(path)), None):
         return owner
-    with path.open("rb") as file:
+    with open_bytes(path) as file:
         start = file.read(4096)
     if not is_json(start.decode("utf-8-sig", errors="replace"), path) or b"\0" in start:
         return None

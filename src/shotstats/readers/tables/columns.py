@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
 
 import pandas as pd
 
 from shotstats.design.columns import APART, DESIGN, WIN
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import column_key, find_column
-from shotstats.readers.files.records import records_frame
+from shotstats.readers.files.records import as_text, records_frame
+from shotstats.readers.names import short_names
 from shotstats.readers.parts import Part, ReadOptions
-from shotstats.readers.tables.values import as_numbers
+from shotstats.readers.tables.values import as_numbers, without_codes
 
 #: Every column that means something to shotstats.
 OURS = (
@@ -29,6 +30,7 @@ ITEM_NAMES = (
     *("idx", "index", "question", "instruction", "example", "input", "sentence", "text", "prompt"),
 )
 
+_SAMPLE = 10_000  # rows
 _ROW_NAMES = ("id", "idx", "index", "seed", "run", "qid", "#")
 
 
@@ -57,11 +59,32 @@ def tidy(part: Part, request: ReadOptions) -> Part:
         c for c in frame.columns if c in {s.name for s in found.values()} or our_name(c) in found
     ]
     frame = frame.drop(columns=replaced).assign(**found)
-    for name in (*OURS, *asked_for(request)):
+    for name in (*OURS, *request.design_columns, *asked_for(request)):
         column = _column(frame, name, title)
         if column is not None and name not in frame:
             frame = frame.drop(columns=column.name, errors="ignore").assign(**{name: column})
     return _lengthen(part.having(frame), request) if request.wide else part.having(frame)
+
+
+def check_filled(part: Part, request: ReadOptions) -> None:
+    """Refuse a column that names each group only in its first row, as merged cells are saved."""
+    if part.table.sources[0].kind not in ("table", "data frame"):
+        return
+    for name in (*APART, *request.groups, *request.design_columns):
+        if name not in part.frame or len(part.frame) < 2:
+            continue
+        first, second = text_column(part.frame[name][:2]).str.strip()
+        if not first or (second and name not in APART):
+            continue
+        cells = text_column(part.frame[name][:_SAMPLE]).str.strip()
+        filled = cells[cells != ""].to_numpy()
+        # A zero-shot row has no set either, but then the other rows repeat theirs.
+        heads = (filled[1:] != filled[:-1]).all() and (name in APART or len(filled) > 1)
+        if heads and 2 * len(filled) <= len(cells):
+            raise ShotstatsError(
+                f"{part.title}, data row {(cells == '').argmax() + 1:,}: the column {name!r} is "
+                "empty, as merged cells are once saved. Write its value in every row."
+            )
 
 
 def _no_column(frame: pd.DataFrame, name: str, title: str) -> ShotstatsError:
@@ -69,14 +92,26 @@ def _no_column(frame: pd.DataFrame, name: str, title: str) -> ShotstatsError:
 
 
 def _column(frame: pd.DataFrame, name: str, title: str) -> pd.Series | None:
-    """Find a column by its name, or a field of a column of objects by ``column.field``."""
+    """Find a column by its name, or a value in its JSON by a path such as ``choices.0.text``."""
     if (found := find_column(frame.columns, name, title)) is not None:
         return frame[found]
-    outer, dot, field = name.rpartition(".")
-    parent = _column(frame, outer, title) if dot else None
-    fields = None if parent is None else _fields(parent)
-    inner = None if fields is None else _column(fields, field, title)
+    outer, dot, field = re.sub(r"\[(-?[0-9]+)\]$", r".\1", name).rpartition(".")
+    if not dot or (parent := _column(frame, outer, title)) is None:
+        return None
+    fields = _fields(parent)
+    inner = _elements(parent, field) if fields is None else _column(fields, field, title)
     return None if inner is None else inner.rename(name)
+
+
+def _elements(column: pd.Series, place: str) -> pd.Series | None:
+    """Return one element of each JSON list, empty where a list is too short, unless none has it."""
+    try:
+        at, lists = int(place), [json.loads(cell or "[]") for cell in text_column(column)]
+    except ValueError:
+        return None
+    found = [own[at:][:1] if isinstance(own, list) and at >= -len(own) else [] for own in lists]
+    cells = [as_text(own[0]) if own else "" for own in found]
+    return pd.Series(cells, index=column.index, dtype="str") if any(found) else None
 
 
 def _fields(column: pd.Series) -> pd.DataFrame | None:
@@ -118,12 +153,14 @@ def _lengthen(part: Part, request: ReadOptions) -> Part:
     """Turn a column for each level into a row for each."""
     frame = part.frame
     factor, outcome = request.factor or "wording", (*request.outcomes, "score")[0]
-    candidates = [name for name in frame.columns if name not in (*OURS, *request.groups)]
+    design = request.design_columns
+    candidates = [n for n in frame.columns if n not in (*OURS, *design, *request.groups)]
     objects = {name: f for name in candidates if (f := _fields(frame[name])) is not None}
     levels = objects or {
-        name: pd.DataFrame({outcome: as_numbers(frame[name], part.title)})
+        name: pd.DataFrame({outcome: outcome_numbers(part, name, request)})
         for name in candidates
-        if not _identifies(frame[name]) and _holds_outcomes(frame[name])
+        if not _identifies(frame[name])
+        and _holds_outcomes(without_codes(frame[name], request.missing))
     }
     if not levels or factor in frame:
         raise ShotstatsError(
@@ -132,9 +169,7 @@ def _lengthen(part: Part, request: ReadOptions) -> Part:
         )
     shared, unit = frame.drop(columns=list(levels)), ""
     # Rows that are seeds are left for the check of the design to ask about.
-    if not any(name in DESIGN or _last_word(name) in ("seed", "run") for name in shared.columns):
-        ids = [name for name in candidates if name in shared and _identifies(shared[name])]
-        shared = shared.drop(columns=[name for name in ids if shared[name].is_unique])
+    if not any(name in design or _last_word(name) in ("seed", "run") for name in shared.columns):
         shared = shared.assign(item=range(len(shared)))
         unit = " Each row is one item; if it is an example set, use --column set=NAME."
     long = pd.concat(
@@ -144,15 +179,23 @@ def _lengthen(part: Part, request: ReadOptions) -> Part:
         ],
         ignore_index=True,
     )
-    left = _left_out(candidates, list(levels))
-    note = f"The levels of {part.title} are its columns {listing(levels)}{left}.{unit}"
+    short = short_names(candidates)
+    others = [short.get(name, name) for name in candidates if name not in levels]
+    note = Note(
+        "wide_levels",
+        "The levels of {file} are its columns {levels}{others}." + unit,
+        file=part.file,
+        levels=listing(short.get(name, name) for name in levels),
+        others=f", and not {listing(others)}" if others else "",
+    )
     inner = {ours: theirs for ours, theirs in request.column.items() if ours not in long}
     return tidy(part.having(long, note), ReadOptions(outcomes=request.outcomes, column=inner))
 
 
-def _left_out(candidates: Sequence[str], levels: Sequence[str]) -> str:
-    others = [name for name in candidates if name not in levels]
-    return f", and not {listing(others)}" if others else ""
+def outcome_numbers(part: Part, name: str, request: ReadOptions) -> pd.Series:
+    """Return a column of outcomes as numbers, NaN where it is missing or holds a failure's code."""
+    column = without_codes(part.frame[name], request.missing)
+    return as_numbers(column, part.title, semicolons=part.semicolons)
 
 
 def _last_word(name: str) -> str:
@@ -162,6 +205,8 @@ def _last_word(name: str) -> str:
 def _identifies(column: pd.Series) -> bool:
     """Tell whether a column of a wide table numbers the rows."""
     cells = text_column(column).str.strip()
+    # The rows of totals have a word or a blank there.
+    cells = cells[cells.str.contains("[0-9]")]
     counting = any(
         len(cells) > 3 and cells.tolist() == [str(n + first) for n in range(len(cells))]
         for first in (0, 1)
@@ -176,7 +221,8 @@ def _holds_outcomes(column: pd.Series) -> bool:
     readable = 0
     for at in range(len(sample)):
         try:
-            as_numbers(sample.iloc[at : at + 1], "")
+            # Whether its marks are for decimals or thousands is for the whole column to show.
+            as_numbers(sample.iloc[at : at + 1].str.replace(",", ""), "")
         except ShotstatsError:
             continue
         readable += 1

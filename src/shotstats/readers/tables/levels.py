@@ -2,18 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
+from shotstats.readers.files.text import unpacked_name
+from shotstats.readers.names import distinct_endings, short_names
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_levels, constant, distinct
 
 #: The factor when named inputs each hold several wordings.
 _SOURCE = "source"
+
+#: Columns whose values may be paths. Those that stand together name the same things.
+_NAMING = (("model", "opponent"), ("wording",), ("judge",), ("task",))
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,28 @@ def settle_levels(parts: Sequence[Part], request: ReadOptions) -> Levels:
     if all(part.evidence or _is_level(part, factor) for part in parts):
         labelled = _fold_settings(labelled, factor)
     return Levels(labelled, factor, {a: min(own) for a, own in aliases.items() if len(own) == 1})
+
+
+def with_short_names(parts: Sequence[Part], request: ReadOptions) -> tuple[list[Part], ReadOptions]:
+    """Cut the paths among the names of models and levels, and the baseline, to their endings."""
+    parts, baseline = list(parts), request.baseline
+    for columns in dict.fromkeys((*_NAMING, (request.factor or "wording",), *zip(request.groups))):
+        held = [(at, name) for name in columns for at, p in enumerate(parts) if name in p.frame]
+        short = short_names(text for at, name in held for text in _texts(parts[at].frame[name]))
+        if not short:
+            continue
+        for at, name in held:
+            frame = parts[at].frame
+            levels = as_levels(frame[name]).cat.rename_categories(short)
+            parts[at] = parts[at].having(frame.assign(**{name: levels}))
+        baseline = short.get(baseline or "", baseline)
+    return parts, replace(request, baseline=baseline)
+
+
+def _texts(column: pd.Series) -> list[str]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = pd.Series(column.cat.categories)
+    return [] if column.dtype.kind in "biuf" else distinct(column)[1].tolist()
 
 
 def values_of(part: Part, name: str) -> list[str]:
@@ -106,13 +134,20 @@ def _titles(parts: Sequence[Part]) -> list[str]:
     for part in parts:
         runs[part.run or part.title].append(part.path or Path(part.title))
     short = {
-        run: paths[0].stem if len(paths) == 1 and not Path(run).is_dir() else Path(run).name
+        run: unpacked_name(paths[0]).stem
+        if len(paths) == 1 and not Path(run).is_dir()
+        else Path(run).resolve().name
         for run, paths in runs.items()
     }
     folders = {run: paths[0].resolve().parent.name for run, paths in runs.items()}
-    forms = (short, folders, {run: run for run in runs})
+    forms = (_without_paths(short), _without_paths(folders), distinct_endings(runs))
     names = next(form for form in forms if len(set(filter(None, form.values()))) == len(runs))
     return [names[part.run or part.title] for part in parts]
+
+
+def _without_paths(names: Mapping[str, str]) -> dict[str, str]:
+    short = short_names(names.values())
+    return {run: short.get(name, name) for run, name in names.items()}
 
 
 def _typed(part: Part, factor: str) -> pd.DataFrame:
@@ -151,6 +186,7 @@ def _fold_settings(parts: list[Part], factor: str) -> list[Part]:
         own = all(len(values) == 1 for values in settings.values())
         if name != factor and own and len(set().union(*settings.values())) > 1:
             each = "; ".join(f"{level}: {min(v) or 'not stated'}" for level, v in settings.items())
-            note = f"The levels also differ in {name} ({each})."
+            template = "The levels also differ in {column} ({each})."
+            note = Note("levels_differ", template, column=name, each=each)
             parts = [p.having(p.frame.drop(columns=name, errors="ignore"), note) for p in parts]
     return parts

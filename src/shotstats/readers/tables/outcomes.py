@@ -7,11 +7,21 @@ import numpy as np
 import pandas as pd
 
 from shotstats.design.columns import WIN
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import NOT, Part, ReadOptions
 from shotstats.readers.tables.answers import with_correct
-from shotstats.readers.tables.values import MISSING, PREFERENCES, as_numbers, distinct
+from shotstats.readers.tables.columns import outcome_numbers
+from shotstats.readers.tables.lists import one_score_a_row
+from shotstats.readers.tables.totals import without_totals
+from shotstats.readers.tables.values import (
+    MISSING,
+    PREFERENCES,
+    as_numbers,
+    distinct,
+    without_codes,
+)
 from shotstats.table import Table
 
 #: Taken as the outcome when a table has no ``correct`` and just one of these.
@@ -31,7 +41,8 @@ def settle_outcomes(
     parts = [_derive(part, request) for part in parts]
     if not request.outcomes and not request.scored:
         parts = [
-            _numeric(part, _present(part, [part.table.outcome or "correct"])) for part in parts
+            _numeric(part, _present(part, [part.table.outcome or "correct"]), request)
+            for part in parts
         ]
         names = {part.table.outcome or "correct" for part in parts}
         return parts, (names.pop() if len(names) == 1 else "correct",)
@@ -44,19 +55,23 @@ def settle_outcomes(
                 raise ShotstatsError(
                     f"{part.title} has no outcome {name!r}. {suggestion(name, part.frame.columns)}"
                 )
+    if len(request.outcomes) == 1:
+        parts = [one_score_a_row(part, request.outcomes[0], request) for part in parts]
     if request.outcomes == (WIN,):
-        parts = [_numeric(part, [WIN]) for part in parts]
+        parts = [_numeric(part, [WIN], request) for part in parts]
         if odd := [p.title for p in parts if not p.frame[WIN].dropna().between(0, 1).all()]:
             raise ShotstatsError(
-                f"In {odd[0]}, 'win' is not between 0 and 1. Write 1, 0.5, 0 or win, tie, loss."
+                f"In {odd[0]}, 'win' is not between 0 and 1. Write 1, 0.5, 0 or win, tie, loss, "
+                "and name any code for a failure with --missing."
             )
-    elif len(request.outcomes) == 1 and any(_judged(p.frame, request.outcomes[0]) for p in parts):
+        return parts, request.outcomes
+    if len(request.outcomes) == 1 and any(_judged(p.frame, request.outcomes[0]) for p in parts):
         (name,) = request.outcomes
         parts = [
-            p.having(p.frame.assign(**{WIN: as_numbers(p.frame[name], p.title)})) for p in parts
+            p.having(p.frame.assign(**{WIN: outcome_numbers(p, name, request)})) for p in parts
         ]
         return settle_outcomes(parts, replace(request, outcomes=(WIN,)))
-    return [_numeric(part, request.outcomes) for part in parts], request.outcomes
+    return [_numeric(part, request.outcomes, request) for part in parts], request.outcomes
 
 
 def conjoin(
@@ -83,16 +98,20 @@ def _present(part: Part, names: Sequence[str]) -> list[str]:
     return [name for name in names if name in part.frame]
 
 
-def _numeric(part: Part, outcomes: Sequence[str]) -> Part:
-    numbers = {name: as_numbers(part.frame[name], part.title) for name in outcomes}
+def _numeric(part: Part, outcomes: Sequence[str], request: ReadOptions) -> Part:
+    """Return a part with its outcomes as numbers, and without its rows of totals."""
+    numbers = {name: outcome_numbers(part, name, request) for name in outcomes}
     for name in _present(part, ["correct", *_OTHERS]):
         if name not in numbers and part.frame[name].dtype.kind not in "biuf":
             try:
-                numbers[name] = as_numbers(part.frame[name], part.title)
+                numbers[name] = outcome_numbers(part, name, request)
             except ShotstatsError:
                 # It was not asked for, so it is the user's own column under a name of ours.
                 part = part.having(part.frame.rename(columns={name: f"{name} (text)"}))
-    return part.having(part.frame.assign(**numbers))
+    part = part.having(part.frame.assign(**numbers))
+    for name in outcomes:
+        part = without_totals(part, part.frame[name], request)
+    return part
 
 
 def _judged(frame: pd.DataFrame, name: str, enough: Callable[[list[bool]], bool] = any) -> bool:
@@ -103,13 +122,15 @@ def _judged(frame: pd.DataFrame, name: str, enough: Callable[[list[bool]], bool]
     return enough(words[~words.isin(MISSING)].isin(PREFERENCES).tolist() or [False])
 
 
-def _from_counts(part: Part) -> Part:
+def _from_counts(part: Part, request: ReadOptions) -> Part:
     """Turn counts of wins, losses and ties, if that is what a table has, into judgments."""
     frame = part.frame
     counted = {name: PREFERENCES[fold(name)] for name in frame.columns if fold(name) in _COUNTS}
     if not {0, 1} <= set(counted.values()):
         return part
-    counts = np.column_stack([as_numbers(frame[name], part.title).fillna(0) for name in counted])
+    frame = frame.assign(**{n: as_numbers(frame[n], part.title).fillna(0) for n in counted})
+    part = without_totals(part.having(frame), frame[list(counted)].sum(axis=1), request)
+    frame, counts = part.frame, part.frame[list(counted)].to_numpy()
     if (counts < 0).any() or (counts % 1).any() or not 0 < counts.sum() <= _MOST_JUDGMENTS:
         raise ShotstatsError(
             f"In {part.title}, {listing(counted)} must each be a whole number of judgments, "
@@ -132,23 +153,26 @@ def _default(parts: list[Part]) -> tuple[list[Part], str]:
     tasks = [str(part.frame["task"].iloc[0]) if part.evidence else "" for part in parts]
     by_task = dict(zip(tasks, own, strict=True))
     if "" in by_task or any(by_task[task] != name for task, name in zip(tasks, own, strict=True)):
+        holders = dict(zip(own, parts, strict=True))
+        each = "; ".join(f"{part.title} has {name!r}" for name, part in holders.items())
         raise ShotstatsError(
-            f"The inputs have no outcome in common: they have {listing(dict.fromkeys(own))}. "
+            f"The inputs have no outcome in common: {each}. "
             "Give the column one name in all of them, or analyse them apart."
         )
     named = "; ".join(f"{name!r} for {task}" for task, name in by_task.items())
-    note = [f"The outcome 'score' is each task's first metric: {named}."]
+    template = "The outcome 'score' is each task's first metric: {named}."
+    note = [Note("outcome_by_task", template, named=named)]
     return [
         part.having(part.frame.assign(score=part.frame[name]), *note)
         for part, name in zip(parts, own, strict=True)
     ], "score"
 
 
-def _named(outcome: str, parts: Sequence[Part]) -> str:
+def _named(outcome: str, parts: Sequence[Part]) -> Note:
     evidence = parts[0].evidence
     others = [name for name in (evidence.metrics if evidence else ()) if name != outcome]
-    choice = f"--outcome picks another: {listing(others)}." if others else ""
-    return f"The outcome is {outcome!r}. {choice}".strip()
+    choice = f" --outcome picks another: {listing(others)}." if others else ""
+    return Note("outcome", "The outcome is {outcome!r}.{choice}", outcome=outcome, choice=choice)
 
 
 def _likely_outcomes(part: Part) -> list[str]:
@@ -177,7 +201,10 @@ def _derive(part: Part, request: ReadOptions) -> Part:
     if part.table.outcome or part.table.sources[0].kind == "run":
         return part
     if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
-        part = _from_counts(part)
+        part = _from_counts(part, request)
+    answers = _present(part, ["prediction", "output"] if request.missing else [])
+    blanked = {name: without_codes(part.frame[name], request.missing) for name in answers}
+    part = part.having(part.frame.assign(**blanked))
     has_gold = request.scored and "gold" in part.frame
     lacks_outcome = has_gold and (bool(request.outcomes) or not _likely_outcomes(part))
     return with_correct(part, wanted=wanted, lacks_outcome=lacks_outcome)

@@ -13,6 +13,9 @@ from shotstats.readers.files import text_column
 #: What R, pandas, Excel and people write where there is no number.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-", "–", "—"})
 
+#: As a value of ``--missing``, this says that every number is a score.
+NO_CODE = "none"
+
 PREFERENCES = {
     **dict.fromkeys(("win", "wins", "won"), 1.0),
     **dict.fromkeys(("tie", "ties", "tied", "draw", "draws"), 0.5),
@@ -27,7 +30,7 @@ _WORDS = {
     **PREFERENCES,
 }
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?"
-_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
 
 
@@ -76,8 +79,25 @@ def as_design(column: pd.Series) -> pd.Series:
     return pd.Series(values.take(codes), index=column.index)
 
 
-def as_numbers(column: pd.Series, title: str) -> pd.Series:
+def without_codes(column: pd.Series, missing: Sequence[str]) -> pd.Series:
+    """Return a column that is empty where it held one of the user's codes for a failure."""
+    if not (missing := [code for code in missing if code != NO_CODE]):
+        return column
+    codes, words = distinct(column)
+    failed = _plain(words).isin(_plain(pd.Series(missing, dtype="str"))).to_numpy()[codes]
+    return (column if column.dtype.kind in "if" else text_column(column)).mask(failed)
+
+
+def _plain(words: pd.Series) -> pd.Series:
+    return (
+        words.str.strip().str.lower().str.replace("−", "-").str.replace(r"[.,]0+$", "", regex=True)
+    )
+
+
+def as_numbers(column: pd.Series, title: str, *, semicolons: bool = False) -> pd.Series:
     """Return an outcome as numbers, NaN where it is missing.
+
+    In a file with ``semicolons`` between its cells, a point may well mark thousands.
 
     Examples
     --------
@@ -95,33 +115,35 @@ def as_numbers(column: pd.Series, title: str) -> pd.Series:
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
     else:
         codes, words = distinct(column)
-        parsed = _parse(words, lambda code, problem: refuse(int(np.argmax(codes == code)), problem))
+        parsed = _parse(
+            words, lambda code, problem: refuse(int(np.argmax(codes == code)), problem), semicolons
+        )
         numbers = parsed[codes]
     if (infinite := np.abs(numbers) > 1e150).any():
         raise refuse(int(np.argmax(infinite)), "is too large to average. Leave the cell empty.")
     return pd.Series(numbers, index=column.index, copy=False)
 
 
-def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> NDArray[np.floating]:
+def _parse(
+    words: pd.Series, refuse: Callable[[int, str], ShotstatsError], semicolons: bool
+) -> NDArray[np.floating]:
     words = words.str.lower().str.replace("−", "-")
     digits = words.str.removesuffix("%").str.rstrip()
-    numeric = digits.str.fullmatch(_NUMBER)
-    if (unknown := ~(numeric | words.isin(_WORDS) | words.isin(MISSING))).any():
+    numeric, known = digits.str.fullmatch(_NUMBER), words.isin(_WORDS) | words.isin(MISSING)
+    if not (numeric | known).all():
+        digits = _without_thousands_marks(digits)
+        numeric = digits.str.fullmatch(_NUMBER)
+    elif (doubt := _mark_in_doubt(digits, numeric, semicolons)).any():
+        raise refuse(
+            int(np.argmax(doubt)),
+            "could hold a decimal mark or a thousands separator. Write the numbers with no "
+            "separator, and any decimals with a point and a fourth digit, as in 1.2340.",
+        )
+    if (unknown := ~(numeric | known)).any():
         raise refuse(
             int(np.argmax(unknown)),
             "is not an outcome. Write a plain number, true/false, yes/no or win/loss/tie, "
-            "and leave the cell empty where there is none.",
-        )
-    commas = numeric & digits.str.contains(",", regex=False)
-    points = numeric & digits.str.contains(".", regex=False)
-    thousands = digits.str.fullmatch(_THOUSANDS) | digits.str.replace(".", ",").str.fullmatch(
-        _THOUSANDS
-    )
-    if commas.any() and (doubt := thousands & bool(points.any() or thousands[commas].all())).any():
-        raise refuse(
-            int(np.argmax(doubt)),
-            "could hold a decimal mark or a thousands separator. Write every number with a "
-            "decimal point and no separator.",
+            "and leave the cell empty where there is none, or name its code with --missing.",
         )
     percent = numeric & words.str.endswith("%")
     plain = digits.where(numeric).str.replace(",", ".").astype("float64[pyarrow]")
@@ -131,6 +153,33 @@ def _parse(words: pd.Series, refuse: Callable[[int, str], ShotstatsError]) -> ND
     numbers = np.where(percent, numbers / 100, numbers)
     numbers[~numeric] = [_WORDS.get(word, np.nan) for word in words[~numeric]]
     return numbers
+
+
+def _without_thousands_marks(digits: pd.Series) -> pd.Series:
+    """Take out a mark that some cell proves to be one: 1 234, 1,234,567 or 1.234,5."""
+    for mark, decimal in ((",", "[.]"), ("[.]", ","), ("[ '’\u00a0\u202f]", "[.,]")):
+        grouped = digits.str.fullmatch(
+            rf"[+-]?[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+(?:{decimal}[0-9]+)?"
+        )
+        proven = (grouped & ~digits.str.fullmatch(_NUMBER)).any()
+        if proven and (grouped == digits.str.contains(mark)).all():
+            return digits.str.replace(mark, "", regex=True)
+    return digits
+
+
+def _mark_in_doubt(digits: pd.Series, numeric: pd.Series, semicolons: bool) -> pd.Series:
+    """Mark the numbers such as 1,234 and 1.234, unless the others show what the mark is."""
+    either = digits.str.fullmatch(_THOUSANDS)
+    if not either.any():
+        return either
+    commas, points = (numeric & digits.str.contains(mark, regex=False) for mark in ",.")
+    if commas.any():
+        return either & bool(points.any() or either[commas].all())
+    if not either[points].all():
+        return either & False
+    # 987 beside 1.012 is far likelier to be near it than a thousand times as large.
+    sizes = digits[numeric].astype("float64[pyarrow]").abs()
+    return either & bool(semicolons or (sizes[~points] >= 50 * sizes[points].min()).any())
 
 
 def cell_codes(frame: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.int64]:

@@ -1,0 +1,119 @@
+"""Outcomes that must not be averaged as they stand: failure codes, and two scales in one."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from shotstats.design.columns import APART
+from shotstats.design.notes import Note
+from shotstats.errors import ShotstatsError, count
+from shotstats.readers.parts import Part, ReadOptions
+from shotstats.readers.tables.values import NO_CODE, cell_codes
+
+_CODES = (-1, -9, -99, -100, -999, -9999, 9, 99, 999, 9999)
+
+
+def _naming(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{words})s?(?![a-z])", re.IGNORECASE)
+
+
+_RATES = _naming("correct|acc|accuracy|match|em|f1|pass|passed|success|precision|recall")
+_SCORES = _naming("score|result|outcome|rate|bleu|rouge[a-z]*|auc|win")
+_SIGNED = _naming(
+    "odds|logit|logprob|log|diff|difference|delta|change|gain|margin|reward|sentiment|polarity"
+)
+_AMOUNTS = _naming(
+    "cost|price|usd|dollar|latency|time|duration|second|sec|ms|minute|token|word|char|length|"
+    "count|error|step|call|loss|perplexity|ppl"
+)
+
+
+def check_scores(
+    parts: Sequence[Part], factor: str, outcome: str, request: ReadOptions
+) -> list[Note]:
+    """Refuse failure codes and mixed scales. Returns a caveat where a code cannot be ruled out."""
+    parts = [p for p in parts if outcome in p.frame and p.table.sources[0].kind != "run"]
+    if not any(p.frame[outcome].min() < 0 or p.frame[outcome].max() > 1 for p in parts):
+        return []
+    values = np.concatenate([part.frame[outcome].to_numpy(dtype=float) for part in parts])
+    caveats = [] if NO_CODE in request.missing else _check_codes(parts, values, factor, outcome)
+    positive = values[values > 0]
+    could_mix = len(positive) and positive.min() <= 1 < positive.max() <= 100
+    no_rate = request.unit not in (None, "%") or _AMOUNTS.search(outcome) or _SIGNED.search(outcome)
+    if could_mix and np.nanmin(values) >= 0 and not no_rate:
+        _check_scales(parts, factor, outcome)
+    return caveats
+
+
+def _check_codes(
+    parts: Sequence[Part], values: np.ndarray, factor: str, outcome: str
+) -> list[Note]:
+    """A code is a customary number that lies off the scale of all the other values."""
+    ends = (np.nanmin(values), np.nanmax(values))
+    for code in (int(end) for end in ends if end in _CODES):
+        # Codes may come in pairs, such as -1 and -99.
+        rest = values[~np.isin(values, [code, *(c for c in _CODES if c < 0)]) & ~np.isnan(values)]
+        reach = np.abs(rest).max(initial=0)
+        if code > 0:
+            off = 0 < 9 * reach <= code and (code > 9 or _RATES.search(outcome))
+        elif _SIGNED.search(outcome) or (rest < 0).any():
+            off = 0 < 9 * max(reach, 2) <= -code
+        else:
+            off = True
+        if not off:
+            continue
+        holder = next(part for part in parts if (part.frame[outcome] == code).any())
+        rows = count(int((holder.frame[outcome] == code).sum()), "row")
+        three_steps = code == -1 and np.isin(rest, (0, 1)).all() and not _RATES.search(outcome)
+        if three_steps and not _spares_a_level(parts, factor, outcome, float(np.mean(values < 0))):
+            template = (
+                "−1 in {outcome!r} is taken as a score, below 0 and 1. If it marks a failure, "
+                "use --missing=-1."
+            )
+            return [Note("minus_one_scored", template, outcome=outcome)]
+        raise ShotstatsError(
+            f"In {holder.title}, {outcome!r} is {code} in {rows}, off the scale of the others. "
+            f"If that marks a failure, use --missing={code}, and those rows have no outcome; if "
+            f"it is a score, use --missing={NO_CODE}."
+        )
+    return []
+
+
+def _spares_a_level(parts: Sequence[Part], factor: str, outcome: str, share: float) -> bool:
+    """Tell whether a level has no −1, though five or more were to be expected of a scale."""
+    rows = pd.concat([part.frame[[factor, outcome]] for part in parts])
+    levels = rows.groupby(factor, observed=True)[outcome].agg(["min", "count"])
+    return bool(((levels["min"] >= 0) & (levels["count"] * share >= 5)).any())
+
+
+def _check_scales(parts: Sequence[Part], factor: str, outcome: str) -> None:
+    """Refuse fractions beside percentages: in two files, two levels or two cells of a level."""
+    apart = 10 if _RATES.search(outcome) or _SCORES.search(outcome) else 30
+    # Tasks or models of one file may be as unlike as they please.
+    typical: dict[tuple[object, ...], list[tuple[float, str]]] = {}
+    for part in parts:
+        frame = part.frame[part.frame[outcome] > 0]
+        groups = [name for name in APART if name in frame and name != factor]
+        for _, rows in frame.groupby(cell_codes(frame, [factor, *groups])):
+            values, where = rows[outcome], f"{rows[factor].iloc[0]!r} in {part.title}"
+            low, high = values[values <= 1], values[values > 1]
+            if (low < 1).any() and len(high) and high.min() >= apart * low.max():
+                raise _two_scales(outcome, (low.median(), where), (high.median(), where))
+            if high.empty or values.median() > 1:
+                group = tuple(str(rows[name].iloc[0]) for name in groups)
+                typical.setdefault(group, []).append((values.median(), where))
+    for medians in typical.values():
+        small = max((one for one in medians if one[0] <= 1), default=None)
+        large = min((one for one in medians if one[0] > 1), default=None)
+        if small and large and large[0] >= apart * small[0]:
+            raise _two_scales(outcome, small, large)
+
+
+def _two_scales(outcome: str, small: tuple[float, str], large: tuple[float, str]) -> ShotstatsError:
+    return ShotstatsError(
+        f"{outcome!r} seems to be on two scales: fractions such as {small[0]:.3g} for {small[1]}, "
+        f"and percentages such as {large[0]:.3g} for {large[1]}. Write all as fractions, or give "
+        "each percentage its % sign. If it is no rate, name its unit with --unit."
+    )

@@ -1,5 +1,6 @@
-"""The mean of one sample of outcomes or of differences, over new sets, orders and items."""
+"""The mean of one sample of outcomes or of differences, over new values of what was sampled."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,43 +12,32 @@ from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components, Variance
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
-from shotstats.analysis.stats.mixed.terms import CROSSED, crossed_with
 from shotstats.analysis.stats.observations import Observations
-
-#: Fewer paraphrases than this say too little about their variance, and are only averaged.
-PHRASES_FOR_VARIANCE = 5
+from shotstats.analysis.weights import by_set, mean_of_sets, set_weights
+from shotstats.design.factors import ITEM, ORDER, ROW, SET, Design
 
 _NO_VARIANCE = Variance(np.zeros(1), np.zeros(1))
 
 
 @dataclass(frozen=True)
-class Phrases:
-    """What sampling paraphrases adds to the variance of a mean.
+class Unshared:
+    """What a factor that belongs to one level, such as its paraphrases, adds to a mean's variance.
 
     Attributes
     ----------
     of_mean
-        ``None`` if they were too few to be taken as a sample.
+        ``None`` if its values were not taken as a sample.
     component
-        The variance between phrases, added up over the two sides of a difference.
+        The variance between its values.
     allowance
-        Variance that is added for the interval alone, since paraphrases are as skewed as sets.
+        Variance that is added for the interval alone, since its values may be skewed.
     """
 
-    count: int = 0
+    factor: str
+    count: int
     of_mean: Variance | None = None
     component: float = 0.0
     allowance: float = 0.0
-
-    def __add__(self, other: "Phrases") -> "Phrases":
-        parts = [each.of_mean for each in (self, other) if each.of_mean]
-        of_mean = sum(parts[1:], parts[0]) if parts else None
-        return Phrases(
-            max(self.count, other.count),
-            of_mean,
-            self.component + other.component,
-            self.allowance + other.allowance,
-        )
 
 
 @dataclass(frozen=True)
@@ -69,82 +59,85 @@ class Estimate:
         return Interval(low, high)
 
 
-def measure_phrases(sample: Observations, *, span: float, these_items: bool = False) -> Phrases:
-    """Estimate the variance between the paraphrases in ``sample``.
+def random_terms(sample: Observations, design: Design) -> tuple[str, ...]:
+    """The terms that are fitted. A crossing of three factors or more is left as the residual."""
+    terms = design.terms(sample.codes)
+    return terms[:-1] if len(sample.codes) > 2 else terms
 
-    How a phrase's effect changes with the set or the item is not counted here: it stays in the
-    phrases' average, where `estimate_mean` finds it.
+
+def shared_part(sample: Observations, design: Design) -> Observations:
+    """Average away the factors that belong to one level."""
+    return sample.mean_over(*(factor.name for factor in design if not factor.shared))
+
+
+def measure_unshared(sample: Observations, design: Design, *, span: float) -> Iterator[Unshared]:
+    """Estimate the variance between the values of each factor that belongs to one level.
+
+    How a value's effect changes with the set or the item is not counted here: it stays in the
+    values' average, where `estimate_mean` finds it.
     """
-    count = sample.count("phrase")
-    if count < PHRASES_FOR_VARIANCE:
-        return Phrases(count)
-    # Noise that all phrases share needs terms of its own, or it would hide their variance.
-    terms = crossed_with("phrase")
-    terms = (*terms[:3], "phrase", *terms[3:], "set:item", "set:order:item")
-    # With holes those cannot be fitted. Averaging the items removes that noise too, and counts
-    # phrase × item as phrase, which errs on the wide side.
-    if these_items or ("set" in sample.codes and not Layout(sample, terms).complete):
-        sample = sample.mean_over("item")
-    if len(sample) == count:
-        test = estimate_mean(Observations({"row": np.arange(count)}, sample.values), span=span)
-        variance = total_variance(test.inference)
-    else:
-        fit = fit_reml(Layout(sample, terms))
-        variance = fit.combined(np.array([name == "phrase" for name in fit.terms]) / count)
-    value, stretch = float(variance.value[0]), widening(sample.mean_by("phrase").values)
-    return Phrases(count, variance, value * count, value * (stretch**2 - 1))
+    for factor in (each for each in design if not each.shared and each.name in sample.codes):
+        name, count = factor.name, sample.count(factor.name)
+        if factor.is_sampled(count):
+            variance = _between(sample, name, design, span)
+            value, stretch = float(variance.value[0]), widening(sample.mean_by(name).values)
+            yield Unshared(name, count, variance, value * count, value * (stretch**2 - 1))
+        else:
+            yield Unshared(name, count)
+        sample = sample.mean_over(name)
 
 
 def estimate_mean(
     sample: Observations,
+    design: Design,
     *,
     span: float,
-    phrases: Phrases | None = None,
+    unshared: Sequence[Unshared] = (),
     all_orders: bool = False,
-    these_items: bool = False,
     equal_sets: bool = False,
 ) -> Estimate:
-    """Fit the crossed model to ``sample``, whose paraphrases have been averaged.
+    """Fit the crossed model to ``sample``, which is a `shared_part`.
 
     Parameters
     ----------
     span
         The outcome's range.
-    all_orders, these_items
-        Average over orders, or items, since they are all that there are.
+    all_orders
+        Average over orders, since they are all that there are.
     equal_sets
         Weight sets equally, in place of by their precision.
     """
-    phrases = phrases or Phrases()
-    seen = sample
-    if all_orders:
-        sample = sample.mean_over("order")
-    if these_items and ("set" in sample.codes or phrases.of_mean):
-        sample = sample.mean_over("item")
-    estimate, variance = np.array([sample.mean()]), _NO_VARIANCE
+    added = [each for each in unshared if each.of_mean]
+    seen, sample = sample, _sampled_part(sample, design, all_orders, keep_one=not added)
+
+    estimate, variance = np.array([mean_of_sets(sample)]), _NO_VARIANCE
     components = Components(variances={}, merged={}, converged=True)
     if len(sample) > 1:
-        design = Layout(sample, CROSSED)
-        fit = fit_reml(design)
+        layout = Layout(sample, random_terms(sample, design))
+        fit = fit_reml(layout)
         components = fit.components()
-        if equal_sets and not design.complete:
-            variance = fit.combined(design.loadings(sample.set_weights()))
+        if equal_sets and not layout.complete:
+            variance = fit.combined(layout.loadings(set_weights(sample)))
         else:
             estimate, variance = fit.means[:, 0], fit.variance_of(np.ones(1))
-    if phrases.of_mean:
-        variance += phrases.of_mean
-        variances = {"phrase": phrases.component, **components.variances}
-        components = replace(components, variances=variances)
-    has_items = bool({"item", "row"} & sample.codes.keys())
+    own: dict[str, float] = {}
+    for each in added:
+        variance += each.of_mean or _NO_VARIANCE
+        own[each.factor] = own.get(each.factor, 0.0) + each.component
+
+    has_items = bool({ITEM.name, ROW} & sample.codes.keys())
     inference = infer(
         estimate,
         variance,
-        set_means=sample.by_set().values[None] if "set" in sample.codes else None,
-        item_means=sample.mean_by("item", "row").values[None] if has_items else None,
+        set_means=by_set(sample).values[None] if SET.name in sample.codes else None,
+        item_means=sample.mean_by(ITEM.name, ROW).values[None] if has_items else None,
         span=span,
     )
-    inference = replace(inference, allowance=inference.allowance + phrases.allowance)
-    return Estimate(inference, components, _scope(seen, sample, phrases, all_orders))
+    return Estimate(
+        replace(inference, allowance=inference.allowance + sum(each.allowance for each in added)),
+        replace(components, variances={**own, **components.variances}),
+        _scope(seen, sample, unshared, design, all_orders),
+    )
 
 
 def total_variance(inference: Inference) -> Variance:
@@ -153,16 +146,62 @@ def total_variance(inference: Inference) -> Variance:
     return Variance(value, 2 * value**2 / np.maximum(inference.df, 1))
 
 
-def _scope(seen: Observations, fitted: Observations, phrases: Phrases, all_orders: bool) -> Scope:
-    orders = np.bincount(lookup(seen.index("set", "order"), seen.index("set")))
-    sampled = [name for name in ("set", "item", "row") if fitted.count(name) > 1]
-    if "order" in fitted.codes and ("set" in sampled or orders.max() > 1):
-        sampled.insert("set" in sampled, "order")
+def _between(sample: Observations, name: str, design: Design, span: float) -> Variance:
+    """The variance that the values of the factor ``name`` give to their mean."""
+    count = sample.count(name)
+    # With holes, averaging the items is quicker, and errs on the wide side.
+    if not design[ITEM.name].sampled_from or (
+        SET.name in sample.codes and not Layout(sample, random_terms(sample, design)).complete
+    ):
+        sample = sample.mean_over(ITEM.name)
+    if len(sample) == count:
+        rows = Observations({ROW: np.arange(count)}, sample.values)
+        return total_variance(estimate_mean(rows, design, span=span).inference)
+    fit = fit_reml(Layout(sample, random_terms(sample, design)))
+    return fit.combined(np.array([term == name for term in fit.terms]) / count)
+
+
+def _sampled_part(
+    sample: Observations, design: Design, all_orders: bool, *, keep_one: bool
+) -> Observations:
+    """Average over the fixed factors, unless ``keep_one`` and nothing would be left to sample."""
+    sample = sample.mean_over(ORDER.name) if all_orders else sample
+    fixed = [
+        factor.name
+        for factor in design
+        if factor.name in sample.codes and not factor.is_sampled(max(sample.count(factor.name), 2))
+    ]
+    return sample if keep_one and len(fixed) == len(sample.codes) else sample.mean_over(*fixed)
+
+
+def _scope(
+    seen: Observations,
+    fitted: Observations,
+    unshared: Sequence[Unshared],
+    design: Design,
+    all_orders: bool,
+) -> Scope:
+    counts = {**_counts(seen, design)}
+    for each in unshared:
+        counts[each.factor] = max(counts.get(each.factor, 0), each.count)
+    sampled = {each.factor for each in unshared if each.of_mean}
+    sampled |= {name for name in fitted.codes if counts[name] > 1}
+    if ORDER.name in fitted.codes and SET.name in sampled:
+        sampled.add(ORDER.name)
+    names = (*design.names, ROW)
     return Scope(
-        n_sets=seen.count("set"),
-        n_orders=int(orders.max()) if "order" in seen.codes else 0,
-        n_items=seen.count("item") or seen.count("row"),
-        n_phrases=phrases.count,
-        sampled=("phrase", *sampled) if phrases.of_mean else tuple(sampled),
+        counts={name: counts[name] for name in names if name in counts},
+        sampled=tuple(name for name in names if name in sampled),
         all_orders=all_orders,
+        design=design,
     )
+
+
+def _counts(sample: Observations, design: Design) -> Mapping[str, int]:
+    counts = {name: sample.count(name) for name in sample.codes}
+    if ORDER.name in counts:
+        path = design.path(ORDER.name)
+        counts[ORDER.name] = int(
+            np.bincount(lookup(sample.index(*path), sample.index(*path[:-1]))).max()
+        )
+    return counts

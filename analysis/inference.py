@@ -13,7 +13,7 @@ from scipy.special import stdtr, stdtrit
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.mixed.balanced import fit_complete
 from shotstats.analysis.stats.mixed.fit import Variance
-from shotstats.analysis.stats.mixed.terms import CROSSED
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, SET
 
 #: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
 SETS_FOR_EQUIVALENCE = 30
@@ -141,7 +141,8 @@ def infer_balanced(
     >>> test.estimate.round(3), test.se.round(3), test.df.round(3)
     (array([0.1]), array([0.067]), array([9.]))
     """
-    fit = fit_complete(differences, ("set", "order", "item"), CROSSED, own_items=own_items)
+    axes = (SET.name, ORDER.name, ITEM.name)
+    fit = fit_complete(differences, axes, DEFAULT_DESIGN.terms(axes)[:-1], own_items=own_items)
     cells = differences.mean(axis=2)
     return infer(
         fit.means[:, 0],

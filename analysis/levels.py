@@ -13,10 +13,14 @@ from shotstats.analysis.results import Group
 from shotstats.analysis.scale import Scale, scale_of
 from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
 from shotstats.analysis.stats.observations import Observations
-from shotstats.design.columns import APART, DESIGN
+from shotstats.analysis.weights import by_set
+from shotstats.design.columns import APART, REPEAT
+from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, Design
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, suggestion
 
 _BLANK = 0  # the code of an empty cell
+_KEPT_IF_CONSTANT = (PHRASE.name, SET.name, ORDER.name, ITEM.name, REPEAT)
 _LARGEST_OUTCOME = 1e60  # its fourth power is still a float
 
 
@@ -57,18 +61,19 @@ class Split:
     """
 
     groups: tuple[tuple[Group, Mapping[str, Level]], ...]
+    design: Design
     set_names: Sequence[str]
     scale: Scale
     span: float
     shared_phrases: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def by_set_name(self, observations: Observations) -> dict[str, float]:
         """Each set's mean under its name; empty when there are no sets."""
-        if "set" not in observations.codes:
+        if SET.name not in observations.codes:
             return {}
-        means = observations.by_set()
-        names = (self.set_names[code] for code in means.codes["set"].tolist())
+        means = by_set(observations)
+        names = (self.set_names[code] for code in means.codes[SET.name].tolist())
         return dict(zip(names, means.values.tolist(), strict=True))
 
 
@@ -87,15 +92,24 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     """
     values = _outcomes(frame, question)
     keys = [*group_columns(frame, question), question.factor]
-    design = [name for name in DESIGN if name in frame and name not in keys]
+    known = (*question.design.names, REPEAT)
+    design = [name for name in known if name in frame and name not in keys]
     columns = {name: encode(frame[name]) for name in (*keys, *design)}
+    # One judge of every row, like any such constant, does not place the rows in a design.
+    design = [name for name in design if name in _KEPT_IF_CONSTANT or np.ptp(columns[name].codes)]
     if not columns[question.factor].codes.all():
         raise ShotstatsError(f"Some rows have no {question.factor!r}; fill or remove them.")
     notes = []
-    if "order" in design and "set" not in keys and _has_no_sets(columns):
-        columns["set"] = columns.pop("order")
-        design = [name for name in DESIGN if name in columns and name not in keys]
-        notes.append("The table has orders but no sets, so each order counts as a set.")
+    if ORDER.name in design and SET.name not in keys and _has_no_sets(columns):
+        columns[SET.name] = columns.pop(ORDER.name)
+        design = [
+            name for name in known if name == SET.name or (name in design and name in columns)
+        ]
+        notes.append(
+            Note(
+                "orders_as_sets", "The table has orders but no sets, so each order counts as a set."
+            )
+        )
 
     cell = combine((columns[name].codes for name in keys), len(frame))
     parts = np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell))[:-1])
@@ -106,7 +120,13 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
         level = _level(rows, values, {name: columns[name] for name in design}, place, question)
         group = tuple(item for item in place.items() if item[0] != question.factor)
         if level is None:
-            notes.append(f"Left out {describe(place)}: none of its rows has an outcome.")
+            notes.append(
+                Note(
+                    "no_outcomes",
+                    "Left out {place}: none of its rows has an outcome.",
+                    place=describe(place),
+                )
+            )
         else:
             groups.setdefault(group, {})[level.name] = level
     notes += _notes([level for levels in groups.values() for level in levels.values()], values)
@@ -114,7 +134,8 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     return Split(
         groups=tuple((dict(group), levels) for group, levels in groups.items()),
-        set_names=["", *map(str, columns["set"].names[1:] if "set" in columns else ())],
+        design=question.design,
+        set_names=["", *map(str, columns[SET.name].names[1:] if SET.name in columns else ())],
         scale=scale_of(values, question.outcome, question.unit),
         span=high - low or max(abs(high), 1.0),
         shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
@@ -128,9 +149,16 @@ def group_columns(frame: pd.DataFrame, question: Question) -> list[str]:
     return [name for name in dict.fromkeys(apart) if name != question.factor]
 
 
+def rows_of(frame: pd.DataFrame, group: Group) -> pd.DataFrame:
+    """Return the rows of one group."""
+    for name, value in group.items():
+        frame = frame[frame[name] == value]
+    return frame
+
+
 def all_orders(*levels: Level) -> bool:
     """Whether every one of ``levels`` that has orders has them all."""
-    ordered = [level for level in levels if "order" in level.observations.codes]
+    ordered = [level for level in levels if ORDER.name in level.observations.codes]
     return bool(ordered) and all(level.all_orders for level in ordered)
 
 
@@ -145,19 +173,25 @@ def describe(place: Group) -> str:
     return ", ".join(f"{name} {value!r}" for name, value in place.items())
 
 
-def _notes(levels: Sequence[Level], values: Floats) -> Iterator[str]:
+def _notes(levels: Sequence[Level], values: Floats) -> Iterator[Note]:
     if any(level.unnamed_items for level in levels):
-        yield (
+        yield Note(
+            "unnamed_items",
             "The table has no item column, so the rows of each cell were averaged. "
-            "If a column names the items, pass --column item=NAME."
+            "If a column names the items, pass --column item=NAME.",
         )
     if n_missing := int(np.isnan(values).sum()):
-        yield f"Left out {n_missing:,} of {len(values):,} rows for having no outcome."
+        yield Note(
+            "missing",
+            "Left out {n:,} of {total:,} rows for having no outcome.",
+            n=n_missing,
+            total=len(values),
+        )
 
 
 def _has_no_sets(columns: Mapping[str, Column]) -> bool:
-    has_sets = "set" in columns and columns["set"].codes.any()
-    return not has_sets and int(columns["order"].codes.max()) > 1
+    has_sets = SET.name in columns and columns[SET.name].codes.any()
+    return not has_sets and int(columns[ORDER.name].codes.max()) > 1
 
 
 def _outcomes(frame: pd.DataFrame, question: Question) -> Floats:
@@ -201,13 +235,13 @@ def _level(
     if not len(scored):
         return None
     codes = _design_codes(scored, design, place)
-    observations = Observations(codes or {"row": np.arange(len(scored))}, values[scored])
+    observations = Observations(codes or {ROW: np.arange(len(scored))}, values[scored])
     counts = np.bincount(observations.index(*observations.codes))
-    unnamed_items = "item" not in codes and counts.min() > 1
+    unnamed_items = ITEM.name not in codes and counts.min() > 1
     if counts.max() > 1 and not unnamed_items:
         raise _duplicates(observations, counts, design, place)
-    if unnamed_items or "repeat" in codes:
-        observations = observations.mean_by(*(name for name in codes if name != "repeat"))
+    if unnamed_items or REPEAT in codes:
+        observations = observations.mean_by(*(name for name in codes if name != REPEAT))
     return Level(
         name=str(place[question.factor]),
         observations=observations,
@@ -221,7 +255,7 @@ def _level(
 def _design_codes(rows: Codes, design: Mapping[str, Column], place: Group) -> dict[str, Codes]:
     """The design columns that apply to these rows."""
     codes = {name: each for name, column in design.items() if (each := column.codes[rows]).any()}
-    for name in ("set", "item"):
+    for name in (SET.name, ITEM.name):
         if name in codes and not codes[name].all():
             raise ShotstatsError(
                 f"For {describe(place)}, some rows have a value of {name!r} and others have none. "
@@ -229,11 +263,11 @@ def _design_codes(rows: Codes, design: Mapping[str, Column], place: Group) -> di
             )
     # With no examples, one set is only a filler. So is one order, with no set.
     zero_shot = str(place.get("shots")) == "0"
-    for name in ("set", "order") if zero_shot else () if "set" in codes else ("order",):
+    for name in (SET.name, ORDER.name) if zero_shot else () if SET.name in codes else (ORDER.name,):
         if name in codes and np.ptp(codes[name]) == 0:
             del codes[name]
-    if "order" in codes and "set" not in codes:  # the orders of one set, as under --by set
-        codes = {"set": np.full_like(codes["order"], _BLANK), **codes}
+    if ORDER.name in codes and SET.name not in codes:  # the orders of one set, as under --by set
+        codes = {SET.name: np.full_like(codes[ORDER.name], _BLANK), **codes}
     return codes
 
 
@@ -254,7 +288,7 @@ def _duplicates(
 
 
 def _has_all_orders(observations: Observations, shots: object) -> bool:
-    if "order" not in observations.codes or not re.fullmatch(r"\d\d?", str(shots)):
+    if ORDER.name not in observations.codes or not re.fullmatch(r"\d\d?", str(shots)):
         return False
-    owner = lookup(observations.index("set", "order"), observations.index("set"))
+    owner = lookup(observations.index(SET.name, ORDER.name), observations.index(SET.name))
     return set(np.bincount(owner).tolist()) == {math.factorial(int(str(shots)))}

@@ -9,9 +9,13 @@ from shotstats.analysis.scale import Scale
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, PHRASE, ROW, SET, Design, Factor
+from shotstats.design.notes import Note
 
 if TYPE_CHECKING:
     from shotstats.analysis.contrasts.joint import Joint
+    from shotstats.analysis.means.judged import JudgedRates
+    from shotstats.analysis.means.strata import StratifiedMeans
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 
@@ -21,26 +25,58 @@ Group = Mapping[str, object]
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
-    """What was sampled, and so what an interval speaks of. A count is 0 where it does not apply.
+    """What was sampled, and so what an interval speaks of.
 
     Attributes
     ----------
-    n_orders, n_phrases
-        The most orders that a set has, and the most paraphrases that a level has.
+    counts
+        How many values each factor has: the most orders in a set, the most paraphrases of a level.
     sampled
-        Those of ``"phrase"``, ``"set"``, ``"order"``, ``"item"`` and ``"row"`` of which the
-        interval speaks of new ones. Of the others it speaks of these only. ``"row"`` is for
-        tables with no design column, whose rows are taken as independent.
+        The factors of which the interval speaks of new values. Of the others it speaks of these
+        only. ``"row"`` is for tables with no design column.
     all_orders
         Every order of every set was run, so the orders were averaged.
     """
 
-    n_sets: int
-    n_orders: int
-    n_items: int
-    n_phrases: int
+    counts: Mapping[str, int]
     sampled: tuple[str, ...]
-    all_orders: bool
+    all_orders: bool = False
+    design: Design = field(default=DEFAULT_DESIGN, repr=False)
+
+    def count(self, factor: Factor) -> int:
+        """How many values ``factor`` has; 0 where it does not apply."""
+        return self.counts.get(factor.name, 0)
+
+    @property
+    def n_sets(self) -> int:
+        return self.count(SET)
+
+    @property
+    def n_orders(self) -> int:
+        return self.count(ORDER)
+
+    @property
+    def n_items(self) -> int:
+        return self.count(ITEM) or self.counts.get(ROW, 0)
+
+    @property
+    def n_phrases(self) -> int:
+        return self.count(PHRASE)
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """The pairwise judgments behind a win rate. A graded one is a win if it is above one half."""
+
+    opponent: str | None
+    wins: int
+    losses: int
+    ties: int
+    n_missing: int
+
+    @property
+    def total(self) -> int:
+        return self.wins + self.losses + self.ties
 
 
 @dataclass(frozen=True)
@@ -76,6 +112,8 @@ class Comparison:
         The usual interval, paired over items, which ignores that sets were sampled.
     n_unpaired
         Cells of either level that have no partner in the other, and were left out.
+    judgments
+        For a win rate, which is compared with one half in place of a level.
     """
 
     group: Group
@@ -102,6 +140,7 @@ class Comparison:
     scope: Scope
     n_pairs: int
     n_unpaired: int
+    judgments: Judgments | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +162,7 @@ class Comparisons:
     question: Question
     comparisons: tuple[Comparison, ...]
     scale: Scale
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     joints: "tuple[Joint, ...] | None" = None
     across: Mapping[str, "Comparisons"] = field(default_factory=dict)
 
@@ -159,9 +198,16 @@ class Mean:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """Every level's mean. ``scale`` and ``notes`` are as in `Comparisons`."""
+    """Every level's mean. ``scale`` and ``notes`` are as in `Comparisons`.
+
+    Attributes
+    ----------
+    rates
+        Win rates, several outcomes' rates or stratified means. They are told in the means' place.
+    """
 
     question: Question
     means: tuple[Mean, ...]
     scale: Scale
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    rates: "Comparisons | JudgedRates | StratifiedMeans | None" = None

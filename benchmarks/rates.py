@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.means.strata import Strata, stratified_means
-from shotstats.analysis.means.wins import win_rates
 from shotstats.analysis.question import Question
 
 ITEMS = 100
@@ -29,11 +29,11 @@ def even_match(rng, judges, *, crowd):
     lean = rng.normal(0, 0.4, judges)[judge] + rng.normal(size=ITEMS)[item]
     lean += rng.normal(size=len(item))
     win = np.select([lean > 0.2, lean < -0.2], [1, 0], 0.5)
-    return pd.DataFrame({"wording": "a", "item": item, "judge": judge, "phrase": judge, "win": win})
+    return pd.DataFrame({"wording": "a", "item": item, "judge": judge, "win": win})
 
 
 def has_winner(frame):
-    return win_rates(frame, Question(outcome="win")).rates[0].pvalue < 0.05
+    return win_rates(frame, Question(outcome="win")).comparisons[0].pvalue < 0.05
 
 
 def covers(rng, size):

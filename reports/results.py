@@ -12,7 +12,7 @@ from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Summary
 from shotstats.reports.topics.groups import GroupNames
-from shotstats.reports.topics.rates_text import Rates
+from shotstats.reports.topics.rates.section import Rates
 from shotstats.reports.topics.sorting import Grouped, Row, by_interest
 from shotstats.runs.manifest import Manifest
 

@@ -18,14 +18,15 @@ from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import SignTest, sign_test
+from shotstats.analysis.weights import by_set
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, PHRASE, SET
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 
 MOST_CONTRASTS = 50_000
 
 
-def compare(
-    frame: pd.DataFrame, question: Question, *, these_items: bool = False, all_pairs: bool = False
-) -> Comparisons:
+def compare(frame: pd.DataFrame, question: Question, *, all_pairs: bool = False) -> Comparisons:
     """Compare each level of the factor with the baseline, within each group.
 
     Each contrast's paired differences are fitted by REML as
@@ -34,8 +35,6 @@ def compare(
 
     Parameters
     ----------
-    these_items
-        Speak of these items only, where sets or paraphrases are left to sample.
     all_pairs
         Compare every two levels. No baseline is needed.
 
@@ -48,28 +47,23 @@ def compare(
     >>> round(result.estimate, 3), result.verdict
     (0.1, 'inconclusive')
     """
-    return compare_levels(
-        split(frame, question), question, these_items=these_items, all_pairs=all_pairs
-    )
+    return compare_levels(split(frame, question), question, all_pairs=all_pairs)
 
 
-def compare_levels(
-    table: Split, question: Question, *, these_items: bool = False, all_pairs: bool = False
-) -> Comparisons:
+def compare_levels(table: Split, question: Question, *, all_pairs: bool = False) -> Comparisons:
     """Do as `compare` does, for a table that is already split."""
-    found, skipped = [], list[str]()
+    found, skipped = [], list[Note]()
     for group, level, baseline in plan_contrasts(table, question, skipped, all_pairs=all_pairs):
-        result = contrast(level, baseline, table, these_items=these_items)
+        result = contrast(level, baseline, table)
         if result is None:
-            skipped.append(
-                f"{level.name!r} and {baseline.name!r}{within(group)} have no set and item in "
-                "common, so they cannot be paired."
-            )
+            text = "{level!r} and {baseline!r}{within} have no set and item in common."
+            skipped.append(_skipped(text, group, level=level.name, baseline=baseline.name))
         else:
-            found.append(_comparison(result, group, level.name, baseline.name, table, question))
+            found.append(comparison_of(result, group, level.name, baseline.name, table, question))
     if not found:
         raise ShotstatsError(
-            f"Nothing can be compared. {' '.join(skipped[:3])} Score the levels on the same sets "
+            f"Nothing can be compared. {' '.join(map(str, skipped[:3]))} Score the levels on the "
+            "same sets "
             "and items, or use `shotstats summary` for each level's mean."
         )
     comparisons = adjust(found, question)
@@ -86,25 +80,37 @@ def adjust(family: Sequence[Comparison], question: Question) -> list[Comparison]
 
 
 def plan_contrasts(
-    table: Split, question: Question, skipped: list[str], *, all_pairs: bool
+    table: Split, question: Question, skipped: list[Note], *, all_pairs: bool
 ) -> Iterator[tuple[Group, Level, Level]]:
     """Yield each group, level and baseline, adding to ``skipped`` why a group has none."""
     _check_levels(table, question, all_pairs)
     for group, levels in table.groups:
         ordered = sorted(levels.values(), key=lambda level: level.name != question.baseline)
         if len(levels) == 1:
-            skipped.append(f"Only {ordered[0].name!r} was scored{within(group)}.")
+            skipped.append(
+                _skipped("Only {level!r} was scored{within}.", group, level=ordered[0].name)
+            )
         elif all_pairs:
             yield from ((group, level, base) for base, level in combinations(ordered, 2))
         elif question.baseline in levels:
             yield from ((group, level, ordered[0]) for level in ordered[1:])
         else:
-            skipped.append(f"The baseline {question.baseline!r} was not scored{within(group)}.")
+            skipped.append(
+                _skipped(
+                    "The baseline {baseline!r} was not scored{within}.",
+                    group,
+                    baseline=question.baseline,
+                )
+            )
 
 
 def within(group: Group) -> str:
     """Name a group at the end of a clause."""
     return f" for {describe(group)}" if group else ""
+
+
+def _skipped(template: str, group: Group, **fields: object) -> Note:
+    return Note("skipped", template, within=within(group), **fields)
 
 
 def _check_levels(table: Split, question: Question, all_pairs: bool) -> None:
@@ -132,18 +138,22 @@ def _check_levels(table: Split, question: Question, all_pairs: bool) -> None:
         )
 
 
-def _comparison(
+def comparison_of(
     result: Contrast, group: Group, level: str, baseline: str, table: Split, question: Question
 ) -> Comparison:
     """One contrast's result, as yet unadjusted and with no verdict."""
     estimate, test, differences = result.estimate, result.estimate.inference, result.differences
-    reach = table.scale.limits[1] - table.scale.limits[0]
-    interval = estimate.interval(question.alpha, (-reach, reach))
+    largest = table.scale.limits[1] - table.scale.limits[0]
+    interval = estimate.interval(question.alpha, (-largest, largest))
     unit, signs = _signs(differences, gain(question), table.span)
     per_item = None
-    if differences is not None and "set" in differences.codes and differences.count("item") > 1:
-        naive = estimate_mean(differences.mean_by("item"), span=table.span)
-        per_item = naive.interval(question.alpha, (-reach, reach))
+    if (
+        differences is not None
+        and SET.name in differences.codes
+        and differences.count(ITEM.name) > 1
+    ):
+        naive = estimate_mean(differences.mean_by(ITEM.name), DEFAULT_DESIGN, span=table.span)
+        per_item = naive.interval(question.alpha, (-largest, largest))
     return Comparison(
         group=group,
         level=level,
@@ -164,7 +174,9 @@ def _comparison(
         sign_unit=unit,
         set_differences={} if differences is None else table.by_set_name(differences),
         per_item=per_item,
-        new_set=predict_new_set(estimate, alpha=question.alpha, gain=gain(question), reach=reach),
+        new_set=predict_new_set(
+            estimate, alpha=question.alpha, gain=gain(question), largest=largest
+        ),
         components=estimate.components,
         scope=estimate.scope,
         n_pairs=0 if differences is None else len(differences),
@@ -176,10 +188,10 @@ def _signs(
     differences: Observations | None, sign: float, span: float
 ) -> tuple[str | None, SignTest]:
     codes: Mapping[str, object] = {} if differences is None else differences.codes
-    unit = next((name for name in ("set", "item", "phrase") if name in codes), None)
+    unit = next((name for name in (SET.name, ITEM.name, PHRASE.name) if name in codes), None)
     if differences is None or unit is None:
         return None, sign_test([])
-    means = differences.by_set() if unit == "set" else differences.mean_by(unit)
+    means = by_set(differences) if unit == SET.name else differences.mean_by(unit)
     return unit, sign_test(sign * means.values, tolerance=1e-12 * span)
 
 
@@ -189,16 +201,19 @@ def _judged(each: Comparison, adjusted: float, question: Question) -> Comparison
     return replace(each, pvalue_adjusted=adjusted, verdict=verdict)
 
 
-def _warnings(comparisons: list[Comparison]) -> Iterator[str]:
+def _warnings(comparisons: list[Comparison]) -> Iterator[Note]:
     """Note the unpaired rows, once for all the levels that lose as many, and any failed fit."""
-    levels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    levels: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for each in comparisons:
         against = f"against {each.baseline!r}{within(each.group)}"
         if each.n_unpaired:
             left = f"left out {each.n_unpaired:,} rows with no partner"
-            levels[against, f"{left}, and used {each.n_pairs:,} pairs"].append(each.level)
+            levels["unpaired", against, f"{left}, and used {each.n_pairs:,} pairs"].append(
+                each.level
+            )
         if not each.components.converged:
             problem = "the fit did not converge, so its standard error is approximate"
-            levels[against, problem].append(each.level)
-    for (against, problem), names in levels.items():
-        yield f"{'Each of ' if names[1:] else ''}{listing(names)} {against}: {problem}."
+            levels["not_converged", against, problem].append(each.level)
+    for (code, against, problem), names in levels.items():
+        subject = f"{'Each of ' if names[1:] else ''}{listing(names)} {against}"
+        yield Note(code, "{subject}: {problem}.", subject=subject, problem=problem)

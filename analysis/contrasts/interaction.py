@@ -9,6 +9,8 @@ from shotstats.analysis.contrasts.pairing import pair
 from shotstats.analysis.levels import Level, Split, all_orders, describe
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Group
+from shotstats.design.factors import ROW
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 
 
@@ -17,7 +19,6 @@ def compare_across(
     question: Question,
     across: str,
     *,
-    these_items: bool = False,
     all_pairs: bool = False,
 ) -> Comparisons:
     """Test each effect's change between every two values of the column ``across``.
@@ -26,7 +27,7 @@ def compare_across(
     `compare`. In a result's group, ``across`` holds one value and `reference` of it the value
     that is subtracted. Holm's adjustment runs across these results alone.
     """
-    groups, notes = [], list[str]()
+    groups, notes = [], list[Note]()
     for (group, before), (other, after) in combinations(table.groups, 2):
         if across in group and across in other and {**group, across: other[across]} == other:
             both = {**other, reference(across): group[across]}
@@ -43,17 +44,15 @@ def compare_across(
         raise ShotstatsError(
             f"The groups of {across!r} share no sets and items, so their effects cannot be paired."
         )
-    reach = table.scale.limits[1] - table.scale.limits[0]
+    largest = table.scale.limits[1] - table.scale.limits[0]
     notes += [
-        f"Left out {describe(group)}: nothing is paired."
+        Note("skipped", "Left out {group}: nothing is paired.", group=describe(group))
         for group, found in groups
         if len(found) < 2
     ]
-    scale = replace(table.scale, limits=(-reach, reach))
+    scale = replace(table.scale, limits=(-largest, largest))
     changed = replace(table, groups=tuple(paired), scale=scale, notes=tuple(notes))
-    return compare_levels(
-        changed, replace(question, better="unknown"), these_items=these_items, all_pairs=all_pairs
-    )
+    return compare_levels(changed, replace(question, better="unknown"), all_pairs=all_pairs)
 
 
 def reference(across: str) -> str:
@@ -67,15 +66,16 @@ def _varying(table: Split) -> set[str]:
 
 
 def _changes(
-    after: Mapping[str, Level], before: Mapping[str, Level], group: Group, notes: list[str]
+    after: Mapping[str, Level], before: Mapping[str, Level], group: Group, notes: list[Note]
 ) -> dict[str, Level]:
     """Each level's outcomes in one group minus those in the other."""
     changes = {}
     for name in (name for name in before if name in after):
         a, b = after[name], before[name]
-        pairs = None if "row" in a.observations.codes else pair(a.observations, b.observations)
+        pairs = None if ROW in a.observations.codes else pair(a.observations, b.observations)
         if pairs:
             changes[name] = replace(a, observations=pairs.differences, all_orders=all_orders(a, b))
         if n_left := pairs.n_unpaired if pairs else a.n_rows + b.n_rows:
-            notes.append(f"{name!r}{within(group)}: left out {n_left:,} rows with no partner.")
+            text = "{level!r}{within}: left out {n:,} rows with no partner."
+            notes.append(Note("unpaired", text, level=name, within=within(group), n=n_left))
     return changes

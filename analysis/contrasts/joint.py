@@ -21,6 +21,7 @@ from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
 from shotstats.analysis.stats.mixed.terms import crossed_with
 from shotstats.analysis.stats.observations import Observations, stack
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Joints:
     """Every group's joint models, and why any are missing."""
 
     joints: tuple[Joint, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def fit_joint(
@@ -110,14 +111,23 @@ def fit_joint(
                 joint = replace(joint, first_sets=design.observations.count("set"))
             joints.append(joint)
         except ShotstatsError as error:
-            notes.append(f"No joint model{within(group)}. {error}")
+            notes.append(
+                Note("no_joint", "No joint model{within}. {why}", within=within(group), why=error)
+            )
             continue
         if logistic and np.isin(design.cells.values, (0, 1)).all():
             try:
                 model = _logistic(design, joint.linear, contrasts, verdicts.question.alpha)
                 joints[-1] = replace(joint, logistic=model)
             except ShotstatsError as error:
-                notes.append(f"No logistic model{within(group)}. {error}")
+                notes.append(
+                    Note(
+                        "no_logistic",
+                        "No logistic model{within}. {why}",
+                        within=within(group),
+                        why=error,
+                    )
+                )
     return Joints(tuple(joints), tuple(notes))
 
 

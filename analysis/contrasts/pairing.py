@@ -6,6 +6,7 @@ import numpy as np
 
 from shotstats.analysis.stats.arrays import combine
 from shotstats.analysis.stats.observations import Observations
+from shotstats.design.factors import ITEM, ORDER, ROW
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,7 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
     if first.codes.keys() < second.codes.keys():
         swapped = pair(second, first)
         return swapped and Pairs(swapped.second, swapped.first, swapped.n_unpaired)
-    if (
-        not first.codes.keys() - {"set", "order", "phrase"}
-        <= second.codes.keys()
-        <= set(first.codes)
-    ):
+    if not first.codes.keys() & {ITEM.name, ROW} <= second.codes.keys() <= first.codes.keys():
         return None
     both = (np.concatenate([first.codes[name], codes]) for name, codes in second.codes.items())
     index = combine(both, len(first) + len(second))
@@ -44,8 +41,8 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
     partner = partner_of[index[: len(first)]]
     found = partner >= 0
     if not found.any():
-        if "order" in second.codes:
-            return pair(first.mean_over("order"), second.mean_over("order"))
+        if ORDER.name in second.codes:
+            return pair(first.mean_over(ORDER.name), second.mean_over(ORDER.name))
         return None
     partner = partner[found]
     codes = {name: column[found] for name, column in first.codes.items()}

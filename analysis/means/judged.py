@@ -9,6 +9,7 @@ from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Mean
 from shotstats.analysis.stats.bootstrap import Seed
+from shotstats.design.notes import Note
 
 _ALONE = " alone"
 
@@ -40,7 +41,7 @@ class JudgedRates:
     question: Question
     outcomes: tuple[str, ...]
     levels: tuple[JudgedLevel, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def judged_rates(

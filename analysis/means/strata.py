@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.levels import describe
+from shotstats.analysis.levels import describe, rows_of
 from shotstats.analysis.means.judged import place_of
 from shotstats.analysis.means.summary import summarise
-from shotstats.analysis.means.wins import rows_of
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Mean
 from shotstats.analysis.scale import Scale
 from shotstats.analysis.stats.bootstrap import Seed
+from shotstats.design.factors import ITEM, ROW
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 
 
@@ -43,7 +44,7 @@ class StratifiedMeans:
     strata: Strata
     levels: tuple[StratifiedLevel, ...]
     scale: Scale
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def stratified_means(
@@ -98,8 +99,8 @@ def _checked(frame: pd.DataFrame, column: str) -> pd.Series:
     stratum = frame[column].astype("category")
     if n_empty := int(stratum.isna().sum()):
         raise ShotstatsError(f"{n_empty:,} rows have no {column!r}. Name the stratum in every row.")
-    if "item" in frame:
-        keys = [frame[name] for name in ("task", "item") if name in frame and name != column]
+    if ITEM.name in frame:
+        keys = [frame[name] for name in ("task", ITEM.name) if name in frame and name != column]
         if (homes := stratum.groupby(keys).nunique()).max() > 1:
             raise ShotstatsError(
                 f"The item {homes.idxmax()!s} is in more than one {column!r}, but strata divide "
@@ -120,7 +121,7 @@ def _reweighted(
         )
     weights, means = np.array(list(shares.values())), [each[name] for name in shares]
     estimate = float(weights @ [mean.estimate for mean in means])
-    if {"set", "phrase"}.isdisjoint(drawn.scope.sampled):
+    if set(drawn.scope.sampled) <= {ITEM.name, ROW}:
         below = float(np.linalg.norm(weights * [mean.estimate - mean.low for mean in means]))
         above = float(np.linalg.norm(weights * [mean.high - mean.estimate for mean in means]))
     else:

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.estimate import estimate_mean, measure_phrases
+from shotstats.analysis.estimate import Estimate, estimate_mean, measure_unshared, shared_part
 from shotstats.analysis.levels import Level, Split, split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Mean, Summary
 from shotstats.analysis.stats.bootstrap import Seed, bootstrap
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.wilson import wilson
+from shotstats.analysis.weights import set_weights
+from shotstats.design.factors import ITEM, ORDER, ROW, SET
+from shotstats.design.notes import Note
 
 
 def summarise(
@@ -44,27 +47,35 @@ def summarise(
     ]
     notes = list(table.notes)
     if bootstrap and any(mean.method != "bootstrap" for mean in means):
-        notes.append(
+        text = (
             "Where all outcomes are equal, or both sets and paraphrases were sampled, the "
             "bootstrap would be too narrow, so the usual interval is given."
         )
+        notes.append(Note("no_bootstrap", text))
     return Summary(question=question, means=tuple(means), scale=table.scale, notes=tuple(notes))
+
+
+def estimate_level(level: Level, table: Split) -> Estimate:
+    """Estimate one level's mean, weighting its sets equally."""
+    unshared = list(measure_unshared(level.observations, table.design, span=table.span))
+    return estimate_mean(
+        _shared_part(level, table),
+        table.design,
+        span=table.span,
+        unshared=unshared,
+        all_orders=level.all_orders,
+        equal_sets=True,
+    )
 
 
 def level_mean(
     level: Level, group: Group, table: Split, *, alpha: float, seed: int | None = None
 ) -> Mean:
     """One level's mean; by the bootstrap if a ``seed`` is given."""
-    phrases = measure_phrases(level.observations, span=table.span)
-    sample = level.observations.mean_over("phrase")
-    set_means = table.by_set_name(sample)
-    if len(set_means) == 1:
-        sample = _without_sets(sample)
-    estimate = estimate_mean(
-        sample, span=table.span, phrases=phrases, all_orders=level.all_orders, equal_sets=True
-    )
+    estimate, sample = estimate_level(level, table), _shared_part(level, table)
+    set_means = table.by_set_name(shared_part(level.observations, table.design))
     interval, scope = estimate.interval(alpha, table.scale.limits), estimate.scope
-    clustered = [name for name in ("set", "phrase") if name in scope.sampled]
+    clustered = [name for name in scope.sampled if name not in (ORDER.name, ITEM.name, ROW)]
     mean = Mean(
         group=group,
         level=level.name,
@@ -74,7 +85,9 @@ def level_mean(
         method="model" if clustered else "t",
         too_few=estimate.too_few,
         set_means=set_means,
-        scope=replace(scope, n_sets=len(set_means)),
+        scope=replace(scope, counts={**scope.counts, SET.name: 1})
+        if len(set_means) == 1
+        else scope,
         n_rows=level.n_rows,
         n_missing=level.n_missing,
     )
@@ -82,17 +95,18 @@ def level_mean(
         interval = wilson(sample.values.sum(), len(sample), alpha=alpha)
         mean = replace(mean, low=interval.low, high=interval.high, method="wilson")
     if seed is not None and len(clustered) < 2:
-        factor = clustered[0] if clustered else "set"
-        source = level.observations if factor == "phrase" else sample
-        groups = source.index(factor), source.index("item", "row")
+        factor = clustered[0] if clustered else SET.name
+        source = sample if table.design[factor].shared else level.observations
+        groups = source.index(factor), source.index(ITEM.name, ROW)
         interval = bootstrap(
-            source.values, *groups, weights=source.set_weights(), alpha=alpha, rng=seed
+            source.values, *groups, weights=set_weights(source), alpha=alpha, rng=seed
         )
         if interval.high - interval.low > 1e-9 * table.span:
             mean = replace(mean, low=interval.low, high=interval.high, method="bootstrap")
     return mean
 
 
-def _without_sets(sample: Observations) -> Observations:
+def _shared_part(level: Level, table: Split) -> Observations:
     """The mean of one set speaks of that set in these orders, as a zero-shot mean of its prompt."""
-    return sample.mean_by("item")
+    sample = shared_part(level.observations, table.design)
+    return sample.mean_over(SET.name, ORDER.name) if sample.count(SET.name) == 1 else sample

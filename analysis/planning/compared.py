@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.estimate import estimate_mean, measure_phrases, total_variance
+from shotstats.analysis.estimate import estimate_mean, measure_unshared, total_variance
 from shotstats.analysis.inference import (
     FEW_SETS,
     SETS_FOR_EQUIVALENCE,
@@ -20,6 +20,7 @@ from shotstats.analysis.stats.mixed.balanced import fit_strata
 from shotstats.analysis.stats.mixed.fit import Variance
 from shotstats.analysis.stats.mixed.terms import Factors, separable
 from shotstats.analysis.stats.observations import Observations
+from shotstats.design.factors import PHRASE, Design, Factor
 
 __all__ = ["FEW_SETS", "SETS_FOR_EQUIVALENCE", "Inference", "skewness"]
 
@@ -59,17 +60,21 @@ def infer_studies(
     return replace(test, allowance=test.allowance + allowance)
 
 
-def fitted_variances(sample: Observations, span: float) -> Mapping[str, float]:
+def fitted_variances(sample: Observations, design: Design, span: float) -> Mapping[str, float]:
     """The variance of each term, with every factor of ``sample`` taken as sampled."""
-    return estimate_mean(sample, span=span).components.variances
+    design = Design(tuple(replace(factor, sampled_from=2) for factor in design))
+    return estimate_mean(sample, design, span=span).components.variances
 
 
 def variance_of_items(items: Observations, span: float) -> float:
     """The variance that an interval allows between independent items, even if nearly all tie."""
-    return float(total_variance(estimate_mean(items, span=span).inference).value[0] * len(items))
+    design = Design(tuple(Factor(name, name) for name in items.codes))
+    return float(
+        total_variance(estimate_mean(items, design, span=span).inference).value[0] * len(items)
+    )
 
 
-def variance_of_phrases(side: Observations, span: float, these_items: bool) -> float | None:
+def variance_of_phrases(side: Observations, design: Design, span: float) -> float | None:
     """The variance between one level's paraphrases; ``None`` if they are not a sample."""
-    found = measure_phrases(side, span=span, these_items=these_items)
-    return found.component if found.of_mean else None
+    found = (each for each in measure_unshared(side, design, span=span) if each.of_mean)
+    return next((each.component for each in found if each.factor == PHRASE.name), None)

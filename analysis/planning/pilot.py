@@ -9,8 +9,8 @@ import numpy as np
 
 from shotstats.analysis.contrasts.compare import plan_contrasts
 from shotstats.analysis.contrasts.contrast import Contrast, contrast
+from shotstats.analysis.contrasts.wins import EVEN
 from shotstats.analysis.levels import Level, Split
-from shotstats.analysis.means.wins import EVEN
 from shotstats.analysis.planning.compared import (
     fitted_variances,
     variance_of_items,
@@ -28,7 +28,8 @@ from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Floats, lookup
 from shotstats.analysis.stats.observations import Observations
 from shotstats.design.columns import WIN
-from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, Design
+from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, Design
+from shotstats.design.notes import Note
 
 #: A group, one of its levels, and that level's baseline.
 Sides = tuple[Group, Level, Level]
@@ -64,7 +65,7 @@ class Pilot:
     obstacle: Literal["too few", "no variation"] | None = None
 
 
-def sides_of(table: Split, question: Question, skipped: list[Any]) -> Iterator[Sides]:
+def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[Sides]:
     """Yield what `compare` would compare: for wins with no baseline, each level and 50%."""
     if question.outcome != WIN or question.baseline is not None:
         yield from plan_contrasts(table, question, skipped, all_pairs=False)
@@ -72,7 +73,7 @@ def sides_of(table: Split, question: Question, skipped: list[Any]) -> Iterator[S
     for group, levels in table.groups:
         for level in levels.values():
             seen = level.observations
-            codes = {ITEM.name if name == "row" else name: c for name, c in seen.codes.items()}
+            codes = {ITEM.name if name == ROW else name: c for name, c in seen.codes.items()}
             level = replace(level, observations=Observations(codes, seen.values))
             even = Observations(codes, np.full(len(seen), EVEN))
             yield group, level, replace(level, name="50%", observations=even)
@@ -87,12 +88,13 @@ def measure(
     """
     group, level, baseline = sides
     first, second = (_first_phrases(side, phrases) for side in (level, baseline))
-    found = contrast(first, second, table, these_items=these_items)
+    table = replace(table, design=design.fix(ITEM.name) if these_items else design)
+    found = contrast(first, second, table)
     if found is None:
         return None
     rng, both = np.random.default_rng(seed), [level.observations, baseline.observations]
     if found.differences is None:
-        rows = (Observations({ITEM.name: side.codes["row"]}, side.values) for side in both)
+        rows = (Observations({ITEM.name: side.codes[ROW]}, side.values) for side in both)
         one, other = (_of_independent(each, table.span, rng) for each in rows)
         variances, size = one + other, Size({ITEM.name: min(map(len, both))}, design=design)
         population = Population(variances=variances.planned)
@@ -102,7 +104,7 @@ def measure(
         phrased = [
             unshared_variance(side, PHRASE.name, fitted, rng)
             for side in own * (PHRASE.name in found.estimate.scope.sampled)
-            if (fitted := variance_of_phrases(side, table.span, these_items)) is not None
+            if (fitted := variance_of_phrases(side, table.design, table.span)) is not None
         ]
         size = _size(sample, design).resized(PHRASE, max(found.estimate.scope.n_phrases, 1))
         population, variances = _population(sample, size, found, phrased, table.span, rng)
@@ -159,7 +161,7 @@ def _population(
         averaged = sum(phrased, crossed_variances(sample.mean_over(ORDER.name), fitted, rng))
         under_all = replace(population, variances=averaged.planned, most_orders=size.orders)
         population = replace(population, all_orders=under_all)
-        fitted = fitted_variances(sample, span)
+        fitted = fitted_variances(sample, size.design, span)
     if len(size.crossed) == 1 and not size.sets:
         variances = sum(phrased, _of_independent(sample, span, rng))
     else:

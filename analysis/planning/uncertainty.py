@@ -14,6 +14,7 @@ from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.terms import Term
 from shotstats.analysis.stats.observations import Observations
+from shotstats.analysis.weights import by_set
 from shotstats.design.factors import ITEM, ORDER, SET
 
 N_DRAWS = 2000
@@ -66,7 +67,7 @@ def crossed_variances(
             kept = estimates @ (finer * by_item) * min(sample.count(ITEM.name) / _MANY_ITEMS, 1)
             planned[at] = max(planned[at], estimates[at] + kept)
             # At a zero variance the fit pools this mean square with larger ones.
-            square = min(square, float(sample.by_set().values.var(ddof=1))) or square
+            square = min(square, float(by_set(sample).values.var(ddof=1))) or square
         draws[:, at] = square * ratios - draws @ finer
         if term.factors == {ITEM.name} and noise and sample.count(SET.name) > 1:
             draws[:, at] = square * ratios - noise + _luck_of_sets(sample, rng)
@@ -123,7 +124,7 @@ def _tail_variance(sample: Observations, term: Term) -> float:
         centred = sample.values - sample.mean_by(SET.name).values[index]
         within = np.bincount(index, centred**2) / np.bincount(index)
         return float(within.var() / within.mean() ** 2 / n) if within.any() else 0.0
-    own = _excess_kurtosis(sample.by_set().values)
+    own = _excess_kurtosis(by_set(sample).values)
     return (own + _PRIOR_KURTOSIS * _PRIOR_SETS / (n + _PRIOR_SETS)) / n
 
 

@@ -15,8 +15,7 @@ class Observations:
     Attributes
     ----------
     codes
-        For each factor that applies, such as ``"set"``, its code at each value. Codes mean the
-        same for every level of a table, so they may have gaps.
+        For each factor that applies, its code at each value. Codes may have gaps.
     """
 
     codes: Mapping[str, Codes]
@@ -43,27 +42,10 @@ class Observations:
         codes = {name: lookup(index, self.codes[name]) for name in factors if name in self.codes}
         return Observations(codes, np.bincount(index, self.values) / np.bincount(index))
 
-    def mean_over(self, factor: str) -> "Observations":
-        """Average ``factor`` away."""
-        if factor not in self.codes:
-            return self
-        return self.mean_by(*(name for name in self.codes if name != factor))
-
-    def set_weights(self) -> Floats:
-        """Weights that sum to 1 and count sets equally, and orders equally within a set."""
-        prompt = self.index("set", "order")
-        owner = lookup(prompt, self.index("set"))
-        orders = np.bincount(owner)
-        weights: Floats = (1 / (np.bincount(prompt) * orders[owner] * len(orders)))[prompt]
-        return weights
-
-    def by_set(self) -> "Observations":
-        """Each set's mean, counting its orders equally."""
-        return self.mean_by("set", "order").mean_by("set")
-
-    def mean(self) -> float:
-        """The mean under `set_weights`."""
-        return float(self.by_set().values.mean())
+    def mean_over(self, *factors: str) -> "Observations":
+        """Average ``factors`` away."""
+        kept = [name for name in self.codes if name not in factors]
+        return self if len(kept) == len(self.codes) else self.mean_by(*kept)
 
 
 def stack(parts: Sequence[Observations], factor: str) -> Observations:

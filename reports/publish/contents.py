@@ -17,8 +17,7 @@ from shotstats.reports.topics.power.blocks import power_section
 from shotstats.reports.topics.power.sentences import settle_sentence
 from shotstats.reports.topics.provenance import checks_section, provenance_section
 from shotstats.reports.topics.ranking import ranking_section
-from shotstats.reports.topics.rates import rates_section
-from shotstats.reports.topics.rates_text import Rates, account
+from shotstats.reports.topics.rates.section import rates_section, rates_title
 from shotstats.reports.topics.subgroups import subgroups_section
 from shotstats.reports.topics.variation import variation_section
 
@@ -39,7 +38,7 @@ def contents(results: Results) -> Contents:
     caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
     blocks: list[Block]
     if rates and not result:
-        heading = _rates_title(rates)
+        heading = rates_title(rates)
         blocks = [scope_line(results), *rates_section(rates).blocks, *caveats]
     else:
         heading = title(results)
@@ -56,11 +55,3 @@ def contents(results: Results) -> Contents:
     blocks += [methods_section(results, methods), checks_section(results)]
     blocks.append(provenance_section(results))
     return Contents(Section(heading, blocks), bibtex(methods) + "\n", plan)
-
-
-def _rates_title(rates: Rates) -> str:
-    told = account(rates)
-    estimates = [line.mean.estimate for line in told.lines if line.main]
-    low, high = min(estimates), max(estimates)
-    size = told.units.value(low) if low == high else told.units.value_interval(low, high)
-    return f"{told.title}: {size}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, ROW, SET, Design
 from shotstats.errors import count
 from shotstats.reports.document.terminal import visible
 
@@ -13,8 +14,6 @@ _OUTCOMES = {
     "log_odds": "the log-odds",
     "log_odds_calibrated": "the calibrated log-odds",
 }
-_PLURALS = {"phrase": "paraphrases", "set": "example sets", "order": "orders", "item": "items"}
-_TERMS = {"set:order": "order", "set:item": "set × item"}
 
 
 def outcome_name(question: Question) -> str:
@@ -22,15 +21,31 @@ def outcome_name(question: Question) -> str:
     return _OUTCOMES.get(question.outcome, question.outcome)
 
 
-def term_name(term: str) -> str:
-    """What a sentence calls a variance term.
+def term_name(term: str, design: Design = DEFAULT_DESIGN) -> str:
+    """What a sentence calls a variance term. A nested factor stands for its parent too.
 
     Examples
     --------
     >>> term_name("set:order"), term_name("wording:set:order")
     ('order', 'wording × order')
     """
-    return _TERMS.get(term, term.replace("set:order", "order").replace(":", " × "))
+    names = term.split(":")
+    parents = {design[name].nested_in for name in names if name in design}
+    return " × ".join(name for name in names if name not in parents)
+
+
+def term_noun(term: str, design: Design) -> str:
+    """What a methods paragraph calls a variance term.
+
+    Examples
+    --------
+    >>> [term_noun(term, DEFAULT_DESIGN) for term in ("set", "set:order", "set:item")]
+    ['example set', 'order within set', 'set × item']
+    """
+    name = term_name(term, design)
+    if name not in design:
+        return name
+    return design[name].noun + (f" within {design[name].nested_in}" if name != term else "")
 
 
 def quoted(name: object) -> str:
@@ -69,37 +84,44 @@ def group_name(group: Group, columns: Iterable[str] | None = None) -> str:
 
 def design_size(scope: Scope) -> str:
     """The counts of a design, such as "10 sets, 2 orders a set and 200 items"."""
-    orders = f"all {scope.n_orders:,} orders" if scope.all_orders else f"{scope.n_orders:,} orders"
-    parts = [
-        count(scope.n_phrases, "paraphrase") if scope.n_phrases > 1 else "",
-        count(scope.n_sets, "set") if scope.n_sets else "",
-        f"{orders} a set" if scope.n_orders > 1 else "",
-        count(scope.n_items, "row" if "row" in scope.sampled else "item") if scope.n_items else "",
-    ]
+    parts = []
+    for name, n in scope.counts.items():
+        if name == ORDER.name:
+            parts.append(f"{'all ' * scope.all_orders}{n:,} orders a set" * (n > 1))
+        elif name in (SET.name, ITEM.name, ROW):
+            parts.append(count(n, name))
+        elif n > 1:
+            parts.append(count(n, scope.design[name].noun))
     return join([part for part in parts if part]) or "one value"
 
 
 def scope_sentence(scope: Scope) -> str:
     """Say what an interval generalises to, and what it does not."""
-    if "row" in scope.sampled:
+    if ROW in scope.sampled:
         return (
             "No column names a set or an item, so the rows are taken as independent. If they "
             "share items or example sets, say so with --column item=NAME or --column set=NAME."
         )
-    fixed = []
-    if "phrase" not in scope.sampled:
-        several = scope.n_phrases > 1
-        fixed.append(
-            "these paraphrases" if several else "" if scope.n_sets else "this exact prompt"
-        )
-    if scope.n_sets == 1:
-        fixed.append("this example set")
-    if "item" not in scope.sampled:
-        fixed.append("these items")
-    new = join([_PLURALS[name] for name in scope.sampled])
-    only = join([part for part in fixed if part])
+    fixed = [] if scope.n_sets or scope.n_phrases > 1 else ["this exact prompt"]
+    for factor in (each for each in scope.design if each.name not in scope.sampled):
+        if factor.name == ITEM.name or (scope.count(factor) > 1 and not factor.nested_in):
+            fixed.append(f"these {factor.plural}")
+        elif factor.name == SET.name and scope.n_sets:
+            fixed.append(f"this {factor.noun}")
+
+    new, only = join([scope.design[name].plural for name in scope.sampled]), join(fixed)
     if not new:
         return f"The result speaks of {only} only."
     return f"The result speaks of new {new} drawn as these were" + (
         f", and of {only} only." if only else "."
     )
+
+
+def scope_fields(scope: Scope) -> dict[str, object]:
+    """A scope for JSON, with a count for every factor."""
+    counts = {f"n_{factor.name}s": scope.count(factor) for factor in scope.design}
+    return counts | {
+        "n_items": scope.n_items,
+        "sampled": scope.sampled,
+        "all_orders": scope.all_orders,
+    }

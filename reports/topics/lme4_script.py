@@ -3,14 +3,19 @@
 The table holds only numbers. Users' names reach the script only as escaped strings.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from shotstats.analysis.contrasts.joint import Joint
+from shotstats.analysis.contrasts.joint import LEVEL, Joint
 from shotstats.analysis.levels import Split
 from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.design.factors import ROW, SET
 from shotstats.reports.topics.design import group_name
+
+#: The table's other columns, and R's reserved words.
+_TAKEN = ("group", LEVEL, "else", "repeat", "while", "function", "for", "next", "break")
 
 _PREAMBLE = """\
 # The models of shotstats compare, refitted in lme4. Run with Rscript.
@@ -28,7 +33,7 @@ rows_of <- function(group, levels) {{
   rows[colSums(!is.na(rows)) > 0]
 }}
 
-design_of <- function(rows) intersect(c("phrase", "set", "order", "item"), names(rows))
+design_of <- function(rows) intersect({factors}, names(rows))
 
 average <- function(rows, over) {{
   kept <- setdiff(design_of(rows), over)
@@ -67,7 +72,14 @@ refit <- function(title, formula, rows, logistic = FALSE) {{
 def lme4_table(table: Split) -> pd.DataFrame:
     """The outcomes, with groups and each group's levels numbered from 1. Repeats are averaged."""
     parts = [
-        pd.DataFrame({"group": group, "level": level, **each.codes, "y": each.values})
+        pd.DataFrame(
+            {
+                "group": group,
+                "level": level,
+                **{_name(k): v for k, v in each.codes.items()},
+                "y": each.values,
+            }
+        )
         for group, (_, levels) in enumerate(table.groups, 1)
         for level, each in enumerate((level.observations for level in levels.values()), 1)
     ]
@@ -78,7 +90,9 @@ def lme4_script(
     table: Split, result: Comparisons, joints: Sequence[Joint], *, table_name: str
 ) -> str:
     """The script, which looks for `lme4_table` as a CSV file named ``table_name`` beside it."""
-    blocks = [_PREAMBLE.format(table=_string(table_name)).rstrip()]
+    blocks = [
+        _PREAMBLE.format(table=_string(table_name), factors=_factors(table.design.names)).rstrip()
+    ]
     for number, (group, levels) in enumerate(table.groups, 1):
         position = {name: at for at, name in enumerate(levels, 1)}
         contrasts = [each for each in result.comparisons if each.group == group]
@@ -91,14 +105,20 @@ def lme4_script(
 def _contrast(each: Comparison, group: int, position: dict[str, int], shared: bool) -> str:
     title = _title(f"{each.level} minus {each.baseline}", each.group)
     level, baseline, sampled = position[each.level], position[each.baseline], each.scope.sampled
-    if "row" in sampled:
+    if ROW in sampled:
         sides = f"rows_of({group}, {level})$y, rows_of({group}, {baseline})$y"
         return f"cat(encodeString({title}))\ntry(print(t.test({sides})))"
-    before = _vector([] if shared else ["phrase"])
-    after = _vector(["phrase", *(name for name in ("order", "item") if name not in sampled)])
-    terms = [name for name in each.components.variances if name != "phrase"][:-1]
+    design, counts = each.scope.design, each.scope.counts
+    own = [factor for factor in design if not factor.shared]
+    before = _factors([] if shared else [factor.name for factor in own])
+    fixed = (name for name in counts if name not in sampled and name != SET.name)
+    after = _factors(dict.fromkeys([*(factor.name for factor in own), *fixed]))
+    terms = [
+        name for name in each.components.variances if name not in design or design[name].shared
+    ][:-1]
     rows = f"differences({group}, {level}, {baseline}, before = {before}, after = {after})"
-    note = "# shotstats adds the variance between paraphrases to this.\n" * ("phrase" in sampled)
+    added = [_string(factor.plural) for factor in own if factor.name in sampled]
+    note = "".join(f"# shotstats adds the variance between {nouns} to this.\n" for nouns in added)
     return f"{note}refit({title},\n  y ~ {_formula('1', terms)},\n  {rows})"
 
 
@@ -118,7 +138,21 @@ def _joint(joint: Joint, group: int, position: dict[str, int], baseline: str) ->
 
 
 def _formula(fixed: str, terms: Iterable[str]) -> str:
-    return " + ".join([fixed, *(f"(1 | {term})" for term in terms)])
+    return " + ".join([fixed, *(f"(1 | {_term(term)})" for term in terms)])
+
+
+def _term(term: str) -> str:
+    return ":".join(name if name == LEVEL else _name(name) for name in term.split(":"))
+
+
+def _factors(names: Iterable[str]) -> str:
+    return _vector(map(_name, names))
+
+
+def _name(factor: str) -> str:
+    """A factor's name as it is if R can only read it as that, and else spelt in hexadecimal."""
+    plain = re.fullmatch("[a-z]{3,}", factor) and factor not in _TAKEN
+    return factor if plain else f"factor_{factor.encode().hex()}"
 
 
 def _title(text: str, group: Group) -> str:

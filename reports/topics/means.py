@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from shotstats.analysis.means.wins import WinRate
 from shotstats.analysis.results import Mean, Summary
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
@@ -86,7 +85,7 @@ def summary_sentences(result: Summary) -> list[str]:
     return sentences
 
 
-def mean_interval(mean: Mean | WinRate, units: Units) -> str:
+def mean_interval(mean: Mean, units: Units) -> str:
     """The interval of a mean, for a table."""
     return "too few to estimate" if mean.too_few else units.value_interval(mean.low, mean.high)
 

@@ -12,9 +12,9 @@ from shotstats.reports.document.bibliography import bibtex
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbatim
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
-from shotstats.reports.topics.design import join, outcome_name, quoted
+from shotstats.reports.topics.design import join, outcome_name, quoted, term_noun
 from shotstats.reports.topics.prose import plural, prose, singular, size_of
-from shotstats.reports.topics.rates import rates_method
+from shotstats.reports.topics.rates.section import topic_of
 from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
 
@@ -23,12 +23,6 @@ _ASSEMBLY = (
     "A prompt is the instruction, the examples and the item, joined by the separator. The item "
     "stops where its label or answer would begin."
 )
-_TERMS = {
-    "set": "example set",
-    "set:order": "order within set",
-    "item": "item",
-    "set:item": "set × item",
-}
 _MEAN_METHODS = {
     "wilson": "Wilson's (Wilson 1927)",
     "t": "Student's t",
@@ -44,7 +38,7 @@ def methods_paragraph(results: Results) -> str:
         sentences += _tests(results.comparisons)
     sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
     if results.rates:
-        sentences.append(rates_method(results.rates))
+        sentences.append(topic_of(results.rates).method)
     else:
         methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
         sentences.append(f"Those of single means are {' or '.join(methods)}.")
@@ -111,9 +105,9 @@ def _scoring(study: Study) -> Iterator[str]:
 
 def _tests(result: Comparisons) -> Iterator[str]:
     question, rows = result.question, result.comparisons
-    random = [
-        name for term, name in _TERMS.items() if any(term in c.components.variances for c in rows)
-    ]
+    fitted = {term for each in rows for term in each.components.variances}
+    shared = [factor.name for factor in question.design if factor.shared]
+    random = [term_noun(t, question.design) for t in question.design.terms(shared) if t in fitted]
     n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
     against = f"Each {singular(question.factor)} was compared with {quoted(question.baseline)}"
     if all(each.too_few for each in rows):
@@ -132,8 +126,9 @@ def _tests(result: Comparisons) -> Iterator[str]:
         yield f"{against} by a t test of the differences, paired over {unit}."
     if n_sets and any(not each.scope.n_sets for each in rows):
         yield "Without example sets, the differences were paired over items alone."
-    if any("phrase" in each.scope.sampled for each in rows):
-        yield "The variance between paraphrases was added to that of each effect."
+    for factor in question.design:
+        if not factor.shared and any(factor.name in each.scope.sampled for each in rows):
+            yield f"The variance between {factor.plural} was added to that of each effect."
     if n_sets:
         few = f", and for having fewer than {FEW_SETS} sets" if min(n_sets) < FEW_SETS else ""
         yield f"Intervals were widened for the skew of the sets' effects (Johnson 1978){few}."

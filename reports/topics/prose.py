@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
+from shotstats.design.factors import ROW
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.topics.design import design_size, outcome_name
 
@@ -39,12 +40,10 @@ def mean_name(question: Question) -> str:
 def size_of(scopes: Sequence[Scope]) -> str:
     """The counts of a design or, where designs differ, the largest of each."""
     sizes = {design_size(scope) for scope in scopes}
-    largest = replace(
-        max(scopes, key=lambda scope: scope.n_orders),
-        n_sets=max(scope.n_sets for scope in scopes),
-        n_items=max(scope.n_items for scope in scopes),
-        n_phrases=max(scope.n_phrases for scope in scopes),
-    )
+    fullest = max(scopes, key=lambda scope: scope.n_orders)
+    names = (*fullest.design.names, ROW)
+    counts = {name: max(scope.counts.get(name, 0) for scope in scopes) for name in names}
+    largest = replace(fullest, counts={name: n for name, n in counts.items() if n})
     return ("up to " if len(sizes) > 1 else "") + design_size(largest)
 
 

@@ -29,7 +29,8 @@ def checks_section(results: Results) -> Section:
         for name, model in manifest.models.items()
         for sentence in _model_checks(name, model)
     ]
-    notes = [*results.notes, *(results.comparisons.notes if results.comparisons else ())]
+    fitted = results.comparisons.notes if results.comparisons else ()
+    notes = [*results.notes, *(note.shareable() for note in fitted)]
     lines = [*results.caveats, *_table_checks(results), *models, *notes]
     return Section("Checks", [_bullets(lines)])
 

@@ -56,7 +56,7 @@ def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> l
     )
     scope = next(each.scope for each in result.comparisons if each.group == joint.group)
     if joint.first_sets:
-        scope = replace(scope, n_sets=joint.first_sets, n_items=0)
+        scope = replace(scope, counts={"set": joint.first_sets})
     answer = f"The largest estimate is that of {share_name(shares[0], result)}"
     plot = Plot(
         name="budget",

@@ -7,6 +7,7 @@ imported on first use, so that ``import shotstats`` loads neither pandas nor tor
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shotstats.design.factors import Factor
 from shotstats.errors import ShotstatsError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from shotstats.commands.summary import summary
 
 __all__ = [
+    "Factor",
     "ShotstatsError",
     "audit",
     "compare",

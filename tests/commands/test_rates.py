@@ -4,8 +4,6 @@ import pandas as pd
 import pytest
 
 from shotstats import ShotstatsError, compare, interval, summary
-from shotstats.commands.inputs import prepare
-from shotstats.commands.rates import rates_of
 
 JUDGED = pd.DataFrame(
     {
@@ -143,10 +141,10 @@ def test_strata_that_cannot_be_reweighted_are_refused(frame, share, message):
 def test_the_report_section_says_what_the_terminal_says(frame, options, labels):
     from matplotlib.figure import Figure
 
-    from shotstats.reports.topics.rates import rates_section
+    from shotstats.reports.topics.rates.section import rates_section
 
-    output = rates_of(prepare([frame], **options))
-    paragraph, plot, table = rates_section(output.result).blocks
+    output = summary(frame, **options)
+    paragraph, plot, table = rates_section(output.result.rates).blocks
     assert paragraph.text in " ".join(output.text.split())
     assert len(table.rows) == len(output.rows)
     ax = plot.panels[0](Figure().subplots())

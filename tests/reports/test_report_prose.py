@@ -23,14 +23,7 @@ from shotstats.reports.topics.opening import title
 
 SNAPSHOTS = Path(__file__).with_name("report_prose")
 QUESTION = Question(baseline="plain", margin=0.02)
-SCOPE = Scope(
-    n_sets=30,
-    n_orders=2,
-    n_items=200,
-    n_phrases=0,
-    sampled=("set", "order", "item"),
-    all_orders=False,
-)
+SCOPE = Scope(counts={"set": 30, "order": 2, "item": 200}, sampled=("set", "order", "item"))
 VARIANCES = {"set": 1e-3, "set:order": 1e-3, "item": 0.0, "set:item": 1e-2, "residual": 0.1}
 
 
@@ -92,7 +85,7 @@ CASES = {
     "one-set": replace(
         INCONCLUSIVE,
         **{"too_few": True, "low": -1.0, "high": 1.0, "pvalue": 1.0, "pvalue_adjusted": 1.0},
-        scope=replace(SCOPE, n_sets=1),
+        scope=replace(SCOPE, counts=SCOPE.counts | {"set": 1}),
         sign_test=SignTest(1, 0, 0, 1.0),
         new_set=None,
     ),

@@ -10,6 +10,7 @@ from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import Units, confidence, pvalue
 from shotstats.reports.topics.comparisons.sentences import verdict_word
+from shotstats.reports.topics.design import scope_fields
 from shotstats.reports.topics.groups import GroupNames, with_group
 from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import OTHER_ROWS, numbers, tabular
@@ -91,7 +92,7 @@ def _details(each: Comparison) -> dict[str, Any]:
     return {
         **{name: getattr(each, name) for name in names},
         **asdict(each.components),
-        "scope": asdict(each.scope),
+        "scope": scope_fields(each.scope),
         "per_item": each.per_item and asdict(each.per_item),
     }
 

@@ -5,9 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+import pandas as pd
+
 from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.contrasts.joint import fit_joint
+from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparisons
 from shotstats.commands.declaration import command
@@ -16,12 +19,14 @@ from shotstats.commands.options import (
     TableOptions,
 )
 from shotstats.commands.output import Output, question_fields
-from shotstats.commands.rates import against_even
+from shotstats.design.columns import WIN
+from shotstats.design.factors import ITEM
 from shotstats.readers.tables.columns import our_name
 from shotstats.reports.publish.r_script import r_script_path, write_r_script
 from shotstats.reports.topics.comparisons.answer import comparison_blocks, comparison_fields
 from shotstats.reports.topics.comparisons.rows import comparison_rows
-from shotstats.reports.topics.rates_text import Rates
+from shotstats.reports.topics.rates.section import rates_blocks
+from shotstats.reports.topics.rates.wins import WinsTopic
 
 
 @command
@@ -33,7 +38,7 @@ def compare(
     across: str | None = None,
     r_script: str | PathLike[str] | None = None,
     **options: Unpack[TableOptions],
-) -> Output[Comparisons] | Output[Rates]:
+) -> Output[Comparisons]:
     """Does each level's effect survive the variance between example sets?
 
     Sets, orders and items are taken as random draws, and the verdict speaks of new ones.
@@ -67,11 +72,14 @@ def compare(
     0  terse     0.058    10  better
     """
     inputs = prepare(tables, **options)
-    if not (all_pairs or joint or across or r_script) and (wins := against_even(inputs)):
-        return wins
+    question = inputs.question
+    if these_items:
+        inputs = replace(inputs, question=replace(question, design=question.design.fix(ITEM.name)))
+    between_levels = question.baseline is not None or all_pairs or joint or across or r_script
+    if question.outcome == WIN and not between_levels:
+        return _against_even(inputs)
     return compare_of(
         inputs,
-        these_items=these_items,
         all_pairs=all_pairs,
         joint=joint,
         across=across and our_name(across),
@@ -82,7 +90,6 @@ def compare(
 def compare_of(
     inputs: Inputs,
     *,
-    these_items: bool = False,
     all_pairs: bool = False,
     joint: bool = False,
     across: str | None = None,
@@ -91,12 +98,10 @@ def compare_of(
     """Do as `compare` does, for a table that is already read."""
     table, question = inputs.table, inputs.question
     levels = split(table.frame, question)
-    result = compare_levels(levels, question, these_items=these_items, all_pairs=all_pairs)
+    result = compare_levels(levels, question, all_pairs=all_pairs)
     notes = [*table.notes, *result.notes]
     if across:
-        changes = compare_across(
-            levels, question, across, these_items=these_items, all_pairs=all_pairs
-        )
+        changes = compare_across(levels, question, across, all_pairs=all_pairs)
         result = replace(result, across={across: changes})
         notes += changes.notes
     if joint:
@@ -113,4 +118,17 @@ def compare_of(
         blocks=lambda: comparison_blocks(result, table.caveats),
         extra=asked | comparison_fields(result),
         notes=notes,
+    )
+
+
+def _against_even(inputs: Inputs) -> Output[Comparisons]:
+    table, result = inputs.table, win_rates(inputs.table.frame, inputs.question)
+    topic = WinsTopic(result)
+    return Output(
+        result=result,
+        key="comparisons",
+        rows=pd.DataFrame(topic.contrast_fields()),
+        blocks=lambda: rates_blocks(topic, table.caveats),
+        extra={**question_fields(inputs.question), "caveats": table.caveats},
+        notes=(*table.notes, *result.notes),
     )

@@ -9,7 +9,7 @@ from shotstats.commands.declaration import command
 from shotstats.commands.option_checks import check_alpha, check_seed
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError
-from shotstats.reports.topics.rates_text import count_blocks, count_methods
+from shotstats.reports.topics.count import count_blocks, count_methods
 
 _MOST_TRIALS = 10**15  # whole numbers up to here are exact as floats
 

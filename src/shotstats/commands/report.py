@@ -17,7 +17,6 @@ from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import IncludeText, Overwrite, Shares, Strata, TableOptions
 from shotstats.commands.output import Output
 from shotstats.commands.power import power_output
-from shotstats.commands.rates import rates_of
 from shotstats.commands.summary import summary_of
 from shotstats.design.notes import Note
 from shotstats.reports.document.blocks import Paragraph
@@ -79,11 +78,11 @@ def report(
 def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     """Answer as `compare` does, or as `summary` with nothing to compare, and add all the rest."""
     table, question = inputs.table, inputs.question
-    summary, rates, audit = summary_of(inputs), rates_of(inputs), audit_for_report(inputs)
-    main: Output[Any] = (means := rates or summary)
+    summary, audit = summary_of(inputs), audit_for_report(inputs)
+    main: Output[Any] = summary
     result, plans, moved = None, None, None
     several = len({mean.level for mean in summary.result.means}) > 1
-    if several and (question.baseline is not None or rates is None):
+    if several and (question.baseline is not None or summary.result.rates is None):
         main, levels = compare_of(inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
         plans = power_output(plan_for_report(inputs.table, result, seed=inputs.seed))
@@ -93,15 +92,15 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     )
     results = Results(
         summary=summary.result,
-        comparisons=result and replace(result, notes=shareable_notes(result.notes)),
-        rates=rates.result if rates else None,
+        comparisons=result,
+        rates=summary.result.rates,
         plans=plans.result if plans else None,
         audit=replace(audit.result, notes=shareable_notes(audit.result.notes)) if audit else None,
         diagnosis=diagnosis,
         withheld=shown.withheld,
         moved=moved or (),
         inputs=[described(source) for source in table.sources],
-        notes=shareable_notes([*main.note_values, *means.note_values]),
+        notes=shareable_notes([*main.note_values, *summary.note_values]),
         caveats=shareable_notes([*table.caveats, *[_UNWEIGHTED] * bool(result and inputs.strata)]),
         seed=inputs.seed,
     )
@@ -111,7 +110,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         for key, part in (("power", plans), ("audit", audit))
         if part
     }
-    extra = {**main.extra, "summary": means.rows, **parts, **report_fields(results)}
+    extra = {**main.extra, "summary": summary.rows, **parts, **report_fields(results)}
     return Output(
         result=results,
         key=main.key,

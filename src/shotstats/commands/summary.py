@@ -1,16 +1,23 @@
 """``shotstats.summary``."""
 
+from dataclasses import replace
 from typing import Unpack
 
+import pandas as pd
+
+from shotstats.analysis.contrasts.wins import win_rates
+from shotstats.analysis.means.judged import judged_rates
+from shotstats.analysis.means.strata import stratified_means
 from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.results import Summary
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import Shares, Strata, TableOptions
 from shotstats.commands.output import Output, question_fields
-from shotstats.commands.rates import rates_of
+from shotstats.design.columns import WIN
+from shotstats.errors import ShotstatsError
 from shotstats.reports.topics.means import summary_blocks, summary_rows
-from shotstats.reports.topics.rates_text import Rates
+from shotstats.reports.topics.rates.section import Rates, rates_blocks, topic_of
 
 
 @command
@@ -20,7 +27,7 @@ def summary(
     strata: Strata = None,
     share: Shares = None,
     **options: Unpack[TableOptions],
-) -> Output[Summary] | Output[Rates]:
+) -> Output[Summary]:
     """Each level's mean or rate, with its interval.
 
     Judgments of wins give win rates, and several outcomes are given with their conjunction.
@@ -41,18 +48,36 @@ def summary(
     0  plain    0.6375  0.5893  0.6831
     """
     inputs = prepare(tables, strata=strata, share=share, **options)
-    return rates_of(inputs, bootstrap=bootstrap) or summary_of(inputs, bootstrap=bootstrap)
+    return summary_of(inputs, bootstrap=bootstrap)
 
 
 def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
-    """Give each level's plain mean, for a table that is already read."""
-    table = inputs.table
-    result = summarise(table.frame, inputs.question, bootstrap=bootstrap, rng=inputs.seed)
-    return Output(
-        result=result,
-        blocks=lambda: summary_blocks(result, table.caveats),
-        key="summary",
-        rows=summary_rows(result),
-        extra={**question_fields(inputs.question), "caveats": table.caveats},
-        notes=(*table.notes, *result.notes),
+    """Do as `summary` does, for a table that is already read."""
+    table, rates = inputs.table, _rates(inputs, bootstrap)
+    plain = summarise(
+        table.frame, inputs.question, bootstrap=bootstrap and not rates, rng=inputs.seed
     )
+    topic = rates and topic_of(rates)
+    return Output(
+        result=replace(plain, rates=rates),
+        blocks=lambda: (
+            rates_blocks(topic, table.caveats) if topic else summary_blocks(plain, table.caveats)
+        ),
+        key="summary",
+        rows=pd.DataFrame(topic.fields()) if topic else summary_rows(plain),
+        extra={**question_fields(inputs.question), "caveats": table.caveats},
+        notes=(*table.notes, *(rates or plain).notes),
+    )
+
+
+def _rates(inputs: Inputs, bootstrap: bool) -> Rates | None:
+    frame, question, seed = inputs.table.frame, inputs.question, inputs.seed
+    if inputs.strata:
+        return stratified_means(frame, question, inputs.strata, bootstrap=bootstrap, rng=seed)
+    if inputs.outcomes:
+        return judged_rates(frame, question, inputs.outcomes, bootstrap=bootstrap, rng=seed)
+    if question.outcome == WIN and bootstrap:
+        raise ShotstatsError(
+            "A win rate's interval belongs with its test against 50%. Leave out --bootstrap."
+        )
+    return win_rates(frame, question) if question.outcome == WIN else None

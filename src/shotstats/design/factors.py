@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import product
 
+from shotstats.errors import ShotstatsError
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -42,6 +44,12 @@ class Factor:
     shared: bool = True
     sampled_from: int | None = 2
     skewed: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.name or ":" in self.name:
+            raise ShotstatsError(
+                f"{self.name!r} cannot name a factor. Rename the column, with no colon."
+            )
 
     @property
     def plural(self) -> str:
@@ -96,7 +104,7 @@ class Design:
 
     def terms(self, names: Collection[str]) -> tuple[str, ...]:
         """A random intercept for each of the factors ``names``, and for each of their crossings."""
-        chains: dict[str, list[str]] = {}
+        chains = {ROW: ["", ROW]} if ROW in names and ROW not in self else {}
         for name in (name for name in self.names if name in names):
             own = ":".join(step for step in self.path(name) if step in names)
             chains.setdefault(self.path(name)[0], [""]).append(own)
@@ -108,5 +116,9 @@ PHRASE = Factor("phrase", "paraphrase", shared=False, sampled_from=5, skewed=Tru
 SET = Factor("set", "example set", skewed=True)
 ORDER = Factor("order", "order", nested_in=SET.name)
 ITEM = Factor("item", "item")
+JUDGE = Factor("judge", "judge", shared=False, sampled_from=5, skewed=True)
 
-DEFAULT_DESIGN = Design((PHRASE, SET, ORDER, ITEM))
+DEFAULT_DESIGN = Design((PHRASE, SET, ORDER, ITEM, JUDGE))
+
+#: Stands in for the item in a table with no design column, whose rows are taken as independent.
+ROW = "row"

@@ -72,7 +72,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     caveats = (*table.caveats, *doubts, *totals_caveats(table.notes))
     table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
-        table = check_design(table, factor, outcomes, groups)
+        table = check_design(table, factor, outcomes, groups, request.design_columns)
     table, conjoined = conjoin(table, outcomes, request.negated)
     outcome, evidence = table.outcome or outcomes[0], parts[0].evidence
     table = replace(table, better=evidence.better.get(outcome) if evidence else None)

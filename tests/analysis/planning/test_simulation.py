@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from shotstats.analysis.estimate import estimate_mean, measure_phrases
+from shotstats.analysis.estimate import estimate_mean, measure_unshared
 from shotstats.analysis.inference import infer_balanced
 from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.population import Population
@@ -18,6 +18,7 @@ from shotstats.analysis.planning.simulation import simulate
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import sign_test
+from shotstats.design.factors import DEFAULT_DESIGN
 from shotstats.study.draws import deal
 
 SDS = (0.04, 0.03, 0.08, 0.05, 0.2)
@@ -115,7 +116,7 @@ def test_reused_items_match_the_general_fit():
     for _ in range(60):
         d = rng.normal(0, 0.05, 30)[sets] + rng.normal(0, 0.08, 80)[item]
         d += rng.normal(0, np.hypot(0.05, 0.2), len(d))
-        found = estimate_mean(Observations({"set": sets, "item": item}, d), span=1)
+        found = estimate_mean(Observations({"set": sets, "item": item}, d), DEFAULT_DESIGN, span=1)
         widths.append(np.ptp(found.inference.interval()) / 2)
     planned = simulate(NORMAL, size, seed=0).half_width(0.05)
     assert planned == pytest.approx(np.mean(widths), rel=0.06)
@@ -125,8 +126,8 @@ def test_paraphrases_match_the_real_test():
     rng, widths = np.random.default_rng(0), []
     for _ in range(300):
         sample = Observations({"phrase": np.arange(8)}, rng.normal(0, 0.05, 8))
-        phrases = measure_phrases(sample, span=1)
-        found = estimate_mean(sample.mean_over("phrase"), span=1, phrases=phrases)
+        phrases = list(measure_unshared(sample, DEFAULT_DESIGN, span=1))
+        found = estimate_mean(sample.mean_over("phrase"), DEFAULT_DESIGN, span=1, unshared=phrases)
         widths.append(np.ptp(found.inference.interval()) / 2)
     population = Population(variances={"phrase": 0.05**2})
     planned = simulate(population, Size({"phrase": 8}), seed=0).half_width(0.05)

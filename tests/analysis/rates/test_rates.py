@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.means.count import count_intervals
 from shotstats.analysis.means.strata import Strata, stratified_means
-from shotstats.analysis.means.wins import win_rates
 from shotstats.analysis.question import Question
 
 SHARES = {"a": 0.70, "b": 0.20, "c": 0.07, "d": 0.03}
@@ -16,13 +16,13 @@ MEANS = np.array([0.05, 0.12, 0.25, 0.45])
 
 def win_rate(wins, **columns):
     frame = pd.DataFrame({"wording": "new", "win": wins, **columns})
-    return win_rates(frame, Question(outcome="win")).rates[0]
+    return win_rates(frame, Question(outcome="win")).comparisons[0]
 
 
 def panel(wins):
     """Judgments of shape (judges, items)."""
     judge, item = np.indices(wins.shape).reshape(2, -1)
-    return win_rate(wins.ravel(), item=item, judge=judge, phrase=judge)
+    return win_rate(wins.ravel(), item=item, judge=judge)
 
 
 def reweighted(values, shares=SHARES, **columns):
@@ -57,27 +57,29 @@ def test_graded_preferences_get_students_t():
     rate, expected = win_rate(wins), stats.ttest_1samp(wins, 0.5)
     assert rate.se == pytest.approx(stats.sem(wins))
     assert rate.pvalue == pytest.approx(expected.pvalue)
-    assert (rate.low, rate.high) == pytest.approx(expected.confidence_interval())
+    assert (0.5 + rate.low, 0.5 + rate.high) == pytest.approx(expected.confidence_interval())
 
 
 @given(st.lists(st.sampled_from([0, 0.5, 1]), min_size=2, max_size=40))
 def test_the_interval_and_the_test_agree_and_are_symmetric(wins):
     rate, mirrored = win_rate(wins), win_rate([1 - win for win in wins])
     assert rate.low < rate.high
-    assert (rate.pvalue < 0.05) == (not rate.low <= 0.5 <= rate.high)
-    assert (rate.low, rate.pvalue) == pytest.approx((1 - mirrored.high, mirrored.pvalue))
+    assert (rate.pvalue < 0.05) == (not rate.low <= 0 <= rate.high)
+    assert (rate.low, rate.pvalue) == pytest.approx((-mirrored.high, mirrored.pvalue))
 
 
 def test_one_judgment_is_too_few():
     rate = win_rate([1])
-    assert (rate.too_few, rate.low, rate.high, rate.verdict) == (True, 0, 1, "inconclusive")
+    assert (rate.too_few, rate.low, rate.high, rate.verdict) == (True, -0.5, 0.5, "inconclusive")
 
 
 def test_judging_an_item_again_adds_no_evidence():
     wins = np.random.default_rng(0).choice([0, 0.5, 1], 30)
     once = win_rate(wins)
     again = win_rate(np.tile(wins, 5), item=np.tile(range(30), 5), repeat=np.repeat(range(5), 30))
-    assert (again.se, again.pvalue, again.n_judgments) == pytest.approx((once.se, once.pvalue, 150))
+    assert (again.se, again.pvalue, again.judgments.total) == pytest.approx(
+        (once.se, once.pvalue, 150)
+    )
 
 
 def test_judges_and_items_are_crossed_as_in_the_analysis_of_variance():

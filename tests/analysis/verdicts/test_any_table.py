@@ -35,12 +35,23 @@ def random_table(seed):
     return rows[rng.random(len(rows)) < rng.choice([1, 0.9, 0.5])]
 
 
+def comparable(rows):
+    """Whether the baseline shares a cell with another level, worked out apart from the package."""
+    baseline, others = rows[rows.wording == 0], rows[rows.wording != 0]
+    cells = [name for name in ("set", "item") if name in rows]
+    if "order" in rows and "set" not in rows and rows.order.nunique() > 1:
+        cells.append("order")
+    return bool(len(baseline.merge(others, on=cells) if cells else baseline) and len(others))
+
+
 def check(seed):
     rows = random_table(seed)
-    try:
-        output = shotstats.compare(rows, baseline="0", joint=True, these_items=seed % 3 == 0)
-    except ShotstatsError:
+    options = {"baseline": "0", "joint": True, "these_items": seed % 3 == 0}
+    if not comparable(rows):
+        with pytest.raises(ShotstatsError):
+            shotstats.compare(rows, **options)
         return
+    output = shotstats.compare(rows, **options)
     for each in output.result.comparisons:
         assert each.low <= each.estimate <= each.high
         assert each.high > each.low

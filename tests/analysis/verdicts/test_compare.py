@@ -9,11 +9,13 @@ from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
+from shotstats.design.factors import DEFAULT_DESIGN
 from shotstats.errors import ShotstatsError
 
 
 def one(rows, these_items=False, **question):
-    result = compare(rows, Question(baseline="a", **question), these_items=these_items)
+    design = DEFAULT_DESIGN.fix("item") if these_items else DEFAULT_DESIGN
+    result = compare(rows, Question(baseline="a", design=design, **question))
     return result.comparisons[0]
 
 
@@ -165,14 +167,14 @@ def test_rows_with_no_outcome_or_partner_are_counted(table):
     rows.loc[[0, 1], "correct"] = np.nan
     result = compare(rows.drop(index=59), Question(baseline="a"))
     assert (result.comparisons[0].n_pairs, result.comparisons[0].n_unpaired) == (27, 3)
-    assert "2 of 59 rows" in result.notes[0]
-    assert "3 rows with no partner" in result.notes[1]
+    assert "2 of 59 rows" in str(result.notes[0])
+    assert "3 rows with no partner" in str(result.notes[1])
 
 
 def test_levels_with_nothing_in_common_are_named(table):
     rows = table("item", a=noise(5), b=noise(5), c=noise(5))
     rows.loc[rows.wording == "c", "item"] += 10
-    assert "'c' and 'a' have no" in compare(rows, Question(baseline="a")).notes[0]
+    assert "'c' and 'a' have no" in str(compare(rows, Question(baseline="a")).notes[0])
     with pytest.raises(ShotstatsError, match="Nothing can be compared"):
         one(rows[rows.wording != "b"])
 
@@ -261,7 +263,7 @@ def test_rows_that_one_model_lacks_are_counted_in_the_change_across_models(table
     rows = pd.concat([rows.assign(model="m"), rows[rows.item > 0].assign(model="n")])
     question = Question(baseline="a")
     notes = compare_across(split(rows, question), question, "model").notes
-    assert sum("left out 10 rows with no partner" in note for note in notes) == 2
+    assert sum("left out 10 rows with no partner" in str(note) for note in notes) == 2
 
 
 def test_a_filler_set_at_zero_shots_is_no_set(table):

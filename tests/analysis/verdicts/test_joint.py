@@ -84,7 +84,7 @@ def test_one_set_is_named_when_the_joint_model_finds_an_effect(study):
 
 
 def test_a_model_that_cannot_be_fitted_is_explained(study):
-    assert "never vary" in joints(study.assign(correct=1)).notes[0]
+    assert "never vary" in str(joints(study.assign(correct=1)).notes[0])
     result = joints(study.assign(correct=study.correct * (study.wording != "c")))
     assert result.joints[0].logistic is None
     assert "odds are not finite" in result.notes[0]

@@ -84,16 +84,16 @@ def test_bootstrap_depends_on_the_seed_and_not_on_names_or_row_order(study):
 
 def test_rows_of_a_set_with_no_item_column_are_averaged_openly(study):
     result = summarise(study.drop(columns="item"), Question())
-    assert "rows of each cell were averaged" in result.notes[0]
+    assert "rows of each cell were averaged" in str(result.notes[0])
     assert result.means[0].scope.sampled == ("set", "order")
 
 
 def test_orders_with_no_sets_are_still_sampled(study):
     result = summarise(study[study.set == 1].drop(columns="set"), Question())
     assert result.means[0].scope.n_sets == 3
-    assert "each order counts as a set" in result.notes[0]
+    assert "each order counts as a set" in str(result.notes[0])
 
 
 def test_a_level_with_no_outcome_is_reported(table):
     rows = pd.concat([table("item", a=[1, 0]), table("item", b=[np.nan])])
-    assert "wording 'b': none of its rows" in summarise(rows, Question()).notes[0]
+    assert "wording 'b': none of its rows" in str(summarise(rows, Question()).notes[0])

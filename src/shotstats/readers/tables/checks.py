@@ -2,12 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from shotstats.design.columns import APART, DESIGN, KEYS, WIN
+from shotstats.design.columns import APART, KEYS, REPEAT, WIN
+from shotstats.design.factors import ITEM, JUDGE, SET
+from shotstats.design.notes import Note, Private
 from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.parts import FILE
@@ -33,21 +35,22 @@ _JUDGE_NAMES = (
 _FEW_ROWS = 5  # a cell with fewer could hold distinct values of any column by chance
 
 
-def check_design(table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str]) -> Table:
+def check_design(
+    table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str], design: Sequence[str]
+) -> Table:
     """Return the table with its item named, or refuse rows that the design cannot tell apart."""
     judged = tuple(outcomes) == (WIN,)
-    named = dict.fromkeys((factor, "wording", *APART, *by, *DESIGN))
+    named = dict.fromkeys((factor, "wording", *APART, *by, *design))
     taken = {*named, *outcomes, *KEYS, *(set(OURS) - {"metric"})}
     others = [name for name in table.frame.columns if name not in taken]
     # Where the user has said which column is the item, a second row for it is a mistake.
-    may_recur = judged or "item" not in table.frame
-    table = _adopt(table, "judge", [name for name in others if fold(name) in _JUDGE_NAMES])
-    table = _judges(
-        table, [name for name in (factor, "wording", *APART, *by) if name in table.frame]
-    )
-    if "item" not in table.frame:
+    may_recur = judged or ITEM.name not in table.frame
+    table = _adopt(table, JUDGE.name, [name for name in others if fold(name) in _JUDGE_NAMES])
+    levels = [name for name in (factor, "wording", *APART, *by) if name in table.frame]
+    table = replace(table, notes=(*table.notes, *_judge_notes(table.frame, levels)))
+    if ITEM.name not in table.frame:
         keys = [name for name in named if name in table.frame]
-        table = _adopt(table, "item", _item_columns(table.frame, keys, others))
+        table = _adopt(table, ITEM.name, _item_columns(table.frame, keys, others))
     keys = [name for name in named if name in table.frame]
     table = _one_spelling(table, factor, keys)
     return _check_cells(table, keys, others, judged=judged, may_recur=may_recur)
@@ -58,7 +61,7 @@ def _check_cells(
 ) -> Table:
     """Make sure that the design tells every row from the others."""
     frame = table.frame
-    if "item" in frame and (empty := frame["item"].isna()).any():
+    if ITEM.name in frame and (empty := frame[ITEM.name].isna()).any():
         raise ShotstatsError(
             f"Data row {empty.argmax() + 1:,} has no item ({count(int(empty.sum()), 'such row')} "
             "in all). Name the item in every row, or delete the row if it is a total."
@@ -67,18 +70,21 @@ def _check_cells(
     cells = n_cells(frame, keys)
     if cells < len(frame):
         _refuse_pooling(frame, keys, cells, suspects, [] if judged else others)
-        if may_recur and "item" in frame:
-            turn = frame.groupby(cell_codes(frame, [k for k in keys if k != "repeat"])).cumcount()
-            note = "Rows of one item are averaged, and count as one."
+        if may_recur and ITEM.name in frame:
+            turn = frame.groupby(cell_codes(frame, [k for k in keys if k != REPEAT])).cumcount()
+            note = Note("repeats", "Rows of one item are averaged, and count as one.")
             return replace(table, frame=frame.assign(repeat=turn), notes=(*table.notes, note))
-        if "item" in frame:
+        if ITEM.name in frame:
             raise _repeated(frame, keys)
-    design = [name for name in keys if name != "item"]
+    design = [name for name in keys if name != ITEM.name]
+    text = (
+        "The column {name!r} varies but is not part of the design. If it tells example sets "
+        "apart, use --column {mapping}."
+    )
     notes = [
-        f"The column {name!r} varies but is not part of the design. If it tells example sets "
-        f"apart, use --column {shlex.quote(f'set={name}')}."
+        Note("unused_column", text, name=name, mapping=shlex.quote(f"set={name}"))
         for name in suspects
-        if "set" not in frame and n_cells(frame, design) < n_cells(frame, [*design, name])
+        if SET.name not in frame and n_cells(frame, design) < n_cells(frame, [*design, name])
     ]
     return replace(table, notes=(*table.notes, *notes))
 
@@ -87,28 +93,18 @@ def _adopt(table: Table, ours: str, candidates: Sequence[str]) -> Table:
     if ours in table.frame or not candidates:
         return table
     theirs = candidates[0]
-    note = f"The column {theirs!r} is taken as the {ours}; --column {ours}=NAME picks another."
+    text = "The column {theirs!r} is taken as the {ours}; --column {ours}=NAME picks another."
+    note = Note("adopted", text, theirs=theirs, ours=ours)
     values = as_design(table.frame[theirs])
-    if ours == "item" and isinstance(values.dtype, pd.CategoricalDtype):
+    if ours == ITEM.name and isinstance(values.dtype, pd.CategoricalDtype):
         values = values.cat.codes  # the column may be the item's text, which reports must not show
     return replace(table, frame=table.frame.assign(**{ours: values}), notes=(*table.notes, note))
 
 
-def _judges(table: Table, levels: Sequence[str]) -> Table:
-    """Make several judges of one level part of the design, in the place of its paraphrases."""
-    if "judge" not in table.frame or "judge" in levels:
-        return table
-    frame = table.frame.assign(judge=as_design(table.frame["judge"]))
-    cells = n_cells(frame, levels)
-    if n_cells(frame, [*levels, "judge"]) == cells:
-        notes = ["The levels were judged by different judges."] * (n_cells(frame, ["judge"]) > 1)
-        return replace(table, notes=(*table.notes, *notes))
-    if "phrase" in frame and n_cells(frame, [*levels, "phrase"]) > cells:
-        repeat = cell_codes(frame, [name for name in ("judge", "repeat") if name in frame])
-        caveat = "The judges were averaged, so the result speaks of these judges only."
-        return replace(table, frame=frame.assign(repeat=repeat), caveats=(*table.caveats, caveat))
-    note = "Judgments are clustered by judge. Where paraphrases are counted, they are the judges."
-    return replace(table, frame=frame.assign(phrase=frame["judge"]), notes=(*table.notes, note))
+def _judge_notes(frame: pd.DataFrame, levels: Sequence[str]) -> Iterator[Note]:
+    several = JUDGE.name in set(frame) - set(levels) and n_cells(frame, [JUDGE.name]) > 1
+    if several and n_cells(frame, [*levels, JUDGE.name]) == n_cells(frame, levels):
+        yield Note("own_judges", "The levels were judged by different judges.")
 
 
 def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -> list[str]:
@@ -149,7 +145,8 @@ def _one_spelling(table: Table, factor: str, keys: Sequence[str]) -> Table:
         merged = frame.assign(**{name: as_levels(frame[name], spelling.__getitem__)})
         if n_cells(merged, keys) == n_cells(frame, keys):
             slips = listing(level for level in names if spelling[level] != level)
-            note = f"In the column {name!r}, letter case is ignored ({slips})."
+            text = "In the column {name!r}, letter case is ignored ({slips})."
+            note = Note("letter_case", text, name=name, slips=Private(slips))
             table = replace(table, frame=merged, notes=(*table.notes, note))
     return table
 
@@ -159,7 +156,7 @@ def _refuse_pooling(
 ) -> None:
     """Name the column that tells apart rows of one cell, if there is one."""
     found = next((n for n in suspects if n_cells(frame, [*keys, n]) > cells), None)
-    if found is None and "item" in frame:
+    if found is None and ITEM.name in frame:
         # A factor has few values; a timestamp or an answer has one for almost every row.
         fits = (n for n in others if n_cells(frame, [*keys, n]) == len(frame))
         found = min(fits, key=lambda name: n_cells(frame, [name]), default=None)

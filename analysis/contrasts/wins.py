@@ -1,0 +1,77 @@
+"""Win rates from pairwise judgments, each a contrast against one half."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from shotstats.analysis.contrasts.compare import adjust, comparison_of
+from shotstats.analysis.contrasts.contrast import Contrast
+from shotstats.analysis.estimate import shared_part
+from shotstats.analysis.levels import Level, Split, rows_of, split
+from shotstats.analysis.means.summary import estimate_level
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparison, Comparisons, Group, Judgments
+from shotstats.analysis.scale import RATE
+from shotstats.analysis.stats.sign_test import sign_test
+from shotstats.analysis.stats.wilson import wilson
+from shotstats.design.factors import ITEM, SET
+
+EVEN = 0.5
+
+
+def win_rates(frame: pd.DataFrame, question: Question) -> Comparisons:
+    """Compare each level's win rate with one half. A tie counts half, and items count equally.
+
+    With one win or loss an item, the interval is Wilson's and the test is its score test.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"wording": "new", "win": [1, 0, 0.5, None]})
+    >>> (rate,) = win_rates(frame, Question(outcome="win")).comparisons
+    >>> rate.level_mean, rate.estimate, rate.judgments.total, rate.pvalue
+    (0.5, 0.0, 3, 1.0)
+    """
+    if ITEM.name not in frame:
+        frame = frame.assign(**{ITEM.name: np.arange(len(frame))})
+    table, found = replace(split(frame, question), span=1.0, scale=RATE), []
+    for group, levels in table.groups:
+        rows = rows_of(frame, group)
+        by_level = dict(list(rows.groupby(rows[question.factor].astype("str"))))
+        found += [
+            _against_even(level, by_level[name], group, table, question)
+            for name, level in levels.items()
+        ]
+    return Comparisons(
+        question=question, comparisons=tuple(adjust(found, question)), scale=RATE, notes=table.notes
+    )
+
+
+def _against_even(
+    level: Level, rows: pd.DataFrame, group: Group, table: Split, question: Question
+) -> Comparison:
+    lead = replace(level.observations, values=level.observations.values - EVEN)
+    estimate, paired = (
+        estimate_level(replace(level, observations=lead), table),
+        shared_part(lead, table.design),
+    )
+    result = Contrast(
+        estimate=estimate,
+        differences=paired if paired.count(SET.name) > 1 else paired.mean_by(ITEM.name),
+        level_mean=EVEN + float(estimate.inference.estimate[0]),
+        baseline_mean=EVEN,
+    )
+    opponents = rows["opponent"].dropna().unique() if "opponent" in rows else []
+    opponent = str(opponents[0]) if len(opponents) == 1 else None
+    each = comparison_of(result, group, level.name, opponent or f"{EVEN:.0%}", table, question)
+    low, high, pvalue = max(each.low, -EVEN), min(each.high, EVEN), each.pvalue
+
+    n, others = level.n_rows, (lead.count(name) for name in lead.codes if name != ITEM.name)
+    if lead.count(ITEM.name) == n > 1 >= max(others, default=0) and all(abs(lead.values) == EVEN):
+        score = wilson(int(np.sum(lead.values > 0)), n, alpha=question.alpha)
+        low, high = score.low - EVEN, score.high - EVEN
+        pvalue = 2 * float(ndtr(-abs(each.estimate) / EVEN * np.sqrt(n)))
+    signs = sign_test(rows[question.outcome].dropna() - EVEN)
+    judgments = Judgments(opponent, signs.wins, signs.losses, signs.ties, level.n_missing)
+    return replace(each, low=low, high=high, pvalue=pvalue, judgments=judgments)

@@ -12,7 +12,7 @@ from shotstats.errors import ShotstatsError
 from shotstats.readers.files import flat_column, read_columns
 from shotstats.readers.files.header import Wanted
 from shotstats.readers.locate import Located, TableLike, locate
-from shotstats.readers.logs.tools import converted, logs_of, read_log
+from shotstats.readers.logs.tools import converted, logs_of, read_log, reconciled, replaced_logs
 from shotstats.readers.names import distinct_endings
 from shotstats.readers.parts import FILE, Part, ReadOptions
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS, asked_for
@@ -32,12 +32,18 @@ def load(arguments: Sequence[TableLike], request: ReadOptions) -> list[Part]:
             inside = isinstance(one.source, Path) and one.source.is_dir() and source != one.source
             run = str(one.source) if inside and len(located) > 1 else None
             found.setdefault((key, one.name), (Located(source, one.name), run))
+    for name in dict.fromkeys(one.name for one, _ in found.values()):
+        given = [one.source for one, _ in found.values() if one.name == name]
+        for path, note in replaced_logs([s for s in given if isinstance(s, Path)]).items():
+            del found[path.resolve(), name]
+            notes.append(note)
     if not found:
         raise ShotstatsError(" ".join(map(str, notes)))
     parts = []
     for place, (one, run) in enumerate(found.values(), start=1):
         part = _read(one.source, request, f"table {place}" if len(found) > 1 else "table")
         parts.append(replace(part.having(part.frame, *notes), name=one.name, run=run or part.run))
+    parts = reconciled(parts, request)
     titles = distinct_endings(part.title for part in parts)
     return [
         part.having(part.frame.assign(**{FILE: constant(titles[part.title], part.frame)}))

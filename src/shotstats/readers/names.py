@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 #: A path within a name: from a root, a drive or a share, from home, or from here.
 _PATH = re.compile(
-    r"(?:^|(?<=[=,])|(?<=\w:)|(?<=\w/)(?=/))"
+    r"(?:^|(?<=[=, ])|(?<=\w:)|(?<=\w/)(?=/))"
     r"(?:file://|/[^\s/]+/|[A-Za-z]:[\\/](?!/)|\\\\\w|(?:~\w*|\.\.?)[\\/]|__(?:home|Users)__)"
     r"[^,\n]+"
 )

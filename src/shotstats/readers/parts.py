@@ -85,6 +85,8 @@ class Part:
         The level that the user said it is.
     run
         Shared by files that one run of a tool wrote, and which so make one level.
+    renamed
+        The new name of each wording that a log names by its prompt.
     evidence
         For a tool's log, what it shows of its prompts and items.
     semicolons
@@ -96,6 +98,7 @@ class Part:
     name: str | None = None
     run: str | None = None
     evidence: "Evidence | None" = None
+    renamed: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False
 
     @property

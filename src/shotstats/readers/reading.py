@@ -50,6 +50,9 @@ class SettledTable:
 def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> SettledTable:
     """Read files, folders and data frames into one long table."""
     parts = [tidy(part, request) for part in load(arguments, request)]
+    renamed = {old: new for part in parts for old, new in part.renamed.items()}
+    if request.baseline in renamed:
+        request = replace(request, baseline=renamed[request.baseline])
     parts, request = with_short_names(parts, request)
     if request.factor == CALIBRATION:
         parts = [_by_calibration(part, request) for part in parts]

@@ -109,3 +109,23 @@ def test_the_right_answers_of_outside_logs(data, read):
     assert "cancelled" in cancelled.notes
     with pytest.raises(ShotstatsError, match="no samples"):
         read(folder / "*no-samples.json")
+
+
+def test_a_failed_log_and_its_retry_are_one_run(cases):
+    result = summary(cases / "inspect_retry")
+    (row,) = result.to_frame().to_dict("records")
+    assert (row["estimate"], row["n_items"], row["n_rows"]) == (0.5, 30, 30)
+    assert "10-00-00_trivia_t1.json is left out" in str(result.notes)
+
+
+def test_only_attempts_at_one_run_replace_each_other(write, read):
+    def log(name, task_id, day, status, values):
+        task = HEADER["eval"] | {"task_id": task_id, "created": f"2025-01-0{day}"}
+        rows = [sample(*pair) for pair in enumerate(values)]
+        return write(f"{name}.json", {"status": status, "eval": task, "samples": rows})
+
+    log("z", "one", 1, "error", "")
+    failed, retry = log("y", "one", 2, "cancelled", "I"), log("x", "one", 3, "success", "IC")
+    log("w", "two", 1, "error", "CC")
+    assert read(retry.parent).means == {"w": 1, "x": 0.5}
+    assert read(f"a={failed}", f"b={retry}").means == {"a": 0, "b": 0.5}

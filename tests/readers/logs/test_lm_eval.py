@@ -3,8 +3,13 @@ import re
 import tracemalloc
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from shotstats import ShotstatsError, compare, summary
+from shotstats import ShotstatsError, audit, compare, summary
+from shotstats.readers.logs import lm_eval
+from shotstats.readers.logs.items import pair_items
+from shotstats.readers.parts import ReadOptions
 
 TIME = "2025-01-01T00-00-0{}.000001"
 WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord"]
@@ -259,3 +264,55 @@ def test_the_right_answers_of_outside_logs(data, read):
     boolq = read(folder / "2023-07_boolq", answers=True).frame
     assert boolq["exact_match"].sum() == 0
     assert (boolq["output"].str.strip() == boolq["gold"]).sum() == 13
+
+
+def test_a_target_that_is_a_place_among_the_choices(cases, read):
+    found = read(cases / "choice_index", answers=True)
+    assert set(found.frame["gold"]) == {" no", " yes"}
+    assert (found.frame["gold"] == found.frame["output"]).sum() == 40
+    assert "holds 50 of the task's 3,270 items" in found.notes
+    assert not found.caveats
+    assert "exact match gives 50 of" in " ".join(audit(cases / "choice_index").text.split())
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        "options",
+        "{{ more.text }}",
+        "{{more['text']}}",
+        "{{['7', '8']}}",
+        {"a": "7", "b": "8"},
+        "def f",
+    ],
+)
+def test_choices_come_from_the_task_or_the_document(log, read, choices):
+    doc = {"options": ["7", "8"], "more": {"text": ["7", "8"]}}
+    row = sample(0, doc=doc, target="1", arguments=[["Q", {"until": "."}]])
+    found = read(log([row], config={"doc_to_choice": choices}), answers=True)
+    assert ("right answers are unknown" in found.notes) == (choices == "def f")
+    assert found.frame["gold"].dropna().tolist() == ([] if choices == "def f" else ["8"])
+
+
+def chosen(indices):
+    """Rows as --samples writes them: items in the data's order, under ids in the order typed."""
+    pairs = zip(indices, sorted(indices), strict=True)
+    return [sample(item, acc=item % 2, doc_id=doc_id) for doc_id, item in pairs]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.lists(st.integers(0, 5), min_size=1, unique=True), min_size=2, max_size=3))
+def test_chosen_samples_pair_by_their_content(log, runs):
+    logs = [lm_eval.read(log(chosen(own), run=n), ReadOptions()) for n, own in enumerate(runs)]
+    names = [name for p in pair_items(logs, "model", compared=False) for name in p.frame["item"]]
+    items = [item for indices in runs for item in sorted(indices)]
+    assert len(set(zip(names, items, strict=True))) == len(set(names)) == len(set(items))
+
+
+@pytest.mark.parametrize(("stderr", "cut"), [(0.5, False), (0.2236068, True)])
+def test_chosen_samples_are_told_from_a_cut_file_with_the_same_mean(write, read, stderr, cut):
+    totals = {"t": {"acc,none": 0.5, "acc_stderr,none": stderr}}
+    sizes = {"t": {"original": 6, "effective": 6}}
+    write(f"results_{TIME.format(0)}.json", {"results": totals, "n-samples": sizes})
+    found = read(write(f"samples_t_{TIME.format(0)}.jsonl", chosen([0, 1])))
+    assert bool(found.caveats) == cut

@@ -55,3 +55,16 @@ def test_exports_with_the_result_in_the_cell(write, read, heading):
     cells = {"a": ["[PASS] (1.00)\n\nyes", "[FAIL] (0.50) no"], "b": ["[PASS] ok", "[ERROR] 429"]}
     frame = pd.DataFrame({heading.format(name): column for name, column in cells.items()})
     assert read(write("a.csv", frame.to_csv(index=False))).means == {"a": 0.5, "b": 1}
+
+
+def test_twin_labels_under_twin_providers(cases, write):
+    path = cases / "promptfoo_twin_labels.json"
+    lines = write("a.jsonl", json.loads(path.read_text())["results"]["results"][::-1])
+    for given in (path, lines):
+        rows = summary(given).to_frame()
+        assert rows[["model", "level", "estimate"]].to_numpy().tolist() == [
+            ["mock:chat", "ask", 0.2],
+            ["mock:chat", "ask (2)", 0.4],
+            ["mock:chat (2)", "ask", 0.6],
+            ["mock:chat (2)", "ask (2)", 0.8],
+        ]

@@ -1,16 +1,18 @@
 """Annotations of AlpacaEval: a judge's preference between two models' outputs."""
 
 import math
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import pandas as pd
 
 from shotstats.design.columns import WIN
 from shotstats.design.notes import Note
-from shotstats.errors import count
+from shotstats.errors import ShotstatsError, count
 from shotstats.readers.files import read_cells, text_column
 from shotstats.readers.files.header import fold
-from shotstats.readers.logs.evidence import content_hash, totals_note
+from shotstats.readers.logs.evidence import totals_note, unreadable_note
+from shotstats.readers.logs.names import hashed_item
+from shotstats.readers.names import short_names
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_numbers
 from shotstats.table import Source, Table
@@ -38,7 +40,7 @@ def convert(plain: Part, _: ReadOptions) -> Part | None:
         text = "{file}: {some} outside 1 to 2, counted as missing."
         notes.append(Note("odd_preferences", text, file=plain.file, some=count(odd, "preference")))
     # The instruction is the only key. Its hash pairs files, and keeps its text out of reports.
-    item = text_column(frame["instruction"]).map(lambda text: "i" + content_hash(text)[:12])
+    item = text_column(frame["instruction"]).map(hashed_item)
     frame = frame.drop(
         columns=["instruction", "preference", "output_1", "output_2"], errors="ignore"
     )
@@ -47,19 +49,26 @@ def convert(plain: Part, _: ReadOptions) -> Part | None:
     source = Source("AlpacaEval", path, len(frame))
     notes += _check_totals(frame, path) if path else []
     grouping = ("dataset",) if "dataset" in frame else ()
-    return Part(Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping), title)
+    return Part(
+        Table(frame, (source,), tuple(notes), outcome=WIN, item_columns=grouping),
+        title,
+    )
 
 
 def _check_totals(frame: pd.DataFrame, path: Path) -> list[Note]:
     board = path.with_name("leaderboard.csv")
     if "model" not in frame or not board.is_file():
         return []
-    rows = read_cells(board, needed=["win_rate"])
-    theirs = dict(zip(rows.iloc[:, 0], as_numbers(rows["win_rate"], str(board)), strict=True))
+    try:
+        rows = read_cells(board, needed=["win_rate"])
+        theirs = dict(zip(rows.iloc[:, 0], as_numbers(rows["win_rate"], str(board)), strict=True))
+    except ShotstatsError as error:
+        return [unreadable_note(board, error, "the win rates are unchecked")]
     ours = {str(name): 100 * rate for name, rate in frame.groupby("model")[WIN].mean().items()}
     listed = [name for name in ours if name in theirs]
+    short = short_names(listed)
     problems = [
-        f"the win rate of {PureWindowsPath(name).name} is {ours[name]:.4g}, not {theirs[name]:.4g}"
+        f"the win rate of {short.get(name, name)} is {ours[name]:.4g}, not {theirs[name]:.4g}"
         for name in listed
         if not math.isclose(ours[name], theirs[name], abs_tol=0.006)
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from shotstats.design.notes import Note
+from shotstats.design.notes import Note, Private
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
 from shotstats.readers.parts import ReadOptions
@@ -28,6 +28,8 @@ class Evidence:
         A hash of each item's content, by its id.
     texts, prompts
         The content and the prompt of the few items with the lowest ids.
+    labels
+        For each wording, as much of its name as is not the prompt's text.
     shots, delimiter
         The number of examples, if it is known, and what stands between them.
     """
@@ -37,6 +39,7 @@ class Evidence:
     contents: dict[str, str] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     prompts: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
     shots: int | None = None
     delimiter: str = "\n\n"
     _ceiling: tuple[float, str] = (math.inf, "")
@@ -79,6 +82,13 @@ def totals_caveats(notes: Iterable[Note | str]) -> tuple[Note, ...]:
     caveat = "The rows disagree with the totals that their tool recorded, so some may be missing."
     disagree = any(isinstance(note, Note) and note.code == "totals_disagree" for note in notes)
     return (Note("rows_may_be_missing", caveat),) * disagree
+
+
+def unreadable_note(file: Path, error: Exception, consequence: str) -> Note:
+    """Say that a file of totals is damaged, where the rows can be analysed without it."""
+    text = "{file} is there but unreadable, so {consequence}.{cause}"
+    cause = Private(f" {error}", stand_in="")
+    return Note("totals_unreadable", text, file=file, consequence=consequence, cause=cause)
 
 
 def totals_note(tool: str, file: Path, disagreements: list[str]) -> Note:

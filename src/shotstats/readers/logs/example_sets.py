@@ -23,7 +23,7 @@ _DRAWN = Note(
     "Fixed example sets were not tested: the examples were drawn anew for each item, so runs "
     "count as repeats. A prompt that keeps one set of examples may do better or worse.",
 )
-_ONE_SET = Note(
+ONE_SET = Note(
     "one_set_logged",
     "Other example sets were not tested: every run shows the same examples, so the result "
     "speaks of that set only.",
@@ -94,7 +94,7 @@ def _with_design(
         if designs.count(design) > 1:
             notes.append(_AVERAGED)
         part = part.having(frame, *notes)
-        parts.append(replace(part, table=replace(part.table, caveats=caveats)))
+        parts.append(replace(part, table=replace(part.table, caveats=part.table.caveats + caveats)))
     return parts
 
 
@@ -138,7 +138,7 @@ def _caveats(runs: list[Evidence]) -> tuple[Note, ...]:
     rests = [prompt[length:] for prompt, length in zip(prompts, shared, strict=False)]
     delimited = median(rest.count(run.delimiter) for rest in rests) >= run.shots
     mostly_own = median(map(len, rests)) > 2 * median(shared)
-    return (_DRAWN,) if delimited or mostly_own else (_ONE_SET,)
+    return (_DRAWN,) if delimited or mostly_own else (ONE_SET,)
 
 
 def _match_sets(levels: _Openings) -> dict[tuple[int, str], dict[str, int]] | None:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
-from shotstats.readers.logs.inspect_archive import samples
+from shotstats.readers.logs.inspect_archive import header_of, samples
+from shotstats.readers.logs.names import item_name
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import OURS
 from shotstats.table import Source, Table
@@ -32,7 +33,7 @@ def read(path: Path, request: ReadOptions) -> Part:
     header: dict[str, Any] = {}
     evidence, rows, values = Evidence(), [], []
     for sample in samples(path, header):
-        row = {"item": as_text(sample["id"]), "repeat": sample.get("epoch", 1)}
+        row = {"item": item_name(as_text(sample["id"])), "repeat": sample.get("epoch", 1)}
         content: list[Any] = [_text(sample.get("input")), sorted(sample.get("choices") or [])]
         # Shuffling the choices changes the letter of the target, but not the item.
         content += [] if sample.get("choices") else [sample.get("target")]
@@ -67,6 +68,27 @@ def read(path: Path, request: ReadOptions) -> Part:
     source = Source("Inspect", path, len(frame))
     table = Table(frame, (source,), tuple(notes), outcome=next(iter(scores), None))
     return Part(table, str(path), evidence=evidence)
+
+
+def retried(paths: list[Path]) -> dict[Path, Note]:
+    """Return the logs that a retry replaces. It keeps their task's id and their good samples."""
+    attempts = defaultdict(list)
+    for path in paths:
+        header = header_of(path)
+        task = header.get("eval")
+        if isinstance(task, dict) and task.get("task_id"):
+            key = tuple(as_text(task.get(name)) for name in ("task_id", "task", "model"))
+            rank = (header.get("status") == "success", as_text(task.get("created")))
+            attempts[key].append((rank, path))
+    text = "{file} is left out, because {retry} is another attempt at the same run."
+    replaced = {}
+    for found in attempts.values():
+        best, retry = max(found)
+        for rank, path in found:
+            # Two whole logs of one moment are one run scored twice, and not attempts.
+            if path != retry and (rank < best or not best[0]):
+                replaced[path] = Note("log_retried", text, file=path, retry=retry)
+    return replaced
 
 
 def _text(content: Any) -> str:
@@ -176,7 +198,9 @@ def _reduce(
         return []
     for entry in header.get("reductions") or []:
         if (entry.get("scorer"), entry.get("reducer")) == (score[0], reducer):
-            reduced = {as_text(one["sample_id"]): one["value"] for one in entry["samples"]}
+            reduced = {
+                item_name(as_text(one["sample_id"])): one["value"] for one in entry["samples"]
+            }
             values = (reduced.get(item) for item in frame["item"])
             own = [value.get(score[1]) if isinstance(value, dict) else value for value in values]
             frame[name] = pd.Series(map(_number, own), dtype=float)

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files.records import broken_json
+from shotstats.readers.files.text import open_bytes
 from shotstats.readers.logs.stream import open_json
 
 #: The most bytes that one sample of a ``.eval`` file may unpack to.
@@ -22,22 +23,31 @@ _HEADERS = ("_journal/start.json", "header.json")
 
 
 def is_archive(path: Path) -> bool:
-    """Tell whether a zip file is an Inspect log, even one that was cut short."""
-    if not path.is_file() or not _zipped(path):
-        return False
+    """Tell whether a file is a zipped Inspect log, even one that was cut short."""
+    if path.suffix == ".eval" or not _zipped(path):
+        return path.suffix == ".eval"
     try:
         with zipfile.ZipFile(path) as archive:
             return not set(_HEADERS).isdisjoint(archive.namelist())
     except zipfile.BadZipFile:
         with path.open("rb") as file:
-            return path.suffix == ".eval" or _HEADERS[0].encode() in file.read(100)
+            return _HEADERS[0].encode() in file.read(100)
+
+
+def header_of(path: Path) -> dict[str, Any]:
+    """Return what a log holds before its samples, which says what was run and how it ended."""
+    header: dict[str, Any] = {}
+    next(samples(path, header), None)
+    return header
 
 
 def samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield a log's samples, and put the rest of the log into ``header``."""
-    if is_archive(path):
+    if _zipped(path):
         yield from _zipped_samples(path, header)
         return
+    if path.suffix == ".eval" and _start(path)[:1] not in (b"", b"{"):
+        raise _not_whole(path, "it is not a zip file")
     with open_json(path) as stream:
         for key in stream.members():
             if key in ("samples", "reductions"):
@@ -50,9 +60,13 @@ def samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 header[key] = stream.value()
 
 
+def _start(path: Path) -> bytes:
+    with open_bytes(path) as file:
+        return file.read(2)
+
+
 def _zipped(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"PK"
+    return _start(path) == b"PK" and path.is_file()  # zipfile cannot read a pipe
 
 
 def _zipped_samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -68,10 +82,14 @@ def _zipped_samples(path: Path, header: dict[str, Any]) -> Iterator[dict[str, An
                 if name.startswith("samples/") and name.endswith(".json"):
                     yield _member(archive, member, path)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError) as error:
-        raise ShotstatsError(
-            f"{path} is not a whole Inspect log ({error}). If it was truncated or is still being "
-            "written, copy it again once it is whole."
-        ) from error
+        raise _not_whole(path, error) from error
+
+
+def _not_whole(path: Path, cause: object) -> ShotstatsError:
+    return ShotstatsError(
+        f"{path} is not a whole Inspect log ({cause}). If it was truncated or is still being "
+        "written, copy it again once it is whole."
+    )
 
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> Any:

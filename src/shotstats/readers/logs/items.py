@@ -1,5 +1,6 @@
 """Pairing the items of several logs: by id, checked by content."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -23,12 +24,15 @@ def pair_items(parts: Sequence[Part], factor: str, *, compared: bool) -> list[Pa
     Tasks stay apart, except that tasks of different levels with the same items become one.
     """
     parts = list(parts) if factor == "task" else _join_tasks(list(parts), factor, compared)
-    # The first log of each body of items, and what its ids are prefixed with.
+    # Each body of items as its first log, with the items of later ones, and its ids' prefix.
     bodies: dict[str, list[tuple[Part, str]]] = defaultdict(list)
     paired = []
     for part in parts:
         first, prefix = _body_of(part, bodies["" if factor == "task" else _task(part)])
-        part = _paired(first, part, _match(first, part))
+        match = _match(first, part)
+        part = _paired(first, part, match)
+        if match != "reworded":
+            _facts(first).contents.update(_facts(part).contents)
         if prefix:
             names = {item: prefix + item for item in part.frame["item"].unique()}
             part = _renamed(
@@ -45,7 +49,8 @@ def _body_of(part: Part, known: list[tuple[Part, str]]) -> tuple[Part, str]:
             return first, prefix
         if _task(first) == _task(part):
             raise _mismatch(first, part)
-    known.append((part, f"{_task(part)} " if known else ""))
+    own = replace(_facts(part), contents=dict(_facts(part).contents))
+    known.append((replace(part, evidence=own), f"{_task(part)} " if known else ""))
     return known[-1]
 
 
@@ -71,7 +76,9 @@ def _match(first: Part, part: Part) -> _Match:
     if not differing:
         return "same"
     known = set(one.contents.values())
-    if 2 * sum(other.contents[item] in known for item in differing) >= len(differing):
+    # lm-eval's --samples deals its ids out in the order typed, to items in the data's order.
+    moved = sum(c in known and one.contents.get(item) != c for item, c in other.contents.items())
+    if 2 * moved >= len(differing):
         return "reordered"
     return "reworded" if 2 * len(differing) > shared and _alike(one, other) else "different"
 
@@ -98,11 +105,12 @@ def _paired(first: Part, part: Part, match: _Match) -> Part:
         text = "The logs word their items differently. They are paired by id, as most words agree."
         return part.having(part.frame, Note("items_reworded", text))
     if match == "reordered":
-        ids = defaultdict(list)
-        for item, content in reversed(_facts(first).contents.items()):
+        known, ids = _facts(first).contents, defaultdict(list)
+        for item, content in reversed(known.items()):
             ids[content].append(item)
+        unused = (name for n in itertools.count() if (name := f"new {n}") not in known)
         names = {
-            item: ids[content].pop() if ids[content] else f"new {content}"
+            item: ids[content].pop() if ids[content] else next(unused) if item in known else item
             for item, content in _facts(part).contents.items()
         }
         text = "{file} numbers its items differently, so they are paired by content."
@@ -112,7 +120,8 @@ def _paired(first: Part, part: Part, match: _Match) -> Part:
 
 def _renamed(part: Part, names: dict[str, str], note: Note) -> Part:
     prompts = {names[item]: prompt for item, prompt in _facts(part).prompts.items()}
-    part = replace(part, evidence=replace(_facts(part), prompts=prompts))
+    contents = {names[item]: content for item, content in _facts(part).contents.items()}
+    part = replace(part, evidence=replace(_facts(part), prompts=prompts, contents=contents))
     return part.having(part.frame.assign(item=part.frame["item"].map(names)), note)
 
 

@@ -16,7 +16,7 @@ from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
 from shotstats.readers.files.records import as_text
 from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
-from shotstats.readers.logs.lm_eval_run import TaskRun, run_of
+from shotstats.readers.logs.lm_eval_run import UNKNOWN, TaskRun, run_of
 from shotstats.readers.logs.stream import open_json
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.table import Source, Table
@@ -37,7 +37,7 @@ def read(path: Path, request: ReadOptions) -> Part:
     run = run_of(path)
     evidence = Evidence(shots=run.shots, delimiter=run.config.get("fewshot_delimiter") or "\n\n")
     names: dict[str, bool] = {}
-    frame = _frame(_rows(path, run, request, evidence, names))
+    frame = _frame(_rows(path, run, request, evidence, names), path)
     for name in request.outcomes:
         if name in names and name not in frame:
             raise ShotstatsError(
@@ -56,17 +56,19 @@ def read(path: Path, request: ReadOptions) -> Part:
     table = Table(
         frame.assign(**{name: value for name, value in settings.items() if value is not None}),
         (Source("lm-eval", path, len(frame)),),
-        notes=(_check_totals(frame, checked, run, path),),
+        notes=(*_check_totals(frame, checked, run, path), *_gold_notes(frame, path)),
         outcome=next(iter(evidence.metrics), None),
     )
     return Part(table, str(path), run=run.name, evidence=evidence)
 
 
-def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
+def _frame(rows: Iterator[dict[str, Any]], path: Path) -> pd.DataFrame:
     """Gather rows in batches, as Python's objects take many times the room of a frame."""
     batches = []
     while batch := list(islice(rows, 2_000)):
         batches.append(pd.DataFrame(batch))
+    if not batches:
+        raise ShotstatsError(f"{path} holds no samples. Run lm-eval again with --log_samples.")
     return pd.concat(batches, ignore_index=True)
 
 
@@ -92,7 +94,7 @@ def _rows(
                     name = _LOG_LIKELIHOOD if name == "perplexity" else name
                     names[name] = names.get(name, False) or score is not None
                     row |= {} if score is None else {name: score}
-            row |= _answer(sample, settings) if request.answers else {}
+            row |= _answer(sample, settings, run) if request.answers else {}
             yield row | asked_fields(sample.get("doc"), request, row)
 
 
@@ -118,7 +120,7 @@ def _number(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) else None
 
 
-def _answer(sample: dict[str, Any], settings: Any) -> dict[str, str]:
+def _answer(sample: dict[str, Any], settings: Any, run: TaskRun) -> dict[str, str | None]:
     """Return the generated text, the right answers and the stop strings, if it generated any."""
     if isinstance(sample.get("logit_0"), str):
         return {"output": as_text(sample["logit_0"]), "gold": _gold(sample.get("truth"))}
@@ -130,9 +132,14 @@ def _answer(sample: dict[str, Any], settings: Any) -> dict[str, str]:
     doc = sample.get("doc") or {}
     spans = doc.get("answers") if "passage" in doc else None  # DROP's target is not its answers
     stop = settings.get("until") or []
+    target = spans if isinstance(spans, list) else sample.get("target")
+    gold: str | None = _gold(target)
+    if run.config.get("doc_to_choice") and (place := as_text(target)).isdecimal():
+        choices = run.choices(doc) or []
+        gold = gold_cell([as_text(choices[int(place)])]) if int(place) < len(choices) else None
     return {
         "output": as_text(output),
-        "gold": _gold(spans if isinstance(spans, list) else sample.get("target")),
+        "gold": gold,
         "stop": json.dumps([stop] if isinstance(stop, str) else stop),
     }
 
@@ -144,6 +151,13 @@ def _gold(target: Any) -> str:
     return gold_cell(list(map(as_text, a)) if isinstance(a, list) else as_text(a) for a in answers)
 
 
+def _gold_notes(frame: pd.DataFrame, path: Path) -> list[Note]:
+    if "gold" not in frame or frame["gold"].notna().all():
+        return []
+    text = "In {file} the right answers are unknown: each is a place in choices made by code."
+    return [Note("gold_unknown", text, file=path)]
+
+
 def _metrics(run: TaskRun, names: dict[str, bool]) -> tuple[str, ...]:
     """Return the per-item metrics in the task's order, those that it averages first."""
     listed = list(run.aggregations())
@@ -151,28 +165,50 @@ def _metrics(run: TaskRun, names: dict[str, bool]) -> tuple[str, ...]:
     return tuple(sorted(numeric, key=lambda n: n == _LOG_LIKELIHOOD or not run.averages(n)))
 
 
-def _check_totals(frame: pd.DataFrame, metrics: list[str], run: TaskRun, path: Path) -> Note:
+def _check_totals(frame: pd.DataFrame, metrics: list[str], run: TaskRun, path: Path) -> list[Note]:
     if not run.totals:
-        return Note(
-            "totals_unchecked",
-            "No results file lies beside the samples in {folder}, so their totals are unchecked, "
-            "and the model and the number of shots are unknown.",
-            folder=path.resolve().parent.name,
-        )
-    problems = []
+        text = "No results file of their task lies beside the samples in {folder}, so {unknown}."
+        folder = path.resolve().parent
+        return [run.unreadable or Note("totals_unchecked", text, folder=folder, unknown=UNKNOWN)]
+    problems, notes = [], []
     present = frame["filter"].unique().tolist()
     if absent := [name for name in run.filters() if name not in present]:
         problems.append(f"it has no rows for the filter {listing(absent)}")
-    for name, rows in frame.groupby("filter", sort=False):
+    blocks = {str(name): rows for name, rows in frame.groupby("filter", sort=False)}
+    chosen = _n_chosen(blocks, metrics, run)
+    if chosen:
+        text = "{file} holds {n:,} of the task's {of:,} items, as --samples chooses them."
+        notes.append(Note("items_chosen", text, file=path, n=chosen, of=run.n_items))
+    for name, rows in blocks.items():
         where = f" under {name}" if len(present) > 1 else ""
-        if run.n_items not in (None, len(rows)):
+        if run.n_items not in (None, len(rows)) and not chosen:
             problems.append(
                 f"it holds {len(rows):,} items{where}, the results file {run.n_items:,}"
             )
         for metric in metrics:
-            theirs = run.totals.get(f"{metric},{name}", run.totals.get(metric))
-            ours = rows[metric].mean()
-            if isinstance(theirs, int | float) and not math.isclose(ours, theirs, abs_tol=1e-6):
+            ours, theirs = rows[metric].mean(), run.total(metric, name)
+            if theirs is not None and not math.isclose(ours, theirs, abs_tol=1e-6):
                 how = "" if run.averages(metric) else ", which is not a mean"
                 problems.append(f"{metric}{where} averages {ours:.4g}, not {theirs:.4g}{how}")
-    return totals_note("lm-eval", path, problems)
+    return [totals_note("lm-eval", path, problems), *notes]
+
+
+def _n_chosen(blocks: dict[str, pd.DataFrame], metrics: list[str], run: TaskRun) -> int:
+    """Return the number of items if the totals are of these few, and otherwise 0.
+
+    Under ``--samples``, lm-eval 0.4.9 counts all of the task's items as scored. A file that was
+    cut short looks the same, but does not have the recorded mean and standard error.
+    """
+    (n, *uneven) = {len(rows) for rows in blocks.values()}
+    if uneven or run.n_items != run.n_available or n >= (run.n_items or 0):
+        return 0
+    agree = [
+        math.isclose(ours, theirs, abs_tol=1e-6)
+        for name, rows in blocks.items()
+        for metric in metrics
+        for ours, total in zip(
+            rows[metric].agg(["mean", "sem"]), (metric, f"{metric}_stderr"), strict=True
+        )
+        if (theirs := run.total(total, name)) is not None
+    ]
+    return n if agree and all(agree) else 0

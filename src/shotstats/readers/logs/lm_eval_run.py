@@ -6,12 +6,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from shotstats.design.notes import Note
-from shotstats.errors import listing
-from shotstats.readers.logs.stream import open_json
+from shotstats.errors import ShotstatsError, listing
+from shotstats.metrics.gold import text_list
+from shotstats.readers.files.text import unpacked_name
+from shotstats.readers.logs.evidence import unreadable_note
+from shotstats.readers.logs.stream import whole_json
 
 _TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
-_SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<time>{_TIME})\.jsonl?")
+_SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<time>{_TIME})\.jsonl?(?:\.gz)?")
+_TIMED = re.compile(rf"(?!samples_).*_(?P<time>{_TIME})\.json(?:\.gz)?")
+_SECTIONS = ("results", "configs", "config", "n-shot", "n-samples", "higher_is_better")
 _WRITE_OUT = "_write_out_info"
+UNKNOWN = "the totals are unchecked, and the model and the number of shots are unknown"
 _MODEL_KEYS = ("peft", "delta", "pretrained", "model", "model_id", "model_name", "path", "engine")
 
 
@@ -23,6 +29,10 @@ class TaskRun:
     ----------
     name
         Shared by the tasks of the run.
+    n_items, n_available
+        How many items the results file says were scored, and how many the task has.
+    unreadable
+        Why the results file could not be read, if it is there.
     config, totals
         The task's entries in ``configs`` and ``results``.
     """
@@ -32,6 +42,8 @@ class TaskRun:
     model: str | None = None
     shots: int | None = None
     n_items: int | None = None
+    n_available: int | None = None
+    unreadable: Note | None = None
     config: dict[str, Any] = field(default_factory=dict)
     totals: dict[str, Any] = field(default_factory=dict)
     higher_is_better: dict[str, bool | None] = field(default_factory=dict)
@@ -50,6 +62,21 @@ class TaskRun:
         entries = self.config.get("metric_list") or []
         return {str(entry.get("metric")): entry.get("aggregation") or "mean" for entry in entries}
 
+    def choices(self, doc: dict[str, Any]) -> list[Any] | None:
+        """Return the texts that a target counts through, unless it takes code to make them."""
+        choices = self.config.get("doc_to_choice")
+        if isinstance(choices, str):
+            expression = choices.strip().removeprefix("{{").removesuffix("}}").strip()
+            choices = text_list(expression) or _field(doc, expression)
+        elif isinstance(choices, dict):
+            choices = list(choices.values())
+        return list(choices) if isinstance(choices, list | tuple) else None
+
+    def total(self, metric: str, filter_name: str) -> float | None:
+        """Return a recorded total, if it is a number."""
+        total = self.totals.get(f"{metric},{filter_name}", self.totals.get(metric))
+        return total if isinstance(total, int | float) else None
+
     def averages(self, metric: str) -> bool:
         """Tell whether the task's total of a metric is a mean."""
         return self.aggregations().get(metric, "mean") in ("mean", "nanmean")
@@ -65,32 +92,47 @@ class TaskRun:
         }
 
 
+def is_samples(path: Path) -> bool:
+    """Tell whether a file is named as lm-eval names its samples."""
+    return bool(_SAMPLES.fullmatch(path.name)) and unpacked_name(path).suffix == ".jsonl"
+
+
+def is_results(path: Path) -> bool:
+    """Tell whether a file bears the time of samples that lie beside it."""
+    timed = _TIMED.fullmatch(path.name)
+    return bool(timed and any(path.parent.glob(f"samples_*_{timed['time']}.json*")))
+
+
 def run_of(samples: Path) -> TaskRun:
     """Find the results file of a samples file, and what it says of that task."""
     named = _SAMPLES.fullmatch(samples.name)
-    task = named["task"] if named else None
-    if samples.stem.endswith(_WRITE_OUT):
-        task = samples.stem.removesuffix(_WRITE_OUT)
-    pattern = f"*_{named['time']}.json" if named else "results*.json"
+    task, stem = named["task"] if named else None, unpacked_name(samples).stem
+    if stem.endswith(_WRITE_OUT):
+        task = stem.removesuffix(_WRITE_OUT)
+    pattern = f"*_{named['time']}.json*" if named else "results*.json"
     name = str(samples.parent / named["time"]) if named else None
-    found = [
-        (results, known)
-        for path in sorted(samples.parent.glob(pattern))
-        if not _SAMPLES.fullmatch(path.name) and (named or not re.search(_TIME, path.name))
-        if (known := _task_of(samples, task, results := _load(path)))
-    ]
+    found, unreadable = [], None
+    for path in sorted(samples.parent.glob(pattern)):
+        if _TIMED.fullmatch(path.name) if named else not re.search(_TIME, path.name):
+            try:
+                if known := _task_of(samples, task, results := _load(path)):
+                    found.append((results, known))
+            except ShotstatsError as error:
+                unreadable = unreadable_note(path, error, UNKNOWN)
     if len(found) != 1:
-        return TaskRun(name=name, task=task)
+        return TaskRun(name=name, task=task, unreadable=unreadable)
     ((results, task),) = found
     config = _entry(results, "configs", task) or {}
+    sizes = _entry(results, "n-samples", task) or {}
     stated = (_entry(results, "n-shot", task), config.get("num_fewshot"))
-    shots = (*stated, results.get("config", {}).get("num_fewshot"))
+    shots = (*stated, (results.get("config") or {}).get("num_fewshot"))
     return TaskRun(
         name=name or str(samples.resolve().parent),
         task=task,
         model=_model(results),
         shots=next((n for n in shots if isinstance(n, int)), None),
-        n_items=(_entry(results, "n-samples", task) or {}).get("effective"),
+        n_items=sizes.get("effective"),
+        n_available=sizes.get("original"),
         config=config,
         totals=results["results"][task],
         higher_is_better=_entry(results, "higher_is_better", task) or {},
@@ -99,14 +141,19 @@ def run_of(samples: Path) -> TaskRun:
 
 def samples_of(results: Path) -> tuple[list[Path], list[Note]]:
     """Return the samples files of a results file, and a note if any are lacking."""
-    content = _load(results)
     time = re.search(_TIME, results.name)
-    patterns = [f"samples_*_{time.group()}.json*"] if time else ["*.jsonl", f"*{_WRITE_OUT}.json"]
-    tasks = {}
-    for path in sorted(path for pattern in patterns for path in results.parent.glob(pattern)):
-        named = _SAMPLES.fullmatch(path.name)
-        if bool(named) == bool(time):
-            tasks[path] = _task_of(path, named["task"] if named else None, content)
+    untimed = ["*.jsonl", "*.jsonl.gz", f"*{_WRITE_OUT}.json"]
+    patterns = [f"samples_*_{time.group()}.json*"] if time else untimed
+    files = sorted(path for pattern in patterns for path in results.parent.glob(pattern))
+    named = {path: _SAMPLES.fullmatch(path.name) for path in files}
+    own = {path: name and name["task"] for path, name in named.items() if bool(name) == bool(time)}
+    try:
+        content = _load(results)
+    except ShotstatsError:
+        if not (time and own):
+            raise
+        return list(own), []  # their reader says why they go unchecked
+    tasks = {path: _task_of(path, task, content) for path, task in own.items()}
     lacking = [task for task in content.get("configs") or {} if task not in tasks.values()]
     samples = [path for path, task in tasks.items() if task]
     if not samples:
@@ -120,10 +167,21 @@ def samples_of(results: Path) -> tuple[list[Path], list[Note]]:
 
 
 def _load(path: Path) -> dict[str, Any]:
-    with open_json(path) as stream:
-        content = stream.value()
-    is_results = isinstance(content, dict) and isinstance(content.get("results"), dict)
-    return content if is_results else {"results": {}}
+    content: dict[str, Any] = whole_json(path, dict)
+    odd = [key for key in _SECTIONS if not isinstance(content.get(key) or {}, dict)]
+    if odd or "results" not in content:
+        raise ShotstatsError(
+            f"In {path}, {(*odd, 'results')[0]!r} is not as lm-eval writes it. Copy the file again."
+        )
+    return content
+
+
+def _field(value: Any, expression: str) -> Any:
+    """Follow ``choices.text`` or ``choices['text']`` into a document."""
+    for key in re.split(r"""\.|\[['"]|['"]\]\.?""", expression):
+        if key:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _entry(results: dict[str, Any], key: str, task: str) -> Any:
@@ -132,7 +190,7 @@ def _entry(results: dict[str, Any], key: str, task: str) -> Any:
 
 def _task_of(samples: Path, named: str | None, results: dict[str, Any]) -> str | None:
     """Return the task among the results that a samples file is of."""
-    stem = "_" + samples.stem.removesuffix(_WRITE_OUT)
+    stem = "_" + unpacked_name(samples).stem.removesuffix(_WRITE_OUT)
     fits = [t for t in results["results"] if (t == named if named else stem.endswith(f"_{t}"))]
     return max(fits, key=len, default=None)
 

@@ -1,7 +1,7 @@
 """Results of promptfoo: its JSON summaries and its JSON Lines."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,11 +19,14 @@ from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import OURS
 from shotstats.table import Source, Table
 
+#: A prompt from a file is labelled with that file, and then with its text.
+_FROM_FILE = re.compile(r"([^\n{]*?\.(?:txt|md|j2|jinja|jsonl?|ya?ml|csv|py|[cm]?[jt]s)): ")
+_LONGEST_LABEL = 60  # where the prompt is not there to compare it with
 _ERROR = 2  # the failureReason of a call that failed; 1 is a failed assertion
 
 
 @dataclass
-class Results:
+class ResultGrid:
     """Rows, each with its ``test`` and its ``column``, and each column's prompt and provider."""
 
     request: ReadOptions
@@ -50,7 +53,7 @@ class Results:
 
 def read(path: Path, request: ReadOptions) -> Part:
     """Read a JSON summary, wrapped or bare, or JSON Lines of results."""
-    results = Results(request)
+    results = ResultGrid(request)
     with open_json(path) as stream:
         while opening := stream.peek():
             for _ in stream.elements() if opening == "[" else [None]:
@@ -58,7 +61,7 @@ def read(path: Path, request: ReadOptions) -> Part:
     return to_part(results, path)
 
 
-def _walk(stream: JsonStream, results: Results) -> None:
+def _walk(stream: JsonStream, results: ResultGrid) -> None:
     """Read an object that is the wrapper, a summary or a single result."""
     rest: dict[str, Any] = {}
     for key in stream.members():
@@ -79,7 +82,7 @@ def _walk(stream: JsonStream, results: Results) -> None:
         results.columns[column] = prompt
 
 
-def _add_result(result: dict[str, Any], results: Results) -> None:
+def _add_result(result: dict[str, Any], results: ResultGrid) -> None:
     if "testIdx" not in result or "promptIdx" not in result:
         return  # version 2, whose table says where each result belongs
     failed = result.get("failureReason") == _ERROR or (
@@ -89,14 +92,15 @@ def _add_result(result: dict[str, Any], results: Results) -> None:
     output = (result.get("response") or {}).get("output")
     own = {"success": None if failed else result["success"], "output": output}
     results.add(result["testIdx"], result["promptIdx"], case, result | own)
-    provider = result.get("provider") or {}
-    prompt = {"provider": provider.get("label") or provider.get("id")}
-    results.columns.setdefault(
-        result["promptIdx"], prompt | {"label": result["prompt"].get("label")}
-    )
+    provider, prompt = result.get("provider") or {}, result["prompt"]
+    column = results.columns.setdefault(result["promptIdx"], {"label": prompt.get("label")})
+    column.setdefault("provider", provider.get("label") or provider.get("id"))
+    # A row has its prompt filled in, so only those of one test tell the templates apart.
+    filled = (result["testIdx"], as_text(prompt.get("raw")))
+    column["filled"] = min(filled, column.get("filled", filled))
 
 
-def _add_table(table: dict[str, Any], results: Results) -> None:
+def _add_table(table: dict[str, Any], results: ResultGrid) -> None:
     for column, prompt in enumerate(table["head"]["prompts"]):
         results.columns[column] = prompt if isinstance(prompt, dict) else {"label": prompt}
     cells = [
@@ -125,7 +129,7 @@ def _gold(case: dict[str, Any]) -> str:
     )
 
 
-def to_part(results: Results, path: Path) -> Part:
+def to_part(results: ResultGrid, path: Path) -> Part:
     """Lay results out as a long table, in which a test case is an item."""
     if not results.rows:
         raise ShotstatsError(f"{path} holds no results of promptfoo. Run the evaluation again.")
@@ -143,31 +147,56 @@ def to_part(results: Results, path: Path) -> Part:
     if len(first) < len(items):
         frame["repeat"] = frame.groupby(["column", "item"]).cumcount()
     notes = tuple(_notes(frame, results.columns, path))
-    for name, values in _names(results.columns, results.request.factor).items():
-        frame[name] = frame["column"].map(values)
+    wordings, models, evidence.labels = _names(results.columns)
+    only_models_differ = len(set(wordings.values())) == 1 < len(set(models.values()))
+    if not only_models_differ or results.request.factor == "wording":
+        frame["wording"] = frame["column"].map(wordings)
+    frame["model"] = frame["column"].map(models)
     frame = frame.drop(columns=["test", "column"])
     table = Table(frame, (Source("promptfoo", path, len(frame)),), notes, outcome="correct")
     return Part(table, str(path), evidence=evidence)
 
 
-def _names(columns: dict[int, dict[str, Any]], factor: str | None) -> dict[str, dict[int, str]]:
-    """Name each column's wording and model. Providers that share a name are numbered."""
-    wordings, models = {}, {}
+def _names(
+    columns: dict[int, dict[str, Any]],
+) -> tuple[dict[int, str], dict[int, str], dict[str, str]]:
+    """Return each column's wording and model, and what of each wording's name may be shown.
+
+    Prompts that share a label are told apart by their text, and providers by a number.
+    """
+    labels = {column: _label(prompt) for column, prompt in columns.items()}
+    providers = {column: as_text(p.get("provider")) or "provider" for column, p in columns.items()}
+    uses = Counter((labels[column], providers[column]) for column in columns)
+    twins = {label for (label, _), n in uses.items() if n > 1}
+    texts: dict[str, dict[int, str]] = defaultdict(dict)
+    for column, prompt in columns.items():
+        filled = prompt.get("filled", (0, ""))[1] if labels[column] in twins else ""
+        texts[labels[column]][column] = as_text(prompt.get("raw")) or filled
+    wordings, models, shown = {}, {}, {}
     seen: Counter[tuple[str, str]] = Counter()
-    for column, prompt in sorted(columns.items()):
-        label = as_text(prompt.get("label") or prompt.get("display") or prompt.get("raw"))
-        label, model = label.strip() or f"prompt {column + 1}", as_text(prompt.get("provider"))
-        twins = [p for c, p in columns.items() if c < column and p.get("raw") != prompt.get("raw")]
-        seen[label, model] += 1
-        number = f" ({seen[label, model]})" if seen[label, model] > 1 else ""
-        # One label on two prompts, or else one provider with two configurations.
-        relabel = any(p.get("label") == prompt.get("label") for p in twins)
-        wordings[column] = label + (number if relabel else "")
-        models[column] = (model or "provider") + ("" if relabel else number)
-    only_models_differ = len(set(wordings.values())) == 1 < len(set(models.values()))
-    if only_models_differ and factor != "wording":
-        return {"model": models}
-    return {"wording": wordings, "model": models}
+    for column, label in sorted(labels.items()):
+        several = len(set(texts[label].values())) > 1
+        name = f"{label}: {texts[label][column]}".strip() if several else label
+        wordings[column] = name = name or f"prompt {column + 1}"
+        shown[name] = _without_text(label, columns[column]) if label else name
+        seen[name, providers[column]] += 1
+        number = seen[name, providers[column]]
+        models[column] = providers[column] + (f" ({number})" if number > 1 else "")
+    return wordings, models, shown
+
+
+def _label(prompt: dict[str, Any]) -> str:
+    return as_text(prompt.get("label") or prompt.get("display") or prompt.get("raw")).strip()
+
+
+def _without_text(label: str, prompt: dict[str, Any]) -> str:
+    """Return what is left of a label without the prompt, of which promptfoo makes its own."""
+    if from_file := _FROM_FILE.match(label):
+        return from_file[1]
+    raw = as_text(prompt.get("raw")).strip()
+    if label in (raw, prompt.get("filled", (0, ""))[1].strip()) or re.search(r"\{[{%]|\n", label):
+        return ""
+    return label if raw or len(label) <= _LONGEST_LABEL or " " not in label else ""
 
 
 def _notes(frame: pd.DataFrame, columns: dict[int, dict[str, Any]], path: Path) -> Iterator[Note]:

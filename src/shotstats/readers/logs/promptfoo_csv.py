@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from shotstats.readers.logs.promptfoo import Results, to_part
+from shotstats.readers.logs.promptfoo import ResultGrid, to_part
 from shotstats.readers.parts import Part, ReadOptions
 
 _HEADING = re.compile(r"(?s)\[(?P<provider>[^\]]*)\] (?P<label>.*)")
@@ -29,7 +29,7 @@ def convert(plain: Part, request: ReadOptions) -> Part | None:
     ]
     if not starts:
         return None
-    results = Results(request)
+    results = ResultGrid(request)
     variables = frame.iloc[:, : starts[0]].to_dict("records") if starts[0] else [{}] * len(frame)
     for column, (start, end) in enumerate(zip(starts, [*starts[1:], len(names)], strict=True)):
         cells = _exported_cells(frame.iloc[:, start:end].set_axis(names[start:end], axis=1))

@@ -125,4 +125,28 @@ class JsonStream:
 def open_json(path: Path) -> Iterator[JsonStream]:
     """Open a log. The tools write UTF-8."""
     with open_bytes(path) as file:
-        yield JsonStream(io.TextIOWrapper(file, "utf-8-sig", errors="replace", newline=""), path)
+        if b"\0" in file.read(4096):
+            raise ShotstatsError(
+                f"{path} is not UTF-8 text, as a log is. Copy it again as its tool wrote it."
+            )
+        file.seek(0)
+        with io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="") as text:
+            stream = JsonStream(text, path)
+            if not stream.peek():
+                raise ShotstatsError(f"{path} is empty. Copy it again, or move it out of the way.")
+            yield stream
+
+
+def whole_json(path: Path, kind: type) -> Any:
+    """Return the one object, or the one array, that a file must hold."""
+    with open_json(path) as stream:
+        value = stream.value()
+        if stream.peek() or not isinstance(value, kind):
+            noun = "object" if kind is dict else "array"
+            raise broken_json(path, ValueError(f"it should hold one {noun}"))
+    return value
+
+
+def beside(path: Path, name: str) -> Path | None:
+    """Return the file of this name in a file's folder, gzipped or not."""
+    return next(filter(Path.is_file, map(path.with_name, (name, f"{name}.gz"))), None)

@@ -1,34 +1,31 @@
-"""Running tasks on Dask workers. Scores come back to the client, which alone writes them."""
+"""Running batches on Dask workers. Results come back to the client, which alone writes them."""
 
 import logging
-import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from importlib import metadata
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from shotstats.errors import ShotstatsError
 from shotstats.runs.batches import Batch, Done
-from shotstats.runs.manifest import SelfCheck
-from shotstats.scoring.local.model_files import ModelFiles, find_model
-from shotstats.scoring.local.options import LocalOptions
-from shotstats.scoring.local.survey import Probe
-
-if TYPE_CHECKING:
-    from shotstats.scoring.local.engine import Engine
+from shotstats.scoring.backend import Ready
 
 _log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
-_TASKS_PER_THREAD = 3  # one running, and enough waiting that no thread idles for the network
+_BATCHES_PER_THREAD = 3  # one running, and enough waiting that no thread idles for the network
 
-# A worker keeps the last model that it was asked for.
-_loaded: dict[object, "Engine"] = {}
-_loading = threading.Lock()
+
+class Job(Protocol):
+    """What a back end sends to the workers. One that joins late is given `run` alone."""
+
+    def load(self) -> Ready:
+        """Make this worker ready."""
+
+    def run(self, batch: Batch) -> Done:
+        """Answer a batch, loading first if need be."""
 
 
 @contextmanager
@@ -55,85 +52,38 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 class ClusterWorkers:
-    """One model, loaded and self-checked once by each worker, those that join later too."""
+    """A job, loaded by each worker. ``ready`` has a failed check if any worker's failed."""
 
-    def __init__(
-        self, client: Any, files: ModelFiles, settings: LocalOptions, probe: Probe
-    ) -> None:
-        self._client = client
-        self._job = _Job(files, settings, probe)
+    def __init__(self, client: Any, job: Job) -> None:
+        self._client, self._job = client, job
         with _cluster_errors():
             if not client.nthreads():
                 _log.info("The scheduler has no workers yet. Waiting for one.")
                 client.wait_for_workers(1)
             loading = [
-                client.submit(
-                    self._job.check, workers=[worker], allow_other_workers=True, pure=False
-                )
+                client.submit(job.load, workers=[worker], allow_other_workers=True, pure=False)
                 for worker in client.nthreads()
             ]
-            self.check: SelfCheck = min(client.gather(loading), key=lambda check: check.passed)
-            self.where = f"Dask, {self._threads()} threads ({settings.device})"
+            worst = min(client.gather(loading), key=lambda r: not r.check or r.check.passed)
+            self.ready = Ready(f"Dask, {self._threads()} threads ({worst.where})", worst.check)
 
-    def run(self, tasks: Iterable[Batch], n_tasks: int) -> Generator[Done]:
-        """Yield each task's scores as it finishes. Dask gives a lost worker's tasks to others."""
+    def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
+        """Yield each batch's results as it finishes. Dask gives a lost worker's to others."""
         from distributed import as_completed
 
-        tasks, running = iter(tasks), as_completed(loop=self._client.loop)
+        batches, running = iter(batches), as_completed(loop=self._client.loop)
         with _cluster_errors():
             while True:
-                room = max(_TASKS_PER_THREAD * self._threads() - running.count(), 0)
-                for task in islice(tasks, room):
-                    # As part of the function, a task is sent without being searched for futures.
-                    running.add(self._client.submit(partial(self._job.run, task), pure=False))
+                room = max(_BATCHES_PER_THREAD * self._threads() - running.count(), 0)
+                for batch in islice(batches, room):
+                    # As part of the function, a batch is sent without being searched for futures.
+                    running.add(self._client.submit(partial(self._job.run, batch), pure=False))
                 if running.is_empty():
                     return
                 yield from (future.result() for future in running.next_batch())
 
     def _threads(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)
-
-
-class _Job:
-    """What a worker needs to find the same model and run it in the same way."""
-
-    def __init__(self, files: ModelFiles, settings: LocalOptions, probe: Probe) -> None:
-        self._source, self._fingerprint = files.source, files.fingerprint
-        self._settings, self._probe = settings, probe
-        self._version = metadata.version("shotstats")
-
-    def check(self) -> SelfCheck:
-        return self._engine().check
-
-    def run(self, task: Batch) -> Done:
-        return self._engine().run(task)
-
-    def _engine(self) -> "Engine":
-        import torch
-        from distributed import get_worker
-
-        from shotstats.scoring.local.engine import Engine
-
-        if get_worker().state.nthreads > 1:
-            torch.set_num_threads(1)  # the worker's threads are its cores
-        key = self._fingerprint, self._settings, self._probe.longest
-        with _loading:
-            if key not in _loaded:
-                _loaded.clear()
-                _loaded[key] = Engine(self._folder(), self._settings, self._probe)
-            return _loaded[key]
-
-    def _folder(self) -> Path:
-        try:
-            files = find_model(self._source, trust_remote_code=self._settings.trust_remote_code)
-        except ShotstatsError as error:
-            raise ShotstatsError(f"On a worker, which needs its own copy: {error}") from None
-        if (files.fingerprint, metadata.version("shotstats")) != (self._fingerprint, self._version):
-            raise ShotstatsError(
-                f"A worker's copy of {self._source}, or of shotstats, differs from the client's. "
-                "Give every worker the same."
-            )
-        return files.folder
 
 
 @contextmanager

@@ -68,6 +68,25 @@ def small_model(make_model):
 
 
 @pytest.fixture
+def keywords():
+    """A back end in a few lines. It finds the mood's word, if the prompt asks it to classify."""
+    from shotstats.scoring.backend import Backend
+
+    class Keywords(Backend):
+        name, version = "keywords", "1"
+
+        def run(self, batches):
+            for batch in batches:
+                told = "Classify" in batch.prefix.text
+                for key, query in batch.queries.items():
+                    guess = " positive" if told and "fine" in query.text else " negative"
+                    scores = [-0.2 if label == guess else -2.0 for label in query.labels]
+                    yield batch.done({key: scores or f"{guess}\nmore"})
+
+    return Keywords()
+
+
+@pytest.fixture
 def write_study(tmp_path):
     """Write a small study and its data. Keywords replace keys of its tables; None removes one."""
     moods = ["dull", "fine"]

@@ -123,9 +123,11 @@ def ctranslate(name, prompts, labels):
 
 def best_product_rate():
     """The best FLOP/s that float32 products of a model's shapes keep up, by either library."""
-    from shotstats.scoring.local import kernels, memory
+    from shotstats.scoring import process
+    from shotstats.scoring.local import kernels
 
-    memory.keep_freed_pages()
+    process.claim()
+    process.keep_freed_pages()
     rates = []
     for rows, inner, outer in (512, 768, 3072), (1024, 3072, 768), (1024, 1024, 4096):
         x, weight = torch.randn(rows, inner), torch.randn(outer, inner)

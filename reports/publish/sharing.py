@@ -131,7 +131,7 @@ def with_text(results: Results, sources: Sequence[Source]) -> Results:
     return replace(
         results,
         include_text=True,
-        prompt=texts.prefix(prompt) + texts.items(prompt.wording)[first],
+        prompt=texts.whole(prompt, first),
         item_text={
             number: " / ".join(row[column] for column in shown)
             for number, row in plan.items.items()

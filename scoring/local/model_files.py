@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from shotstats.errors import ShotstatsError
 from shotstats.study.data import file_hash
 from shotstats.study.draws import digest
+from shotstats.study.hub import download_or_cached
+from shotstats.study.quoting import path_remedy
 
 # The configuration and the tokenizer, in the forms that transformers reads.
 _SETTINGS = [
@@ -56,6 +59,7 @@ def find_model(source: str, *, trust_remote_code: bool = False) -> ModelFiles:
     raise ShotstatsError(
         f"There is no model at {source}: it needs a config.json and weights (model.safetensors "
         "or pytorch_model.bin), as save_pretrained writes them. Check the study's models."
+        + path_remedy(source)
     )
 
 
@@ -74,17 +78,15 @@ def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"delay": 2})  # type: ignore[no-untyped-call]
 
-    try:
-        folder = snapshot_download(
+    return download_or_cached(
+        partial(
+            snapshot_download,
             name,
             revision=revision,
             allow_patterns=patterns,
             ignore_patterns=["*/*"],
             tqdm_class=Bar,
-        )
-    except (OSError, ValueError) as error:
-        raise ShotstatsError(
-            f"The model {name!r} is not a folder beside the study, and could not be downloaded. "
-            f"Check the name and the connection. The hub client said: {error}"
-        ) from error
-    return Path(folder)
+        ),
+        failure=f"The model {name!r} is not a folder beside the study, and could not be "
+        f"downloaded. Check the name and the connection.{path_remedy(name)}",
+    )

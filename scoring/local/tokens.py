@@ -9,7 +9,7 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer
 
-from shotstats.errors import ShotstatsError
+from shotstats.scoring.local.refusals import check_causal, unloadable
 
 Ids = list[int]
 
@@ -48,6 +48,10 @@ class Tokens:
     def __init__(self, folder: Path, *, trust_remote_code: bool = False) -> None:
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=trust_remote_code)
+        except (OSError, ValueError, ImportError) as error:
+            raise unloadable(folder, error) from error
+        check_causal(folder, config)
+        try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(
                 folder, trust_remote_code=trust_remote_code
             )
@@ -136,10 +140,3 @@ class Tokens:
         """Add the start token, which a chat template holds already. No prompt stays empty."""
         start = self._tokenizer.bos_token_id if not ids else None
         return (ids if chat else self._start + ids) or [start or self._tokenizer.eos_token_id or 0]
-
-
-def unloadable(folder: Path, problem: object) -> ShotstatsError:
-    """Return the error for a model that transformers cannot use."""
-    if "trust_remote_code" in str(problem):
-        problem = "it needs to run code of its own. If you trust that, pass --trust-remote-code"
-    return ShotstatsError(f"Cannot use {folder} as a causal language model: {problem}")

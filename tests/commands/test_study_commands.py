@@ -7,7 +7,7 @@ import pytest
 
 import shotstats
 from shotstats import ShotstatsError
-from shotstats.commands.study_input import plan_for
+from shotstats.runs.study_input import schedule_for
 
 
 def test_run_goes_from_a_study_to_its_report(write_study, tmp_path, cli):
@@ -91,4 +91,4 @@ def test_the_examples_on_sst2_plan_on_its_files(example, data, tmp_path, monkeyp
     studies = list(tmp_path.glob("*.toml"))
     assert text.count("shotstats run ") == len(studies) > 0
     for study in studies:
-        assert plan_for(study).n_available == 872
+        assert schedule_for(study).n_available == 872

@@ -1,6 +1,7 @@
 import errno
 import gzip
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -90,7 +91,7 @@ def test_an_interrupted_run_can_be_analysed_and_carries_on(
     assert "the same command" in stopped.err
     partial = RunFolder(tmp_path / "run").table()
     assert set(partial.frame["set"]) == {0, 1}
-    assert "unfinished: 48 of 72" in partial.caveats[-1]
+    assert "unfinished: 48 of 72" in str(partial.caveats[-1])
     assert texts_scored(study, tmp_path / "run") == 2 * 15
     shotstats.score(study, tmp_path / "whole")
     assert_same_table(tmp_path / "run", tmp_path / "whole")
@@ -127,9 +128,10 @@ def test_damage_is_named_and_mended_without_losing_scores(small_model, write_stu
     with pytest.raises(ShotstatsError, match="damaged"):
         RunFolder(run).table()
     assert texts_scored(study, run) == 0
-    (damaged := next(run.glob("scores/*.json"))).write_text("{")
-    with pytest.raises(ShotstatsError, match=damaged.name):
-        RunFolder(run).table()
+    assert {path.name for path in (run / "set-aside").iterdir()} == {
+        "plan.json.gz",
+        "manifest.json",
+    }
 
 
 def test_a_newer_format_is_refused_and_left_alone(small_model, write_study, tmp_path):
@@ -157,5 +159,14 @@ def test_a_run_folder_of_format_1_opens_whole(name):
 def test_a_study_of_format_1_draws_the_prompts_that_its_folder_holds(name):
     folder = Path(__file__).parent / "format-1"
     plan = make_schedule(load_study(folder / f"{name}.toml"))
-    saved = RunFolder(folder / name).saved.plan
+    saved = RunFolder(folder / name).schedule
     assert (plan.prompts, plan.shares, plan.items) == (saved.prompts, saved.shares, saved.items)
+
+
+@pytest.mark.parametrize("name", ["labels", "generation"])
+def test_a_run_folder_of_format_1_resumes_with_nothing_scored_again(name, tmp_path):
+    shutil.copytree(Path(__file__).parent / "format-1" / name, tmp_path / "run")
+    before = RunFolder(tmp_path / "run").table().frame
+    done = shotstats.score(tmp_path / "run", tmp_path / "run")
+    assert done.to_frame()["texts_scored"].tolist() == [0]
+    pd.testing.assert_frame_equal(done.result.table().frame, before)

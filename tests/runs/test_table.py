@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import shotstats
-from shotstats.runs.folder import label_mass, low_mass_notes
-from shotstats.runs.generated import answer
-from shotstats.study.schema import Generation
+from shotstats.runs.label_mass import label_mass, low_mass_notes
+from shotstats.tasks.generated import answer
+from shotstats.tasks.query import Decoding
 
 
 def test_the_table_has_a_row_for_each_cell_of_the_design(
@@ -46,7 +46,7 @@ def test_exports_are_the_same_in_any_number_of_batches(
     study, run = write_study(small_model), tmp_path / "run"
     shotstats.score(study, run, csv=True)
     whole = (run / "predictions.csv").read_bytes(), pd.read_parquet(run / "predictions.parquet")
-    monkeypatch.setattr("shotstats.runs.join._BATCH_ROWS", 20)
+    monkeypatch.setattr("shotstats.runs.join._FRAME_ROWS", 20)
     shotstats.score(study, run)
     assert (run / "predictions.csv").read_bytes() == whole[0]
     pd.testing.assert_frame_equal(pd.read_parquet(run / "predictions.parquet"), whole[1])
@@ -63,7 +63,7 @@ def test_exports_are_the_same_in_any_number_of_batches(
 )
 def test_stored_text_answers_only_what_it_reaches(stop, max_tokens, ended, expected):
     stored = {"text": " 12.25", "ends": [3, 4, 6], "ended": ended}
-    found = answer(stored, Generation(stop=stop, max_tokens=max_tokens))
+    found = answer(stored, Decoding(stop=(stop,), max_tokens=max_tokens))
     assert (found and (found.output, found.finish, found.raw_complete)) == expected
 
 
@@ -85,4 +85,4 @@ def test_a_new_stop_string_generates_only_what_stored_text_cannot_answer(
 def test_labels_that_are_unlikely_only_with_no_examples_are_pointed_out():
     rows = {"model": "m", "wording": "none", "shots": [0, 4], "label_mass": [0.004, 0.8]}
     [note] = low_mass_notes(label_mass(pd.DataFrame(rows)))
-    assert "at 0 shots, m gives the label words only 0.40%" in note
+    assert "at 0 shots, m gives the label words only 0.40%" in str(note)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from transformers import AutoConfig
 
 import shotstats
 from shotstats import ShotstatsError
@@ -187,3 +188,33 @@ def test_a_model_is_freed_before_the_next_is_loaded(
     )
     shotstats.score(study, tmp_path / "run")
     assert len(models) == 3  # bloom is loaded again for the plain path
+
+
+@pytest.mark.parametrize(
+    ("family", "head", "reason"),
+    [
+        ("bert", "BertForMaskedLM", "an encoder"),
+        ("bert", "BertLMHeadModel", "an encoder"),
+        ("roberta", "RobertaForSequenceClassification", "an encoder"),
+        ("t5", "T5ForConditionalGeneration", "an encoder-decoder"),
+        ("bart", "BartForConditionalGeneration", "an encoder-decoder"),
+        ("vit", "ViTModel", "does not generate text"),
+    ],
+)
+def test_a_model_that_is_not_causal_is_refused_in_a_sentence(
+    write_study, tmp_path, family, head, reason
+):
+    AutoConfig.for_model(family, architectures=[head]).save_pretrained(tmp_path / "model")
+    (tmp_path / "model" / "model.safetensors").touch()
+    with pytest.raises(ShotstatsError, match=reason) as refusal:
+        shotstats.score(write_study(tmp_path / "model"), tmp_path / "run")
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_model_that_looks_ahead_is_refused_whatever_it_is_called(
+    make_model, write_study, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("shotstats.scoring.local.tokens.check_causal", lambda *_: None)
+    study = write_study(make_model("bert", intermediate_size=48))
+    with pytest.raises(ShotstatsError, match="depends on the tokens after it"):
+        shotstats.score(study, tmp_path / "run")

@@ -20,9 +20,7 @@ def plan_of(write_study):
 def whole_prompts(plan):
     texts = plan.texts()
     return {
-        texts.prefix(prompt) + texts.items(prompt.wording)[item]
-        for prompt in plan.prompts
-        for item in plan.shares[prompt.share]
+        texts.whole(prompt, item) for prompt in plan.prompts for item in plan.shares[prompt.share]
     }
 
 
@@ -34,7 +32,7 @@ def test_a_prompt_is_instruction_examples_and_item(plan_of, tmp_path):
         "Review: examples dull 0\nSentiment: negative\n\nReview: a {b} c\nSentiment:"
     )
     assert whole_prompts(plan) == {body, f"Classify each review.\n\n{body}"}
-    assert plan.texts().labels("plain") == (" negative", " positive")
+    assert plan.texts().kind("plain").labels == (" negative", " positive")
 
 
 @pytest.mark.parametrize(
@@ -67,7 +65,7 @@ def test_flipped_and_random_labels_change_only_what_examples_show(plan_of):
 def test_wordings_that_give_the_same_prompts_are_reported_once(plan_of):
     plan = plan_of(wordings={"flipped": {"example_labels": "flipped"}}, design={"shots": [0, 2]})
     assert {p.shots for p in plan.prompts if p.wording == "flipped"} == {2}
-    assert any("'flipped' gives the same prompts as 'plain'" in note for note in plan.notes)
+    assert any("'flipped' gives the same prompts as 'plain'" in str(note) for note in plan.notes)
 
 
 def test_one_file_as_items_and_pool_never_shows_an_item(plan_of, tmp_path):
@@ -76,7 +74,9 @@ def test_one_file_as_items_and_pool_never_shows_an_item(plan_of, tmp_path):
     plan = plan_of(data={"examples": "items.csv"}, design={"sets": 40})
     shown = {row["text"].split()[1] for row in plan.examples.values()}
     assert not shown & {row["text"].split()[1] for row in plan.items.values()}
-    assert "32 rows are set aside as examples and never scored, and 48 are items" in plan.notes[0]
+    assert "32 rows are set aside as examples and never scored, and 48 are items" in str(
+        plan.notes[0]
+    )
 
 
 def test_an_example_with_an_items_text_is_never_shown(plan_of, tmp_path):

@@ -69,3 +69,41 @@ def test_a_table_inherits_from_the_baseline(write_study):
     study = load_study(write_study(wordings={"terse": {"template": "{text} => {label}"}}))
     assert study.variants["terse"].instruction == ["Classify each review."]
     assert study.variants["terse"].labels == study.variants["plain"].labels
+
+
+def typed(folder, **lines):
+    keys = {"items": '"a.csv"', "template": r'"{text}\n{label}"', "plain": '""'} | lines
+    (folder / "study.toml").write_text(
+        "[data]\nitems = {items}\n[prompt]\ntemplate = {template}\nlabels = ['a', 'b']\n"
+        "[wordings]\nplain = {plain}\n".format(**keys),
+        encoding="utf-8",
+    )
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("lines", "remedy"),
+    [
+        ({"plain": "“Be kind.”"}, "curly quotes"),
+        ({"items": '"a.csv”'}, "curly quotes"),
+        ({"items": "‘a.csv’"}, "curly quotes"),
+        ({"items": r'"C:\Users\me\a.csv"'}, "forward slashes"),
+        ({"items": r'"D:\data\a.csv"'}, "forward slashes"),
+        ({"items": r'"data\test.csv"'}, "forward slashes"),
+        ({"items": r"'data\new.csv'"}, "forward slashes"),
+        ({"template": r"'{text}\nAnswer: {label}'"}, "prompt.template: between single quotes"),
+        ({"plain": r"['One.', 'Two.\nthree']"}, "wordings.plain: between single quotes"),
+        ({"plain": r"{ separator = '\n\n' }"}, "wordings.plain.separator: between single"),
+    ],
+)
+def test_quotes_and_backslashes_as_people_type_them_get_their_remedy(tmp_path, lines, remedy):
+    with pytest.raises(ShotstatsError, match=remedy):
+        make_schedule(load_study(typed(tmp_path, **lines)))
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [(r'"It’s “\\n”"', r"It’s “\n”"), (r"'Is $a \neq b$?'", r"Is $a \neq b$?")],
+)
+def test_quotes_and_backslashes_that_are_meant_are_kept(tmp_path, written, meant):
+    assert load_study(typed(tmp_path, plain=written)).variants["plain"].instruction == [meant]

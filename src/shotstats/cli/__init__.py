@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from shotstats.cli.printing import NoteHandler, allow_any_encoding, complain
 from shotstats.errors import ShotstatsError
+from shotstats.scoring import process
 
 _USER_ERROR = 2
 _INTERRUPTED = 130
@@ -77,6 +78,7 @@ def script() -> int:
     search them again and again, and once more on the way out.
     """
     gc.set_threshold(100_000)
+    process.claim()
     status = main()
     gc.freeze()
     return status

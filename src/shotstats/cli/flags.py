@@ -3,14 +3,13 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import shotstats
 from shotstats.cli.printing import show
 from shotstats.commands.declaration import kinds_of, option_of, type_of
-from shotstats.design.factors import Factor
 from shotstats.errors import ShotstatsError
 
 _JSON = inspect.Parameter(
@@ -29,7 +28,8 @@ def __getattr__(name: str) -> Callable[..., None]:
         options = {key: _value(declared[key], value) for key, value in typed.items()}
         show(function(*arguments, **options), json=json)
 
-    flags = [_flag(each) for each in declared.values() if Factor not in _members(each)] + [_JSON]
+    flags = [_flag(p) for p in declared.values() if not option_of(p.annotation).python_only]
+    flags.append(_JSON)
     vars(call)["__signature__"] = inspect.Signature(flags)
     call.__annotations__ = {flag.name: flag.annotation for flag in flags}
     call.__name__, call.__doc__ = name, _plain(function.__doc__)
@@ -43,10 +43,6 @@ def _plain(docstring: str) -> str:
         lambda m: "\n    " + " ".join(m[0].split()),
         docstring.replace("`", ""),
     )
-
-
-def _members(declared: inspect.Parameter) -> tuple[object, ...]:
-    return get_args(type_of(declared.annotation))
 
 
 def _flag(declared: inspect.Parameter) -> inspect.Parameter:

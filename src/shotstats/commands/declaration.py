@@ -35,6 +35,8 @@ class Option:
         On the command line, its value may start with a hyphen.
     from_text
         Undoes the escapes of a value that was typed on the command line.
+    python_only
+        It takes objects, so the command line lacks it.
     """
 
     help: str = ""
@@ -42,6 +44,7 @@ class Option:
     group: str = "Parameters"
     hyphen: bool = False
     from_text: Callable[[str], str] = str
+    python_only: bool = False
 
 
 def command(function: Callable[P, R]) -> Callable[P, R]:

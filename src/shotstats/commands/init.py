@@ -1,6 +1,8 @@
 """``init``: a commented study to edit."""
 
+from functools import partial
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +10,9 @@ import pandas as pd
 from shotstats.commands.declaration import command
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError, listing, suggestion
-from shotstats.reports.topics.run_text import command_line
+from shotstats.reports.topics.runs import init_blocks
 from shotstats.runs.atomic import write_files
-from shotstats.runs.folder import PREDICTIONS
-from shotstats.study.file import EXAMPLES, STUDY_FILE
+from shotstats.study.file import EXAMPLES
 
 
 @command
@@ -34,20 +35,12 @@ def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Outp
     copies = {
         folder / path.name: path for path in sorted((EXAMPLES / example.casefold()).iterdir())
     }
-    if taken := [path.name for path in copies if path.exists()]:
+    if taken := [path.name for path in copies if lexists(path)]:
         raise ShotstatsError(f"{folder} already has {listing(taken)}. Choose another folder.")
     write_files({copy: original.read_bytes() for copy, original in copies.items()})
-    studies = [path for path in copies if path.suffix == ".toml"]
-    lines = [f"Wrote {', '.join(map(str, copies))}"]
-    if (table := folder / PREDICTIONS) in copies:
-        lines += ["Try it with no model:", command_line("compare", table, "--baseline", "plain")]
-    lines.append(f"Edit the {'study' if len(studies) == 1 else 'studies'}, then:")
-    for study in studies:
-        run = folder / "run" if study.name == STUDY_FILE else study.with_suffix("")
-        lines.append(command_line("run", study, "-o", run))
     return Output(
-        result=studies[0],
-        text="\n".join(lines),
+        result=next(path for path in copies if path.suffix == ".toml"),
         key="files",
         rows=pd.DataFrame({"path": list(map(str, copies))}),
+        blocks=partial(init_blocks, list(copies)),
     )

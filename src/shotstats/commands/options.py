@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from shotstats.commands.declaration import Option
 from shotstats.design.factors import Factor
 from shotstats.metrics import unescape_stop
+
+if TYPE_CHECKING:
+    from shotstats.scoring.backend import Backend
 
 Names = str | Sequence[str]
 
@@ -77,7 +80,8 @@ class TableOptions(TypedDict, total=False):
     alpha: Annotated[float, _table("One minus the level of the intervals.", 0.05)]
     seed: Annotated[int, _table("The seed of any resampling.", 0)]
     declare: Annotated[
-        Sequence[Factor], _table("More sources of variation, each a column of the table.", ())
+        Sequence[Factor],
+        _table("More sources of variation, each a column of the table.", (), python_only=True),
     ]
 
 
@@ -107,5 +111,9 @@ class ScoreOptions(TypedDict, total=False):
     device: Annotated[str, _scoring("cpu, cuda or cuda:N.", "cpu")]
     scheduler: Annotated[
         Any, _scoring("The address of a Dask scheduler (in Python, also a client) to score on.")
+    ]
+    backends: Annotated[
+        Sequence["Backend"],
+        _scoring("Back ends of your own, in place of the study's models.", (), python_only=True),
     ]
     trust_remote_code: Annotated[bool, _scoring("Let a model run code that comes with it.", False)]

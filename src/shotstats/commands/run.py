@@ -1,17 +1,14 @@
 """``run``: from a study to its report."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from shotstats.commands.declaration import command
-from shotstats.commands.options import (
-    IncludeText,
-    Overwrite,
-    ScoreOptions,
-)
+from shotstats.commands.options import IncludeText, Overwrite, ScoreOptions
 
 if TYPE_CHECKING:
     from shotstats.commands.output import Output
+    from shotstats.reports.results import Results
 
 
 @command
@@ -22,7 +19,7 @@ def run(
     include_text: IncludeText = False,
     overwrite: Overwrite = False,
     **options: Unpack[ScoreOptions],
-) -> "Output[Any]":
+) -> "Output[Results]":
     """Score a study, analyse it, and write ``report.html`` and ``report.pdf``.
 
     Parameters

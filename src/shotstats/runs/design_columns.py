@@ -1,4 +1,4 @@
-"""The columns of the long table that the plan alone decides."""
+"""The columns of the long table that the schedule alone decides."""
 
 import shlex
 from collections import Counter
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY
 from shotstats.metrics import METRICS
 from shotstats.study.draws import digest
+from shotstats.study.kinds import kind_of
 from shotstats.study.schedule import Schedule
 
 _OURS = {
@@ -33,16 +34,18 @@ class DesignColumns:
     Attributes
     ----------
     groupings
-        The name in the table of each of the plan's grouping columns.
+        The name in the table of each of the schedule's grouping columns.
     """
 
-    def __init__(self, plan: Schedule) -> None:
-        self.groupings = {column: _free_name(column, plan.groupings) for column in plan.groupings}
-        self._prompts = _prompt_columns(plan)
-        self._items = _item_columns(plan, self.groupings)
+    def __init__(self, schedule: Schedule) -> None:
+        self.groupings = {
+            column: _free_name(column, schedule.groupings) for column in schedule.groupings
+        }
+        self._prompts = _prompt_columns(schedule)
+        self._items = _item_columns(schedule, self.groupings)
 
     def rows(self, prompts: Sequence[int], items: Sequence[NDArray[np.int64]]) -> pd.DataFrame:
-        """Return a row for each of the ``items`` (row numbers) of each prompt (plan positions)."""
+        """Return a row for each of the ``items`` (row numbers) of each prompt (by position)."""
         left = self._prompts.take(np.repeat(prompts, [len(each) for each in items]))
         right = self._items.loc[np.concatenate(items)]
         return pd.concat([left.reset_index(drop=True), right.reset_index()], axis=1)
@@ -64,9 +67,9 @@ def _categorical(values: Sequence[Any]) -> pd.Categorical:
     return pd.Categorical(values, categories=pd.Index(levels, dtype="str"))
 
 
-def _prompt_columns(plan: Schedule) -> pd.DataFrame:
-    study, prompts = plan.study, plan.prompts
-    content = {number: digest(sorted(row.items())) for number, row in plan.examples.items()}
+def _prompt_columns(schedule: Schedule) -> pd.DataFrame:
+    study, prompts = schedule.study, schedule.prompts
+    content = {number: digest(sorted(row.items())) for number, row in schedule.examples.items()}
     examples = [[content[number] for number in prompt.examples] for prompt in prompts]
     phrases = {
         (name, phrase): digest(
@@ -92,19 +95,14 @@ def _prompt_columns(plan: Schedule) -> pd.DataFrame:
     return pd.DataFrame(columns).drop(columns=[] if study.classes else ["pattern"])
 
 
-def _item_columns(plan: Schedule, groupings: dict[str, str]) -> pd.DataFrame:
-    study, rows = plan.study, plan.items.values()
-    targets = [row[study.target] for row in rows]
+def _item_columns(schedule: Schedule, groupings: dict[str, str]) -> pd.DataFrame:
+    study, rows = schedule.study, list(schedule.items.values())
     seen: Counter[str] = Counter()
     keys = []
     for row in rows:
         seen[content := digest(sorted(row.items()))] += 1
         keys.append(digest(content, seen[content])[:16])
-    target = (
-        {"label": pd.Categorical(targets, categories=study.classes)}
-        if study.classes
-        else {"gold": _categorical(targets)}
-    )
+    target = kind_of(study, study.baseline).target_columns(rows)
     groups = {name: _categorical([row[c] for row in rows]) for c, name in groupings.items()}
-    index = pd.Index(list(plan.items), name="item", dtype=np.int32)
+    index = pd.Index(list(schedule.items), name="item", dtype=np.int32)
     return pd.DataFrame(target | groups | {"item_key": _categorical(keys)}, index=index)

@@ -1,4 +1,4 @@
-"""A run folder: its lock, plan, manifest, scores and table."""
+"""A run folder: its lock, schedule, manifest, scores and table."""
 
 import gzip
 import hashlib
@@ -8,17 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 from os import PathLike
+from os.path import lexists
 from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 from pydantic import TypeAdapter
 
-from shotstats.errors import ShotstatsError, count
+from shotstats.design.notes import Note
+from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.join import joined
+from shotstats.runs.label_mass import label_mass, low_mass_notes
 from shotstats.runs.manifest import FORMAT_VERSION, Manifest
 from shotstats.runs.store import Store
 from shotstats.study.schedule import Schedule
@@ -29,10 +33,8 @@ MANIFEST = "manifest.json"
 PREDICTIONS = "predictions.parquet"
 PREDICTIONS_CSV = "predictions.csv"
 SCORES = "scores"
-
-#: Below this share of the probability, the model was hardly choosing between the labels.
-LOW_LABEL_MASS = 0.01
-MASS_KEYS = ["model", "wording", "shots"]
+SET_ASIDE = "set-aside"
+_LOCK = ".lock"
 
 Content = TypeVar("Content")
 
@@ -41,7 +43,7 @@ Content = TypeVar("Content")
 class SavedSchedule:
     """``plan.json.gz``: with the scores, all that the table needs.
 
-    ``scorers`` has, for each model's name, the hash of its files and its precision.
+    ``scorers`` has, for each model's name, the key of its back end.
     """
 
     plan: Schedule
@@ -55,7 +57,7 @@ class SavedSchedule:
 
     @property
     def key(self) -> str:
-        """A hash of the file, by which a manifest names the plan that it describes."""
+        """A hash of the file, by which a manifest names the schedule that it describes."""
         return hashlib.sha256(self.content).hexdigest()
 
 
@@ -72,8 +74,13 @@ class RunFolder:
 
     @cached_property
     def saved(self) -> SavedSchedule:
-        """The plan that the folder was last run with."""
+        """What the folder was last run with."""
         return self._read(PLAN, SavedSchedule)
+
+    @property
+    def schedule(self) -> Schedule:
+        """The study and its draws."""
+        return self.saved.plan
 
     def manifest(self) -> Manifest:
         """Return what was run, with what, and how it was checked."""
@@ -85,45 +92,63 @@ class RunFolder:
 
     def items(self) -> pd.DataFrame:
         """Return the items' text, indexed by the table's ``item``."""
-        return pd.DataFrame.from_dict(self.saved.plan.items, "index", dtype="str").sort_index()
+        return pd.DataFrame.from_dict(self.schedule.items, "index", dtype="str").sort_index()
 
-    def batches(self) -> Iterator[pd.DataFrame]:
+    def frames(self, store: Store) -> Iterator[pd.DataFrame]:
         """Yield the table a part at a time."""
-        return joined(self.saved.plan, self.saved.scorers, self.store())
+        return joined(self.schedule, self.saved.scorers, store)
 
     def table(self) -> Table:
         """Return the predictions so far, with the study's settings for analysing them."""
-        plan, batches = self.saved.plan, list(self.batches())
-        if not batches:
+        schedule, store = self.schedule, self.store()
+        frames = list(self.frames(store))
+        if not frames:
             raise ShotstatsError(f"Nothing is scored yet in {self.path}. Run its study first.")
-        frame = pd.concat(batches, ignore_index=True)
-        caveats = low_mass_notes(label_mass(frame))
-        if len(frame) < (planned := plan.n_predictions * len(self.saved.scorers)):
-            caveats.append(
-                f"This run is unfinished: {len(frame):,} of {planned:,} predictions are scored. "
-                "Run the same command again to finish it."
-            )
+        frame, study = pd.concat(frames, ignore_index=True), schedule.study
         return Table(
             frame=frame,
             sources=(Source("run", self.path, len(frame)),),
-            notes=tuple(plan.notes),
-            caveats=tuple(caveats),
-            outcome=plan.study.decoding.metric if plan.study.decoding else None,
-            baseline=plan.study.baseline,
-            margin=plan.study.analysis.margin,
-            item_columns=tuple(DesignColumns(plan).groupings.values()),
+            notes=tuple(schedule.notes),
+            caveats=(
+                *low_mass_notes(label_mass(frame)),
+                *store.notes(),
+                *self.unfinished(len(frame)),
+            ),
+            outcome=study.decoding.metric if study.decoding else None,
+            baseline=study.baseline,
+            margin=study.analysis.margin,
+            item_columns=tuple(DesignColumns(schedule).groupings.values()),
         )
+
+    def unfinished(self, n_rows: int) -> list[Note]:
+        """Say so if a table of ``n_rows`` lacks some of the schedule."""
+        planned = self.schedule.n_predictions * len(self.saved.scorers)
+        text = (
+            "This run is unfinished: {scored:,} of {planned:,} predictions are scored. "
+            "Run the same command again to finish it."
+        )
+        return [Note("unfinished", text, scored=n_rows, planned=planned)] * (n_rows < planned)
 
     def check_writable(self) -> None:
         """Refuse a folder where a run would replace files that are not a run's."""
-        if self.path.exists() and not self.path.is_dir():
-            raise ShotstatsError(f"{self.path} is a file. Give a folder for the run.")
-        for name in () if is_run_folder(self.path) else (MANIFEST, PREDICTIONS):
-            if (self.path / name).exists():
-                raise ShotstatsError(
-                    f"{self.path} has a {name} but no {PLAN}, so it is not a run folder. "
-                    "Choose another folder, or move that file away."
-                )
+        for folder in self.path, self.path / SCORES, self.path / SET_ASIDE:
+            if folder.exists() and not folder.is_dir():
+                raise ShotstatsError(f"{folder} is a file, and a run needs a folder there.")
+        taken = [name for name in (MANIFEST, PREDICTIONS) if lexists(self.path / name)]
+        if (self.path / _LOCK).exists() and (self.path / _LOCK).stat().st_size:
+            taken.append(_LOCK)  # locking would empty it
+        if taken and not is_run_folder(self.path):
+            raise ShotstatsError(
+                f"{self.path} has a {taken[0]} but no {PLAN}, so it is not a run folder. "
+                "Choose another folder, or move that file away."
+            )
+
+    def set_aside(self, path: Path) -> Path:
+        """Move a file out of the run's way, to a name that nothing else has."""
+        (self.path / SET_ASIDE).mkdir(exist_ok=True)
+        names = chain([path.name], (f"{path.stem}-{n}{path.suffix}" for n in count(2)))
+        places = (self.path / SET_ASIDE / name for name in names)
+        return path.rename(next(place for place in places if not lexists(place)))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -132,7 +157,7 @@ class RunFolder:
 
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
+            held = FileLock(self.path / _LOCK).acquire(blocking=False)
         except Timeout:
             raise ShotstatsError(
                 f"Another run is writing to {self.path}. Wait for it, or use another folder."
@@ -140,8 +165,8 @@ class RunFolder:
         with held:
             yield
 
-    def has_plan(self, saved: SavedSchedule) -> bool:
-        """Say whether ``saved`` is the current plan."""
+    def has_schedule(self, saved: SavedSchedule) -> bool:
+        """Say whether ``saved`` is the current schedule."""
         return is_run_folder(self.path) and (self.path / PLAN).read_bytes() == saved.content
 
     def earlier_manifest(self) -> Manifest | None:
@@ -151,10 +176,16 @@ class RunFolder:
         except _DamagedError:
             return None
 
-    def write_plan(self, saved: SavedSchedule, *, csv: bool) -> None:
-        """Make ``saved`` the current plan. Scores outside it stay; exports of the old plan go."""
-        for name in (PREDICTIONS, PREDICTIONS_CSV) if csv else (PREDICTIONS,):
-            (self.path / name).unlink(missing_ok=True)
+    def is_damaged(self, name: str) -> bool:
+        """Say whether the schedule's file or the manifest's is there, but cannot be read."""
+        try:
+            self._read(name, SavedSchedule if name == PLAN else Manifest)
+        except _DamagedError:
+            return lexists(self.path / name)
+        return False
+
+    def write_schedule(self, saved: SavedSchedule) -> None:
+        """Make ``saved`` the current schedule. Scores outside it stay."""
         with replacing(self.path / PLAN) as file:
             file.write(saved.content)
         self.saved = saved
@@ -191,21 +222,3 @@ class RunFolder:
 
 class _DamagedError(ShotstatsError):
     """A file of the run folder that running the study again would mend."""
-
-
-def label_mass(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the sum and count of the labels' share of probability, by `MASS_KEYS`."""
-    if "label_mass" not in frame:
-        return pd.DataFrame(columns=[*MASS_KEYS, "sum", "count"])
-    return frame.groupby(MASS_KEYS, observed=True)["label_mass"].agg(["sum", "count"]).reset_index()
-
-
-def low_mass_notes(masses: pd.DataFrame) -> list[str]:
-    """Point out the wordings whose labels the model hardly considers."""
-    return [
-        f"With wording {wording!r} at {count(shots, 'shot')}, {model} gives the label words only "
-        f"{total / n:.2%} of its probability, so it would rather say something else. Check the "
-        "template and the words."
-        for model, wording, shots, total, n in masses.itertuples(index=False)
-        if total / n < LOW_LABEL_MASS
-    ]

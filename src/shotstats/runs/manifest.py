@@ -1,11 +1,11 @@
 """The manifest: what was run, with what, how it was checked and how long it took."""
 
 import platform
+from contextlib import suppress
 from importlib import metadata
 
 from pydantic import BaseModel
 
-from shotstats.runs.batches import Done
 from shotstats.study.schema import Study
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ class ModelRecord(BaseModel):
     revision
         The hub commit; ``None`` for a folder.
     fingerprint
-        A hash of the weights, the configuration and the tokenizer.
+        A hash of what decides its results: a local model's weights, configuration and tokenizer.
     label_tokens
         The token ids scored for each label text.
     label_mass
@@ -60,7 +60,7 @@ class ModelRecord(BaseModel):
 
 
 class Timing(BaseModel):
-    """One spell of scoring, without loading. ``tokens`` counts a prefix once a task."""
+    """One spell of scoring, without loading. ``tokens`` counts a prefix once a batch."""
 
     started: str
     model: str
@@ -69,12 +69,6 @@ class Timing(BaseModel):
     seconds: float = 0.0
     tokens: int = 0
     texts: int = 0
-
-    def add(self, done: Done, *, seconds: float) -> None:
-        """Count a task that finished ``seconds`` after the start."""
-        self.seconds = seconds
-        self.tokens += done.tokens
-        self.texts += len(done.scores)
 
 
 class Manifest(BaseModel):
@@ -99,5 +93,8 @@ class Manifest(BaseModel):
 
 def package_versions() -> dict[str, str]:
     """Return the versions that could change a number."""
-    versions = {name: metadata.version(name) for name in _PACKAGES}
-    return {"python": platform.python_version(), **versions}
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):  # not every back end needs them all
+            versions[name] = metadata.version(name)
+    return versions

@@ -1,54 +1,76 @@
-"""Raw scores on disk: one immutable file a task, found by the hash of what was asked."""
+"""Raw results on disk: immutable files, found by the hash of what was asked."""
 
+import hashlib
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from shotstats.errors import ShotstatsError
+from shotstats.design.notes import Note
 from shotstats.runs.atomic import replacing
 from shotstats.study.draws import digest
+from shotstats.tasks.kind import TaskKind
 
-#: By an item's key: the labels' log-probabilities, or a `Generated`.
+#: Raw results, by their query's key.
 Scores = dict[str, Any]
+
+_NAME = re.compile(r"([0-9a-f]{32})-[0-9a-f]{16}\.json")
 
 
 class Store:
-    """The ``scores`` folder of a run. A file's name is its prefix's key, then its own hash."""
+    """The ``scores`` folder of a run. A file's name is its prefix's key, then its own hash.
+
+    Attributes
+    ----------
+    damaged
+        The files met so far whose content does not have that hash. They count for nothing.
+    """
 
     def __init__(self, folder: Path) -> None:
+        self.damaged: list[Path] = []
         self._folder = folder
         self._files: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(folder.glob("*-*.json")):
-            self._files[path.name.partition("-")[0]].append(path)
+            if name := _NAME.fullmatch(path.name):
+                self._files[name[1]].append(path)
 
-    def load(self, key: str) -> Scores:
-        """Return all that is stored for a prefix. Of two generations, the fuller counts."""
-        scores: Scores = {}
-        for path in self._files.get(key, ()):
-            for item, value in _read(path).items():
-                if item not in scores or _fullness(value) > _fullness(scores[item]):
-                    scores[item] = value
-        return scores
+    def answers(self, key: str, kind: TaskKind) -> dict[str, Any]:
+        """Return what the stored results of a prefix settle, by their query's key."""
+        best: Scores = {}
+        for path in list(self._files.get(key, ())):
+            if (scores := _read(path)) is None:
+                self._files[key].remove(path)
+                self.damaged.append(path)
+                continue
+            for query, raw in scores.items():
+                if query not in best or kind.fullness(raw) > kind.fullness(best[query]):
+                    best[query] = raw
+        return {q: answer for q, raw in best.items() if (answer := kind.settle(raw)) is not None}
 
     def save(self, key: str, scores: Scores) -> None:
-        """Add a task's scores."""
+        """Add results."""
         path = self._folder / f"{key}-{digest(scores)[:16]}.json"
         self._folder.mkdir(exist_ok=True)
         with replacing(path) as file:
             file.write(json.dumps(scores, separators=(",", ":"), allow_nan=False).encode())
         self._files[key].append(path)
 
+    def notes(self) -> list[Note]:
+        """Say which scores were not believed."""
+        text = "Score files that changed after they were written are left out: {n:,}, first {file}."
+        n = len(self.damaged)
+        return [Note("damaged_scores", text, n=n, file=path) for path in self.damaged[:1]]
 
-def _read(path: Path) -> Scores:
+
+def _read(path: Path) -> Scores | None:
+    named = path.stem.partition("-")[2]
     try:
-        scores: Scores = json.loads(path.read_bytes())
-    except ValueError:
-        raise ShotstatsError(
-            f"{path} is damaged. Delete it and run the study again, which scores only its items."
-        ) from None
-    return scores
-
-
-def _fullness(value: Any) -> int:
-    return len(value["ends"]) + value["ended"] if isinstance(value, dict) else 0
+        data = path.read_bytes()
+        scores = json.loads(data)
+    except (ValueError, RecursionError, FileNotFoundError, IsADirectoryError):
+        return None
+    # Unless a text holds a comma or a colon, this is what `digest` would slowly write out.
+    spaced = b"[" + data.replace(b",", b", ").replace(b":", b": ") + b"]"
+    whole = hashlib.sha256(spaced).hexdigest().startswith(named) or digest(scores).startswith(named)
+    return scores if whole and isinstance(scores, dict) else None

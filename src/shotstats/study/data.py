@@ -5,14 +5,17 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import drop_rows, is_drop_layout
 from shotstats.readers.files import read_cells
 from shotstats.study.draws import ranked
-from shotstats.study.file import HUB
+from shotstats.study.hub import HUB, download_or_cached
+from shotstats.study.quoting import path_remedy
 from shotstats.study.schema import Study
 
 #: A data file's row: column to text. The study's target column has the class or the answer.
@@ -30,7 +33,7 @@ class Dataset:
     items: dict[int, Row]
     pool: dict[int, Row]
     hashes: dict[str, str]
-    notes: list[str]
+    notes: list[Note]
 
 
 def load_dataset(study: Study) -> Dataset:
@@ -49,8 +52,13 @@ def load_dataset(study: Study) -> Dataset:
         aside = set(_texts(study, pool)[0].values())
         items = {n: items[n] for n, text in _texts(study, items)[0].items() if text not in aside}
         notes.append(
-            f"One file is both items and examples: {len(pool):,} rows are set aside as "
-            f"examples and never scored, and {len(items):,} are items."
+            Note(
+                "pool_set_aside",
+                "One file is both items and examples: {pool:,} rows are set aside as "
+                "examples and never scored, and {items:,} are items.",
+                pool=len(pool),
+                items=len(items),
+            )
         )
     shown = _shown_as_items(study, pool, items)
     if shown & _named_rows(study):
@@ -59,7 +67,8 @@ def load_dataset(study: Study) -> Dataset:
             "also items, so a prompt would show its own answer. Choose other rows."
         )
     if shown:
-        notes.append(f"Examples that have an item's text, and so are never shown: {len(shown):,}.")
+        text = "Examples that have an item's text, and so are never shown: {n:,}."
+        notes.append(Note("examples_left_out", text, n=len(shown)))
     pool = {number: row for number, row in pool.items() if number not in shown}
     return Dataset(items, pool, hashes, notes + _repeats(study, items))
 
@@ -83,6 +92,7 @@ def _locate(address: str) -> Path:
         if not Path(address).is_file():
             raise ShotstatsError(
                 f"There is no data file {address}. Paths in [data] start at the study's folder."
+                + path_remedy(address)
             )
         return Path(address)
     if not (match := _HUB_FILE.fullmatch(address)):
@@ -90,13 +100,11 @@ def _locate(address: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     repository, revision, file = match.groups()
-    try:
-        return Path(hf_hub_download(repository, file, repo_type="dataset", revision=revision))
-    except (OSError, ValueError) as error:
-        raise ShotstatsError(
-            f"Could not download {address}. Check the address and the connection, or download "
-            f"the file yourself and give its path. The hub client said: {error}"
-        ) from error
+    return download_or_cached(
+        partial(hf_hub_download, repository, file, repo_type="dataset", revision=revision),
+        failure=f"Could not download {address}. Check the address and the connection, or "
+        "download the file yourself and give its path.",
+    )
 
 
 def _read_rows(study: Study, path: Path, *, examples: bool) -> dict[int, Row]:
@@ -180,7 +188,7 @@ def _set_aside(study: Study, rows: dict[int, Row]) -> dict[int, Row]:
     return {number: row for number, row in rows.items() if texts[number] in aside}
 
 
-def _repeats(study: Study, items: dict[int, Row]) -> list[str]:
+def _repeats(study: Study, items: dict[int, Row]) -> list[Note]:
     rows = defaultdict(list)
     for number, text in _texts(study, items)[0].items():
         rows[text].append(number)
@@ -188,6 +196,11 @@ def _repeats(study: Study, items: dict[int, Row]) -> list[str]:
     if not repeated:
         return []
     return [
-        f"Items with the text of an earlier one: {len(repeated):,} (row {listing(repeated)})."
-        " Each counts as an item of its own."
+        Note(
+            "repeated_items",
+            "Items with the text of an earlier one: {n:,} (row {rows}). "
+            "Each counts as an item of its own.",
+            n=len(repeated),
+            rows=listing(repeated),
+        )
     ]

@@ -9,12 +9,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from shotstats.errors import ShotstatsError
+from shotstats.study.hub import HUB
+from shotstats.study.quoting import refuse_literal_escapes, syntax_remedy
 from shotstats.study.schema import Study
 
 EXAMPLES = Path(__file__).parent / "examples"
 STUDY_FILE = "study.toml"
 BUNDLED_STUDY = EXAMPLES / "reviews" / STUDY_FILE
-HUB = "hf://"
+
+#: In a saved study, this starts the name of a back end that was given as an object.
+OBJECT = "python:"
 
 # pydantic's message would name each member of these unions.
 _EXPECTED = {
@@ -33,7 +37,8 @@ def load_study(path: str | PathLike[str]) -> Study:
     if path.is_dir():
         path /= STUDY_FILE
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        content = tomllib.loads(text)
     except FileNotFoundError:
         raise ShotstatsError(
             f"There is no study file {path}. `shotstats init` writes one."
@@ -41,7 +46,9 @@ def load_study(path: str | PathLike[str]) -> Study:
     except UnicodeDecodeError:
         raise ShotstatsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise ShotstatsError(f"{path} is not valid TOML: {error}.") from None
+        remedy = syntax_remedy(text, str(error))
+        raise ShotstatsError(f"{path} is not valid TOML: {error}.{remedy}") from None
+    refuse_literal_escapes(text, source=str(path))
     return _anchored(validate_study(content, source=str(path)), path.resolve().parent)
 
 
@@ -56,7 +63,7 @@ def validate_study(content: Mapping[str, Any], *, source: str) -> Study:
 
 def model_name(model: str) -> str:
     """Return what a model is called in tables: its hub name, or its folder's name."""
-    return Path(model).name if Path(model).is_absolute() else model
+    return Path(model).name if Path(model).is_absolute() else model.removeprefix(OBJECT)
 
 
 def _explain(problem: Mapping[str, Any]) -> str:

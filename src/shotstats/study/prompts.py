@@ -1,14 +1,14 @@
-"""From a plan's row numbers to the text that a model is given."""
+"""From a schedule's row numbers to what a model is asked."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from shotstats.metrics import gold_text
 from shotstats.study.data import Row
+from shotstats.study.kinds import kind_of
 from shotstats.study.schema import Study
 from shotstats.study.template import Template
-
-#: What stands in for the item in contextual calibration (Zhao et al. 2021).
-CONTENT_FREE = ("N/A", "", "[MASK]")
+from shotstats.tasks.kind import TaskKind
+from shotstats.tasks.query import Prefix, Query
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -20,7 +20,7 @@ class Prompt:
     examples, shown
         The examples' rows, and the class that each is shown with.
     share
-        Which of the plan's lists of items this prompt is given.
+        Which of the schedule's lists of items this prompt is given.
     """
 
     wording: str
@@ -37,44 +37,57 @@ class Prompt:
         return len(self.examples)
 
 
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """What is asked after a prefix. Prompts that ask alike share one of these.
+
+    Attributes
+    ----------
+    items
+        By the item's row.
+    """
+
+    kind: TaskKind
+    items: dict[int, Query]
+    stand_ins: list[Query]
+
+
 class Texts:
-    """Renders prompts. The whole text of a prediction is ``prefix(...) + items(...)[row]``."""
+    """Renders prompts: a prefix, and the queries that follow it."""
 
     def __init__(self, study: Study, items: dict[int, Row], examples: dict[int, Row]) -> None:
         self._study = study
         self._items = items
         self._examples = examples
-        self._rendered: dict[Template, dict[int, str]] = {}
+        self._kinds = {name: kind_of(study, name) for name in study.wordings}
+        self._rendered: dict[tuple[Template, TaskKind], Queries] = {}
 
-    def prefix(self, prompt: Prompt) -> str:
+    def kind(self, wording: str) -> TaskKind:
+        """Return the kind of task, as ``wording`` asks it."""
+        return self._kinds[wording]
+
+    def prefix(self, prompt: Prompt) -> Prefix:
         """Return the instruction and the examples, each followed by the separator."""
         wording = self._study.variants[prompt.wording]
-        template = self._study.template(prompt.wording)
+        template, kind = self._study.template(prompt.wording), self.kind(prompt.wording)
         rows = [self._examples[number] for number in prompt.examples]
-        if wording.labels:
-            answers = [wording.labels[name].strip() for name in prompt.shown]
-        else:
-            answers = [gold_text(row[self._study.target]) for row in rows]
+        answers = [kind.example_answer(*each) for each in zip_longest(rows, prompt.shown)]
         parts = [wording.instruction[prompt.phrase], *map(template.example, rows, answers)]
-        return "".join(part + wording.separator for part in parts if part)
+        text = "".join(part + wording.separator for part in parts if part)
+        return Prefix(text=text, chat=wording.chat)
 
-    def items(self, wording: str) -> dict[int, str]:
-        """Return each item's text, cut before its label."""
-        template = self._study.template(wording)
-        if template not in self._rendered:
-            self._rendered[template] = {n: template.item(row) for n, row in self._items.items()}
-        return self._rendered[template]
+    def queries(self, prompt: Prompt) -> Queries:
+        """Return what may be asked after the prefix of ``prompt``, each cut before its label."""
+        template, kind = self._study.template(prompt.wording), self.kind(prompt.wording)
+        if (template, kind) not in self._rendered:
+            fillers = [dict.fromkeys(template.item_columns, text) for text in kind.stand_ins]
+            self._rendered[template, kind] = Queries(
+                kind,
+                {n: kind.query(template.item(row), row) for n, row in self._items.items()},
+                [kind.query(template.item(row), row) for row in fillers],
+            )
+        return self._rendered[template, kind]
 
-    def content_free(self, wording: str) -> list[str]:
-        """Return the stand-in items of calibration; none in a generation study."""
-        template = self._study.template(wording)
-        fillers = CONTENT_FREE if self._study.classes else ()
-        return [template.item(dict.fromkeys(template.item_columns, text)) for text in fillers]
-
-    def labels(self, wording: str) -> tuple[str, ...]:
-        """Return the text that is scored for each of the study's classes."""
-        variant = self._study.variants[wording]
-        # A chat model's label opens its reply, where no space comes first.
-        gap = "" if variant.chat else self._study.template(wording).gap
-        words = variant.labels or {}
-        return tuple(gap + words[name].strip() for name in self._study.classes)
+    def whole(self, prompt: Prompt, row: int) -> str:
+        """Return the whole text of one prediction."""
+        return self.prefix(prompt).text + self.queries(prompt).items[row].text

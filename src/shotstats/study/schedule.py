@@ -1,11 +1,15 @@
-"""The plan: every prompt of a study and the items that it is given."""
+"""The schedule: every prompt of a study and the items that it is given."""
 
 import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Annotated
 
+from pydantic import PlainSerializer, PlainValidator
+
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.study import draws
 from shotstats.study.data import Dataset, Row, load_dataset, rows_by_class
@@ -19,10 +23,17 @@ MOST_SHOTS = 1_000
 _MOST_GROUPS = 100
 _LONGEST_GROUP_NAME = 60
 
+# A run folder keeps a note as its sentence, which holds no path and none of the data's text.
+_SavedNote = Annotated[
+    Note,
+    PlainValidator(lambda text: Note("schedule", "{text}", text=text)),
+    PlainSerializer(lambda note: str(note), return_type=str),
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """All that a study draws. Every model gets the same plan.
+    """All that a study draws. Every model gets the same schedule.
 
     Attributes
     ----------
@@ -46,7 +57,7 @@ class Schedule:
     groupings: list[str]
     n_available: int
     data_hashes: dict[str, str]
-    notes: list[str]
+    notes: list[_SavedNote]
 
     @property
     def n_predictions(self) -> int:
@@ -54,7 +65,7 @@ class Schedule:
         return sum(len(self.shares[prompt.share]) for prompt in self.prompts)
 
     def texts(self) -> Texts:
-        """Return the renderer of this plan's prompts."""
+        """Return the renderer of this schedule's prompts."""
         return Texts(self.study, self.items, self.examples)
 
 
@@ -66,7 +77,7 @@ def make_schedule(study: Study) -> Schedule:
     _refuse_oversize(study, n_items=study.design.items_per_set or len(deck))
     shares = _shares(study, deck)
     prompts = list(_prompts(study, dataset, own_items=len(shares) > 1))
-    plan = Schedule(
+    schedule = Schedule(
         study=study,
         items={number: dataset.items[number] for number in shares[0]},
         examples={row: dataset.pool[row] for prompt in prompts for row in prompt.examples},
@@ -77,7 +88,7 @@ def make_schedule(study: Study) -> Schedule:
         data_hashes=dataset.hashes,
         notes=dataset.notes + _design_notes(study),
     )
-    return _without_twins(plan)
+    return _without_twins(schedule)
 
 
 def _n_sets(study: Study) -> int:
@@ -108,17 +119,26 @@ def _refuse_oversize(study: Study, n_items: int) -> None:
             )
 
 
-def _design_notes(study: Study) -> list[str]:
+def _design_notes(study: Study) -> list[Note]:
     orders = study.design.orders
     notes = [
-        f"At shots = {shots} a set has {_n_orders(study, shots)} of the {orders} orders asked for."
+        Note(
+            "fewer_orders",
+            "At shots = {shots} a set has {n} of the {asked} orders asked for.",
+            shots=shots,
+            n=_n_orders(study, shots),
+            asked=orders,
+        )
         for shots in study.shots
         if shots and orders != "all" and _n_orders(study, shots) < orders
     ]
     if isinstance(study.design.sets, dict):
         notes.append(
-            "The example sets were chosen, not drawn at random, so results speak only of sets "
-            "chosen in the same way."
+            Note(
+                "chosen_sets",
+                "The example sets were chosen, not drawn at random, so results speak only of "
+                "sets chosen in the same way.",
+            )
         )
     return notes
 
@@ -160,7 +180,7 @@ def _sets(study: Study, dataset: Dataset, shots: int) -> dict[int | str, list[in
         raise ShotstatsError(
             f"The pool of examples ({sizes if study.classes else len(dataset.pool)}) gives "
             f"{possible:,} different balanced sets of {shots}, and the design needs {sets:,}. "
-            f"Add examples, or use fewer shots or sets. {' '.join(dataset.notes)}".strip()
+            f"Add examples, or use fewer shots or sets. {' '.join(map(str, dataset.notes))}".strip()
         )
     return dict(zip(range(sets), draws.example_sets(pool, shots, study.seed), strict=False))
 
@@ -217,22 +237,26 @@ def _groupings(study: Study, dataset: Dataset) -> list[str]:
     return [column for column in groupings if column not in shown | {study.target}]
 
 
-def _without_twins(plan: Schedule) -> Schedule:
+def _without_twins(schedule: Schedule) -> Schedule:
     """Keep one of the wordings that give the same prompts at a shot count."""
-    study, texts = plan.study, plan.texts()
+    study, texts = schedule.study, schedule.texts()
     prefixes: dict[tuple[int, str], list[str]] = {
         (shots, name): [] for shots in study.shots for name in (study.baseline, *study.wordings)
     }
-    for prompt in plan.prompts:
-        prefixes[prompt.shots, prompt.wording].append(draws.digest(texts.prefix(prompt)))
+    for prompt in schedule.prompts:
+        prefixes[prompt.shots, prompt.wording].append(draws.digest(vars(texts.prefix(prompt))))
     first: dict[object, str] = {}
     twins = {}
     for (shots, name), hashes in prefixes.items():
-        asks = (study.template(name).before, texts.labels(name), study.variants[name].chat)
+        asks = study.template(name).before, texts.kind(name).labels, texts.kind(name).decoding
         if (kept := first.setdefault((shots, tuple(hashes), asks), name)) != name:
-            twins[shots, name] = (
-                f"At shots = {shots}, wording {name!r} gives the same prompts as {kept!r}, "
-                "which is reported for both."
+            twins[shots, name] = Note(
+                "same_prompts",
+                "At shots = {shots}, wording {name!r} gives the same prompts as {kept!r}, "
+                "which is reported for both.",
+                shots=shots,
+                name=name,
+                kept=kept,
             )
-    prompts = [prompt for prompt in plan.prompts if (prompt.shots, prompt.wording) not in twins]
-    return replace(plan, prompts=prompts, notes=plan.notes + list(twins.values()))
+    prompts = [prompt for prompt in schedule.prompts if (prompt.shots, prompt.wording) not in twins]
+    return replace(schedule, prompts=prompts, notes=schedule.notes + list(twins.values()))

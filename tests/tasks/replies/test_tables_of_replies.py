@@ -6,8 +6,8 @@ import pytest
 
 import shotstats
 from shotstats.commands.inputs import prepare
-from shotstats.runs.generated import answer
-from shotstats.study.schema import Generation
+from shotstats.tasks.generated import answer
+from shotstats.tasks.query import Decoding
 
 CASES = Path(__file__).parent / "cases"
 
@@ -60,7 +60,10 @@ def test_a_tables_own_scores_come_before_its_replies():
 
 def test_a_run_is_not_stopped_inside_its_reasoning():
     def cut(text, *, ended=False):
-        found = answer({"text": text, "ends": [len(text)], "ended": ended}, Generation(stop=["\n"]))
+        found = answer(
+            {"text": text, "ends": [len(text)], "ended": ended},
+            Decoding(stop=("\n",), max_tokens=32),
+        )
         return found and (found.output, found.finish)
 
     assert cut("<think>\nAdd.\n</think>\n\n49\nNext") == ("49", "stop")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from shotstats.study.schema import Generation
+from shotstats.tasks.query import Decoding
 from shotstats.tasks.replies.reasoning import before_stop, without_reasoning
 
 
@@ -28,7 +28,7 @@ class Answer:
     raw_complete: bool
 
 
-def answer(generated: Generated, decoding: Generation) -> Answer | None:
+def answer(generated: Generated, decoding: Decoding) -> Answer | None:
     """Cut a generation, or return ``None`` if it breaks off before ``decoding`` would."""
     text, ends = generated["text"], generated["ends"]
     if len(ends) > decoding.max_tokens:

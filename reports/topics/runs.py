@@ -1,0 +1,104 @@
+"""What the commands that start from a study say: ``init``, ``prompts`` and ``score``."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from shotstats.reports.document.blocks import Block, Paragraph, Tabular, Verbatim
+from shotstats.reports.topics.run_text import command_line, duration
+from shotstats.runs.folder import PREDICTIONS
+from shotstats.scoring.backend import Forecast
+from shotstats.scoring.results import ScoreResult
+from shotstats.study.file import STUDY_FILE
+from shotstats.study.prompts import Prompt
+from shotstats.study.schedule import Schedule
+
+
+def scored_rows(result: ScoreResult) -> pd.DataFrame:
+    """A row for each model, with what it scored in this call."""
+    planned = result.schedule.n_predictions
+    return pd.DataFrame(
+        [(each.model, planned, each.texts, each.seconds) for each in result.models],
+        columns=["model", "predictions", "texts_scored", "seconds"],
+    )
+
+
+def scored_blocks(result: ScoreResult) -> Iterator[Block]:
+    """Say how much each model scored, and where the table is."""
+    headings = {"predictions": "predictions", "texts_scored": "texts scored now", "seconds": "time"}
+    yield _table(scored_rows(result), headings)
+    if result.folder:
+        yield Paragraph(f"Wrote {result.folder.path / PREDICTIONS}")
+
+
+def forecast_rows(result: ScoreResult) -> pd.DataFrame:
+    """A row for each model, with what it lacks and what that would take."""
+    planned = result.schedule.n_predictions
+    return pd.DataFrame(
+        {"model": each.model, "predictions": planned, "texts_to_score": each.texts}
+        | vars(each.forecast or Forecast())
+        for each in result.models
+    )
+
+
+def forecast_blocks(result: ScoreResult) -> Iterator[Block]:
+    """Show a prompt of each wording, then what scoring would cost."""
+    texts, wholes = result.schedule.texts(), sample_prompts(result.schedule)
+    for title, prompt in _samples(result.schedule).items():
+        labels = ", ".join(map(repr, texts.kind(prompt.wording).labels))
+        scored = f"\n[scored: {labels}]" if labels else ""
+        yield Verbatim(wholes[title] + scored, f"--- {title} ---")
+    headings = {
+        "predictions": "predictions",
+        "texts_to_score": "texts to score",
+        "tokens": "tokens",
+        "longest": "longest prompt",
+        "seconds": "expected time",
+    }
+    yield _table(forecast_rows(result), headings)
+    yield Paragraph("Nothing was written.")
+
+
+def sample_prompts(schedule: Schedule) -> dict[str, str]:
+    """The first prompt of each wording at each shot count, by its title."""
+    texts = schedule.texts()
+    return {
+        title: texts.whole(prompt, schedule.shares[prompt.share][0])
+        for title, prompt in _samples(schedule).items()
+    }
+
+
+def prompts_blocks(path: Path, n_prompts: int) -> Iterator[Block]:
+    """Say where the prompts are, and what to do with them."""
+    yield Paragraph(f"Wrote {n_prompts:,} prompts to {path}", "Put each answer in its `output`.")
+
+
+def init_blocks(written: Sequence[Path]) -> Iterator[Block]:
+    """Say what was written, and the commands to try next."""
+    studies = [path for path in written if path.suffix == ".toml"]
+    lines = [f"Wrote {', '.join(map(str, written))}"]
+    for table in (path for path in written if path.name == PREDICTIONS):
+        lines += ["Try it with no model:", command_line("compare", table, "--baseline", "plain")]
+    lines.append(f"Edit the {'study' if len(studies) == 1 else 'studies'}, then:")
+    for study in studies:
+        run = study.with_name("run") if study.name == STUDY_FILE else study.with_suffix("")
+        lines.append(command_line("run", study, "-o", run))
+    yield Paragraph(*lines)
+
+
+def _samples(schedule: Schedule) -> dict[str, Prompt]:
+    first: dict[str, Prompt] = {}
+    for prompt in sorted(schedule.prompts, key=lambda each: each.shots):
+        first.setdefault(f"{prompt.wording}, {prompt.shots} shots", prompt)
+    return first
+
+
+def _table(rows: pd.DataFrame, headings: dict[str, str]) -> Tabular:
+    def cells(name: str) -> list[str]:
+        write: Callable[[Any], str] = duration if name == "seconds" else "{:,.0f}".format
+        return ["unknown" if pd.isna(value) else write(value) for value in rows[name]]
+
+    numbers = [(heading, "r", cells(name)) for name, heading in headings.items()]
+    return Tabular.from_columns([("model", "l", list(rows["model"])), *numbers])

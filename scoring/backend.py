@@ -1,0 +1,85 @@
+"""What a back end must do: say who it is, say what work will cost, and run it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+from shotstats.runs.batches import Batch, Done
+from shotstats.runs.keys import Keys
+from shotstats.runs.manifest import ModelRecord, SelfCheck
+from shotstats.study.draws import digest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """All that decides a model's results, other than what it is asked."""
+
+    fingerprint: str
+    precision: str = "its own precision"
+    revision: str | None = None
+
+    @property
+    def key(self) -> str:
+        """The part of a score's key that the model decides."""
+        return digest(self.fingerprint, self.precision)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    """What some batches would take, as far as it is known. ``longest`` is a prompt's tokens."""
+
+    tokens: int | None = None
+    seconds: float | None = None
+    longest: int | None = None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """Where a loaded model runs, and how it was checked."""
+
+    where: str
+    check: SelfCheck | None = None
+
+
+class Backend(ABC):
+    """A model that a study can be scored with. A subclass needs `name`, `version` and `run`.
+
+    Attributes
+    ----------
+    name
+        What tables and reports call the model.
+    version
+        Saved results are used again while the name and this are the same. Change it whenever
+        the model would answer differently.
+    """
+
+    name: str
+    version: str
+
+    def identity(self) -> Identity:
+        """Say who this is, for the keys of its scores."""
+        return Identity(fingerprint=digest(self.name, self.version))
+
+    def record(self, keys: Keys) -> ModelRecord:
+        """Describe the model for the manifest, or refuse a schedule that it cannot score.
+
+        Every model is asked before any is loaded, and before the schedule is saved.
+        """
+        return ModelRecord(**vars(self.identity()), label_tokens={}, costs=[])
+
+    def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
+        """Say what ``batches`` would take, for a dry run."""
+        return Forecast()
+
+    def loaded(self, keys: Keys) -> AbstractContextManager[Ready]:
+        """Hold what `run` needs, such as weights or connections. Not called if nothing lacks."""
+        return nullcontext(Ready("Python"))
+
+    @abstractmethod
+    def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
+        """Yield ``batch.done(results)`` as results come, in any order and in pieces of any size.
+
+        Each piece is saved at once. A query that gets no result is missing from the table, and
+        the next run asks it again. A generator is closed if the run stops early.
+        """

@@ -1,0 +1,104 @@
+"""A transformers model as a back end. torch is imported only once there is work for it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from shotstats.runs.batches import Batch, Done
+from shotstats.runs.keys import Keys
+from shotstats.runs.manifest import ModelRecord
+from shotstats.scoring.backend import Backend, Forecast, Identity, Ready
+from shotstats.scoring.cluster import ClusterWorkers, connected
+from shotstats.scoring.local.model_files import find_model
+from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.process import small_kernel_caches
+from shotstats.study.file import model_name
+
+if TYPE_CHECKING:
+    from shotstats.scoring.local.survey import Survey
+
+_log = logging.getLogger(__name__)
+
+_SAMPLE_CHARACTERS = 3_000  # some 750 tokens
+
+
+class LocalBackend(Backend):
+    """A model from the hub or a folder, run here or, given a ``scheduler``, on Dask workers."""
+
+    _run: Callable[[Iterable[Batch]], Iterator[Done]]  # while the model is loaded
+
+    def __init__(self, source: str, options: LocalOptions, scheduler: Any = None) -> None:
+        self._files = find_model(source, trust_remote_code=options.trust_remote_code)
+        self._options, self._scheduler = options, scheduler
+        self._surveys: dict[Keys, Survey] = {}
+        self.name, self.version = model_name(source), self._files.fingerprint
+
+    def identity(self) -> Identity:
+        """Go by the files and the precision, so that a model keeps its scores under any name."""
+        precision, revision = self._options.precision, self._files.revision
+        return Identity(fingerprint=self.version, precision=precision, revision=revision)
+
+    def record(self, keys: Keys) -> ModelRecord:
+        found = self._survey(keys)
+        counted = {"label_tokens": found.label_tokens, "costs": found.costs}
+        return super().record(keys).model_copy(update=counted)
+
+    def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
+        """Count the tokens, and time a sample here."""
+        found, count, tokens, last = self._survey(keys), 0, 0, None
+        for last in batches:
+            count += 1
+            tokens += found.tokens(last)
+        seconds = tokens * self._seconds_per_token(found, last, count) if last else 0.0
+        return Forecast(tokens=tokens, seconds=seconds, longest=found.longest)
+
+    @contextmanager
+    def loaded(self, keys: Keys) -> Iterator[Ready]:
+        with ExitStack() as stack:
+            stack.enter_context(small_kernel_caches())
+            model = self._files, self._options, self._survey(keys).probe
+            if self._scheduler is None:
+                _log.info("Loading %s", self.name)
+                from shotstats.scoring.local.workers import LocalWorkers
+
+                workers: LocalWorkers | ClusterWorkers = LocalWorkers(*model)
+            else:
+                from shotstats.scoring.local.job import LocalJob
+
+                client = stack.enter_context(connected(self._scheduler))
+                workers = ClusterWorkers(client, LocalJob(*model))
+            if (check := workers.ready.check) and not check.passed:
+                _log.warning("%s takes the slower, plain path: %s.", self.name, check.problem)
+            self._run = workers.run
+            stack.callback(delattr, self, "_run")  # frees the weights before the next model's
+            yield workers.ready
+
+    def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
+        return self._run(batches)
+
+    def _survey(self, keys: Keys) -> "Survey":
+        from shotstats.scoring.local.survey import survey
+        from shotstats.scoring.local.tokens import Tokens
+
+        if keys not in self._surveys:
+            tokens = Tokens(self._files.folder, trust_remote_code=self._options.trust_remote_code)
+            self._surveys = {keys: survey(keys, tokens, self.name)}
+        return self._surveys[keys]
+
+    def _seconds_per_token(self, found: "Survey", batch: Batch, n_batches: int) -> float:
+        from shotstats.scoring.local.workers import LocalWorkers, lanes_for
+
+        characters = sum(len(query.text) for query in batch.queries.values())
+        count = max(_SAMPLE_CHARACTERS * len(batch.queries) // characters, 2)
+        sample = replace(batch, queries=dict(islice(batch.queries.items(), count)))
+        copies = [sample] * lanes_for(n_batches, on_cpu=self._options.device == "cpu")
+        with small_kernel_caches():
+            workers = LocalWorkers(self._files, self._options, found.probe)
+            for _ in range(2):  # the first time is slowed by touching new memory
+                start = time.perf_counter()
+                tokens = sum(done.tokens for done in workers.run(copies))
+        return (time.perf_counter() - start) / tokens

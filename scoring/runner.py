@@ -1,0 +1,186 @@
+"""Bringing a run folder up to date with a schedule, whatever its back ends and its kind of task."""
+
+import datetime
+import logging
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from shotstats.design.notes import Note
+from shotstats.errors import ShotstatsError
+from shotstats.runs.batches import Batch, Done, missing_batches
+from shotstats.runs.export import Exports
+from shotstats.runs.folder import MANIFEST, PLAN, RunFolder, SavedSchedule
+from shotstats.runs.keys import Keys
+from shotstats.runs.manifest import Manifest, Timing, package_versions
+from shotstats.runs.table_file import ToCsv
+from shotstats.scoring.backend import Backend
+from shotstats.scoring.results import ModelWork, ScoreResult
+from shotstats.study.schedule import Schedule
+
+_log = logging.getLogger(__name__)
+
+#: Given a title and a total, yields a function that counts work done.
+ShowProgress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+def forecast_scoring(
+    schedule: Schedule, backends: Sequence[Backend], folder: RunFolder | None
+) -> ScoreResult:
+    """Count what ``folder`` lacks, and ask each back end what that would take. Writes nothing."""
+    keys, store = Keys(schedule), folder.store() if folder else None
+    for backend in backends:
+        backend.record(keys)  # refuses before any model is loaded
+    models = []
+    for backend in backends:
+        scorer = backend.identity().key
+        texts = sum(len(batch.queries) for batch in missing_batches(keys, scorer, store))
+        forecast = backend.forecast(keys, missing_batches(keys, scorer, store))
+        models.append(ModelWork(backend.name, texts, forecast=forecast))
+    notes = *schedule.notes, *(store.notes() if store else ())
+    return ScoreResult(schedule=schedule, models=tuple(models), notes=notes)
+
+
+def score_into(
+    folder: RunFolder,
+    schedule: Schedule,
+    backends: Sequence[Backend],
+    *,
+    csv: bool,
+    to_csv: ToCsv,
+    progress: ShowProgress,
+    changing: Callable[[], None],
+) -> ScoreResult:
+    """Score what ``folder`` lacks, saving results as they come, and write its table.
+
+    ``changing`` is called before the predictions change.
+    """
+    folder.check_writable()
+    with folder.locked():
+        try:
+            runner = _Runner(folder, Keys(schedule), backends, changing, csv=csv)
+            models = tuple(runner.fill(backend, progress) for backend in backends)
+            with _writing(folder):
+                written = runner.exports.write(runner.manifest, to_csv)
+        except KeyboardInterrupt:
+            _log.warning("Finished scores are kept. Run the same command to carry on.")
+            raise
+    notes = *schedule.notes, *runner.notes(), *written
+    return ScoreResult(schedule=schedule, models=models, notes=notes, folder=folder)
+
+
+class _Runner:
+    """Makes a schedule the folder's own, once every model is known to be able to score it."""
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        keys: Keys,
+        backends: Sequence[Backend],
+        changing: Callable[[], None],
+        *,
+        csv: bool,
+    ) -> None:
+        self._folder, self._keys, self._store = folder, keys, folder.store()
+        self._changing = changing
+        self._set_aside: list[Path] = []
+        saved = SavedSchedule(keys.schedule, {b.name: b.identity().key for b in backends})
+        earlier = folder.earlier_manifest()
+        same = earlier and earlier.plan_key == saved.key and folder.has_schedule(saved)
+        self.manifest = earlier if earlier and same else self._manifest(saved, backends, earlier)
+        self.exports = Exports(folder, earlier, csv=csv)
+        self.manifest.csv = self.exports.csv
+        if same:
+            return
+        changing()
+        damaged = [name for name in (PLAN, MANIFEST) if folder.is_damaged(name)]
+        with _writing(folder):
+            self._set_aside += [folder.set_aside(folder.path / name) for name in damaged]
+            self.exports.remove()
+            folder.write_schedule(saved)
+            folder.write_manifest(self.manifest)
+
+    def fill(self, backend: Backend, progress: ShowProgress) -> ModelWork:
+        """Score what one model lacks."""
+        identity, store = backend.identity(), self._store
+        total = sum(len(each.queries) for each in missing_batches(self._keys, identity.key, store))
+        while store.damaged:
+            self._set_aside.append(self._folder.set_aside(store.damaged.pop()))
+        if not total:
+            return ModelWork(backend.name)
+        self._changing()
+        with backend.loaded(self._keys) as ready, progress(backend.name, total) as advance:
+            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+            timing = Timing(
+                started=now, model=backend.name, precision=identity.precision, where=ready.where
+            )
+            self.manifest.timings.append(timing)
+            self.manifest.packages = package_versions()
+            self.manifest.models[backend.name].self_check = ready.check
+            self._write_manifest()
+            try:
+                batches = missing_batches(self._keys, identity.key, store)
+                self._save(_results(backend, batches), timing, advance)
+            finally:
+                self._write_manifest()
+        return ModelWork(backend.name, timing.texts, timing.seconds)
+
+    def notes(self) -> list[Note]:
+        """Say what was found damaged."""
+        text = (
+            "Files that were damaged or changed are set aside, and were made again: {n:,}, "
+            "first {file}."
+        )
+        n = len(self._set_aside)
+        return [Note("damaged_files", text, n=n, file=path) for path in self._set_aside[:1]]
+
+    def _save(
+        self, results: Generator[Done], timing: Timing, advance: Callable[[int], None]
+    ) -> None:
+        start = time.perf_counter()
+        with closing(results):
+            for done in (each for each in results if each.scores):
+                with _writing(self._folder):
+                    self._store.save(done.key, done.scores)
+                timing.seconds = time.perf_counter() - start
+                timing.tokens += done.tokens
+                timing.texts += len(done.scores)
+                advance(len(done.scores))
+
+    def _write_manifest(self) -> None:
+        with _writing(self._folder):
+            self._folder.write_manifest(self.manifest)
+
+    def _manifest(
+        self, saved: SavedSchedule, backends: Sequence[Backend], earlier: Manifest | None
+    ) -> Manifest:
+        models = {backend.name: backend.record(self._keys) for backend in backends}
+        for name, new in models.items():
+            old = earlier.models.get(name) if earlier else None
+            if old and (old.fingerprint, old.precision) == (new.fingerprint, new.precision):
+                new.self_check = old.self_check
+        return Manifest(
+            study=saved.plan.study,
+            plan_key=saved.key,
+            data_hashes=saved.plan.data_hashes,
+            packages=package_versions(),
+            models=models,
+            timings=earlier.timings if earlier else [],
+        )
+
+
+def _results(backend: Backend, batches: Iterable[Batch]) -> Generator[Done]:
+    """The back end's results, as a generator whose closing stops its work."""
+    yield from backend.run(batches)
+
+
+@contextmanager
+def _writing(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ShotstatsError(
+            f"Could not write to {folder.path} ({error.strerror or error}). Finished scores "
+            "are kept: make room there, and run the same command again."
+        ) from error

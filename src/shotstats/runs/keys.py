@@ -1,0 +1,60 @@
+"""The keys by which a score is found: its prefix's, and its query's."""
+
+from dataclasses import MISSING, dataclass, fields
+from typing import Any
+
+from shotstats.study.draws import digest
+from shotstats.study.prompts import Prompt, Queries
+from shotstats.study.schedule import Schedule
+from shotstats.tasks.query import Query
+
+
+@dataclass(frozen=True)
+class QueryKeys:
+    """The key of each of a `Queries`: of the items by their row, and of the stand-ins."""
+
+    items: dict[int, str]
+    stand_ins: list[str]
+
+
+class Keys:
+    """Hashes a schedule's texts."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self.texts = schedule.texts()
+        self._hashed: dict[Queries, QueryKeys] = {}
+
+    def prefix(self, scorer: str, prompt: Prompt) -> str:
+        """Hash the back end's key, the prefix and the labels that all items share."""
+        prefix, kind = self.texts.prefix(prompt), self.texts.kind(prompt.wording)
+        changed = _changed(prefix) + (_changed(kind.decoding) if kind.decoding else [])
+        return digest(scorer, prefix.chat, prefix.text, sorted(kind.labels), *changed)
+
+    def queries(self, prompt: Prompt) -> QueryKeys:
+        """Hash the text of each query, and any labels of its own."""
+        queries = self.texts.queries(prompt)
+
+        def key(query: Query) -> str:
+            own = () if queries.kind.labels else query.labels
+            return digest(query.text, *own, *_changed(query))[:16]
+
+        if queries not in self._hashed:
+            items = {row: key(query) for row, query in queries.items.items()}
+            self._hashed[queries] = QueryKeys(items, list(map(key, queries.stand_ins)))
+        return self._hashed[queries]
+
+    def asked(self, prompt: Prompt) -> dict[str, Query]:
+        """Return by its key each query that ``prompt`` needs: the stand-ins, then its items."""
+        queries, keys = self.texts.queries(prompt), self.queries(prompt)
+        items = {keys.items[n]: queries.items[n] for n in self.schedule.shares[prompt.share]}
+        return dict(zip(keys.stand_ins, queries.stand_ins, strict=True)) | items
+
+
+def _changed(value: Any) -> list[tuple[str, Any]]:
+    """The fields that have a default, and another value."""
+    return [
+        (field.name, getattr(value, field.name))
+        for field in fields(value)
+        if field.default is not MISSING and getattr(value, field.name) != field.default
+    ]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -57,10 +57,17 @@ def without_folders(text: str) -> str:
     return _FOLDERS.sub("", _QUERY.sub("", _HOST.sub("…", text)))
 
 
-def shareable_notes(notes: Iterable[Note | str]) -> tuple[str, ...]:
-    """Each sentence once, as others may read it."""
-    told = (note.shareable() if isinstance(note, Note) else note for note in notes)
-    return tuple(dict.fromkeys(map(without_folders, told)))
+def shareable_notes(notes: Iterable[Note | str], inputs: Sequence[Source] = ()) -> tuple[str, ...]:
+    """Each sentence once, as others may read it. No folder is named but one of the ``inputs``."""
+    given = {source.path for source in inputs}
+
+    def told(note: Note) -> str:
+        paths = {k: v for k, v in note.fields.items() if isinstance(v, Path) and v not in given}
+        folders = {key: "a folder" for key, path in paths.items() if path.is_dir()}
+        return Note(note.code, note.template, **{**note.fields, **folders}).shareable()
+
+    sentences = (told(note) if isinstance(note, Note) else note for note in notes)
+    return tuple(dict.fromkeys(map(without_folders, sentences)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +108,7 @@ def shareable(
         frame = _numbered(frame, {*question.design.names} - {ITEM.name, *named})
     found = _item_columns(table, question)
     shown = tuple(name for name in found if include_text or name in named)
-    notes, caveats = shareable_notes(table.notes), shareable_notes(table.caveats)
+    notes, caveats = (shareable_notes(own, table.sources) for own in (table.notes, table.caveats))
     shares = (
         {names.get(name, name): share for name, share in strata.shares.items()} if strata else {}
     )
@@ -158,8 +165,10 @@ def _item_columns(table: Table, question: Question) -> list[str]:
 
 
 def _has_item_numbers(table: Table) -> bool:
-    """Whether the items go by number. Any other name may be an item's text."""
-    return ITEM.name in table.frame and is_numeric_dtype(table.frame[ITEM.name])
+    """Whether the items go by number, in a column that the user gave as the item's."""
+    notes = (note for note in table.notes if isinstance(note, Note) and note.code == "adopted")
+    guessed = any(note.fields["ours"] == ITEM.name for note in notes)
+    return not guessed and ITEM.name in table.frame and is_numeric_dtype(table.frame[ITEM.name])
 
 
 def _short_names(values: Iterable[object]) -> dict[str, str]:

@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 from pypdf import PdfReader
 
 import shotstats
+from shotstats.reports.publish import rendering
 from shotstats.reports.publish.sharing import without_folders
 
 #: Every piece of private text holds this word, and so does the folder that the inputs are in.
@@ -24,10 +27,12 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def report(tmp_path, no_quarto):
+def report(tmp_path, no_quarto, monkeypatch):
     """Write a report; return its answer, and the lines of its files that hold a private word."""
 
-    def call(*tables, private=CANARY, **options):
+    def call(*tables, private=CANARY, drawn=False, **options):
+        if not drawn:
+            monkeypatch.setattr(rendering, "figure_files", words_in)
         folder = tmp_path / "report"
         answer = shotstats.report(*tables, output=folder, **options)
         texts = {path.name: text_of(path) for path in folder.rglob("*") if path.is_file()}
@@ -38,6 +43,14 @@ def report(tmp_path, no_quarto):
     return call
 
 
+def words_in(plot):
+    """Stands in for a figure's files, which take most of a report's time."""
+    figure = Figure()
+    for draw in plot.panels:
+        draw(figure.add_subplot())
+    return {"svg": "\n".join(text.get_text() for text in figure.findobj(Text)).encode()}
+
+
 def text_of(path):
     if path.read_bytes().startswith(b"%PDF"):
         return "\n".join(page.extract_text() for page in PdfReader(path).pages)
@@ -46,7 +59,7 @@ def text_of(path):
 
 def planted():
     """Two models in like-named folders, on sets and items that go by their text."""
-    models = [f"/home/{CANARY}/a/last", rf"C:\Users\{CANARY} Lee\b\last"]
+    models = [f"tuned[/home/{CANARY}/a/last]", rf"tuned[C:\Users\{CANARY} Lee\b\last]"]
     names = ["model", "set", "order", "item"]
     frame = pd.MultiIndex.from_product([models, range(4), range(6), range(20)], names=names)
     frame = frame.to_frame(index=False)
@@ -69,15 +82,15 @@ def test_nothing_private_comes_from_a_table(home, report):
     frame.loc[0, "correct"] = None
     frame.to_csv(home / "table.csv", index=False)
     options = {"factor": "model", "baseline": frame["model"][0]}
-    answer, leaks = report(home / "table.csv", private=f"{CANARY}|north", **options)
+    answer, leaks = report(home / "table.csv", private=f"{CANARY}|north", drawn=True, **options)
     assert leaks == []
     (row,), (same,) = (
         each.to_dict()["comparisons"]
         for each in (answer, shotstats.compare(home / "table.csv", **options))
     )
-    assert row == same | {"baseline": "last (1)", "level": "last (2)"}
+    assert row == same | {"baseline": "tuned[last] (1)", "level": "tuned[last] (2)"}
     assert list(answer.to_dict()["details"][0]["set_differences"]) == ["1", "2", "3", "4"]
-    assert f"The report calls {frame['model'][0]} 'last (1)'." in answer.notes
+    assert f"The report calls {frame['model'][0]} 'tuned[last] (1)'." in answer.notes
 
 
 def test_a_named_column_is_shown_and_text_on_request_but_never_a_folder(report):
@@ -98,6 +111,27 @@ def test_nothing_private_comes_from_files_that_are_named_by_their_paths(home, re
         path.parent.mkdir(parents=True)
         rows[["model", "item", "correct"]][:20].to_csv(path, index=False)
     assert report(*paths, factor="wording", baseline=str(paths[0]))[1] == []
+
+
+@pytest.mark.parametrize(("column", "listed"), [({}, False), ({"item": "id"}, True)])
+def test_numbers_that_could_be_anyones_are_listed_only_if_named(report, column, listed):
+    frame = pd.MultiIndex.from_product(
+        [["a", "b"], range(3), range(55501230, 55501240)], names=["wording", "set", "id"]
+    ).to_frame(index=False)
+    frame["correct"] = np.random.default_rng(0).integers(2, size=len(frame))
+    _, found = report(frame, private="55501", baseline="a", column=column)
+    assert bool(found) == listed
+
+
+def test_a_note_does_not_name_the_folder_that_a_file_lies_in(home, report):
+    rows = [
+        {"doc_id": n, "doc": {}, "resps": [], "metrics": ["acc"], "acc": n % 2} for n in range(9)
+    ]
+    path = home / "samples_sums_2027-01-02T10-00-00.000000.jsonl"
+    path.write_text("\n".join(json.dumps(row | {"filtered_resps": []}) for row in rows))
+    answer, leaks = report(path)
+    assert "No results file" in " ".join(answer.notes)
+    assert leaks == []
 
 
 def test_nothing_private_comes_from_a_run(home, report, write_study, small_model):

@@ -37,7 +37,8 @@ def calibration(frame: pd.DataFrame, question: Question) -> Calibration | None:
     (0.5, 'better')
     """
     name = f"{question.outcome}_calibrated"
-    if name not in frame or question.factor == "calibration" or not {"item", "set"} & set(frame):
+    paired = any(factor.shared and factor.name in frame for factor in question.design)
+    if name not in frame or question.factor == "calibration" or not paired:
         return None
     values = pd.to_numeric(frame[name], errors="coerce").where(frame[question.outcome].notna())
     if values.isna().all():

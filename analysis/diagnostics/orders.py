@@ -10,6 +10,7 @@ import pandas as pd
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.design.factors import ORDER, SET
 
 #: The orders of three examples. Fewer orders are covered by the variance budget alone.
 FEWEST_ORDERS = 6
@@ -61,15 +62,15 @@ def order_spread(frame: pd.DataFrame, question: Question) -> tuple[OrderSpread, 
     >>> spread.median_range, spread.complete
     (0.25, True)
     """
-    if "order" not in frame or frame["order"].nunique() < FEWEST_ORDERS:
+    if ORDER.name not in frame or frame[ORDER.name].nunique() < FEWEST_ORDERS:
         return ()
     table, spreads = split(frame, question), []
     for group, levels in table.groups:
         for level in levels.values():
-            if "order" not in level.observations.codes:
+            if ORDER.name not in level.observations.codes:
                 continue
-            prompts = level.observations.mean_by("set", "order")
-            sets, starts = np.unique(prompts.codes["set"], return_index=True)
+            prompts = level.observations.mean_by(SET.name, ORDER.name)
+            sets, starts = np.unique(prompts.codes[SET.name], return_index=True)
             means = {
                 table.set_names[code]: tuple(values.tolist())
                 for code, values in zip(sets, np.split(prompts.values, starts[1:]), strict=True)

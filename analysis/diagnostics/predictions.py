@@ -10,6 +10,7 @@ from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Codes, combine
+from shotstats.design.factors import ITEM, ORDER, SET
 
 _MOST_CLASSES = 200
 #: A column with fewer items to each value holds answers or passages, not categories.
@@ -25,7 +26,8 @@ class Predictions:
     rows
         Their positions in the table.
     prompt, set
-        Numbered from 0. A prompt is one paraphrase with one order of one set.
+        Numbered from 0. A prompt is one value of every factor but the items: by default, one
+        paraphrase with one order of one set.
     label, prediction
         Positions in ``classes``. A prediction that is no class is ``len(classes)``.
     """
@@ -48,7 +50,7 @@ class Predictions:
 
 def count_items(frame: pd.DataFrame) -> int:
     """Return how many items the table has; with no such column, each row is one."""
-    return frame["item"].nunique() if "item" in frame else len(frame)
+    return frame[ITEM.name].nunique() if ITEM.name in frame else len(frame)
 
 
 def read_predictions(frame: pd.DataFrame, question: Question) -> Iterator[Predictions]:
@@ -69,15 +71,14 @@ def read_predictions(frame: pd.DataFrame, question: Question) -> Iterator[Predic
     keys = {
         name: encode(frame[name]) for name in (*group_columns(frame, question), question.factor)
     }
-    design = {
-        name: encode(frame[name]).codes for name in ("phrase", "set", "order") if name in frame
-    }
+    of_prompts = (n for n in question.design.names if n not in question.design.path(ITEM.name))
+    design = {name: encode(frame[name]).codes for name in of_prompts if name in frame}
     scored = np.flatnonzero(frame[question.outcome].notna().to_numpy() & (labels.codes > 0))
     cell = combine((column.codes[scored] for column in keys.values()), len(scored))
     for rows in np.split(scored[np.argsort(cell, kind="stable")], np.bincount(cell).cumsum()[:-1]):
         place = {name: column.names[column.codes[rows[0]]] for name, column in keys.items()}
         level = str(place.pop(question.factor))
-        sets = [design[name][rows] for name in ("set", "order") if name in design][:1]
+        sets = [design[name][rows] for name in (SET.name, ORDER.name) if name in design][:1]
         yield Predictions(
             group={name: value for name, value in place.items() if value is not None},
             level=level,

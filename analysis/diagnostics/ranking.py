@@ -13,7 +13,8 @@ from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons
 from shotstats.analysis.scale import PLAIN
 from shotstats.analysis.stats.arrays import Codes, Flags, Floats
-from shotstats.design.columns import DESIGN, LOG_PROBABILITY
+from shotstats.design.columns import LOG_PROBABILITY, REPEAT
+from shotstats.design.factors import ITEM
 from shotstats.errors import ShotstatsError
 
 
@@ -58,7 +59,7 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
     (0.0, -3.0)
     """
     levels = list(read_predictions(frame, question))
-    scores = _scores(frame, levels) if levels and "item" in frame else None
+    scores = _scores(frame, levels) if levels and ITEM.name in frame else None
     if scores is None:
         return None
     classes, auc = levels[0].classes, np.full(len(frame), np.nan)
@@ -66,7 +67,7 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
         known = np.isfinite(scores[level.rows]).all(axis=1)
         rows = level.rows[known]
         auc[rows] = auc_pseudo_values(scores[rows], level.label[known], level.prompt[known])
-    columns = {*group_columns(frame, question), question.factor, *DESIGN}
+    columns = {*group_columns(frame, question), question.factor, *question.design.names, REPEAT}
     design = frame[[name for name in frame if name in columns]]
     asked = replace(question, outcome="value", better="higher", margin=None, unit=None)
     try:

@@ -13,12 +13,12 @@ from shotstats.reports.topics.design import outcome_name
 from shotstats.reports.topics.joint import share_name
 
 #: Items differ from each other far more than prompts do, and would flatten the other rows.
-_OF_ITEMS = (ITEM.name, "residual")
+_OF_ITEMS = {ITEM.name, "residual"}
 
 
 def prompt_shares(joint: Joint) -> list[Share]:
     """The sources that move a whole prompt's mean, the largest first."""
-    shares = [share for share in joint.budget if share.source.split(":")[-1] not in _OF_ITEMS]
+    shares = [share for share in joint.budget if _OF_ITEMS.isdisjoint(share.source.split(":"))]
     return sorted(shares, key=lambda share: -share.estimate)
 
 

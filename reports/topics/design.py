@@ -6,7 +6,6 @@ from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
 from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, ROW, SET, Design
 from shotstats.errors import count
-from shotstats.reports.document.terminal import visible
 
 _OUTCOMES = {
     "correct": "accuracy",
@@ -56,11 +55,6 @@ def quoted(name: object) -> str:
 def join(parts: Sequence[str]) -> str:
     """Join with commas and a last "and"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def paragraph(sentences: Iterable[str]) -> str:
-    """Lay out sentences for a terminal, one a line, leaving out the empty ones."""
-    return "\n".join(visible(sentence) for sentence in sentences if sentence)
 
 
 def varying(groups: Iterable[Group]) -> list[str]:

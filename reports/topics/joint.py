@@ -31,7 +31,7 @@ _REASONS: dict[Reason, str] = {
 
 def source_name(source: str, result: Comparisons) -> str:
     """What a sentence calls a term of the joint model, such as "wording × set"."""
-    parts = term_name(source).split(" × ")
+    parts = term_name(source, result.question.design).split(" × ")
     return " × ".join(result.question.factor if part == LEVEL else part for part in parts)
 
 

@@ -1,18 +1,19 @@
 """Each level's own mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from shotstats.analysis.results import Mean, Summary
+from shotstats.design.factors import ITEM, ORDER, SET
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.topics.comparisons.across import across_section
 from shotstats.reports.topics.design import group_name, join, outcome_name, scope_sentence, varying
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.prose import mean_name, size_of
+from shotstats.reports.topics.prose import mean_name, prefixed, size_of
 from shotstats.reports.topics.sorting import best_first
 from shotstats.reports.topics.tables import MAIN_ROWS, numbers, tabular
 
@@ -52,12 +53,7 @@ def summary_table(result: Summary) -> Tabular:
         ("mean", "r", [units.value(mean.estimate) for mean in means]),
         (f"{confidence(question.alpha)} CI", "r", [mean_interval(mean, units) for mean in means]),
     ]
-    for name, counts in (
-        ("paraphrases", [mean.scope.n_phrases * (mean.scope.n_phrases > 1) for mean in means]),
-        ("sets", [mean.scope.n_sets for mean in means]),
-        ("items", [mean.scope.n_items for mean in means]),
-        ("missing", [mean.n_missing for mean in means]),
-    ):
+    for name, counts in _counts(result):
         if any(counts):
             columns.append((name, "r", [number(n) if n else "" for n in counts]))
     columns.append(("interval", "l", ["" if m.too_few else _METHODS[m.method] for m in means]))
@@ -70,12 +66,11 @@ def summary_sentences(result: Summary) -> list[str]:
     for mean in result.means:
         if not mean.too_few:
             scopes.setdefault(scope_sentence(mean.scope), mean)
-    names = varying(mean.group for mean in result.means)
+    names = [*varying(mean.group for mean in result.means), "level"]
     sentences = list(scopes)
     if len(scopes) > 1:
         sentences = [
-            f"For rows like {group_name({**m.group, 'level': m.level}, [*names, 'level'])}: "
-            f"{text[0].lower()}{text[1:]}"
+            prefixed(f"For rows like {group_name({**m.group, 'level': m.level}, names)}", text)
             for text, m in scopes.items()
         ]
     if any(mean.method == "bootstrap" and 1 < mean.scope.n_sets < 30 for mean in result.means):
@@ -141,6 +136,19 @@ def mean_plots(results: "Results") -> list[Plot]:
         caption=f"{answer} ({size_of([mean.scope for mean in rows])}). {' '.join(marks)}",
         alt=f"Means with intervals. {answer}.",
     )
+
+
+def _counts(result: Summary) -> Iterator[tuple[str, list[int]]]:
+    """Each column of counts, with 0 where there is nothing to show."""
+    scopes = [mean.scope for mean in result.means]
+    for factor in result.question.design:
+        if factor.name == SET.name:
+            yield "sets", [scope.n_sets for scope in scopes]
+        elif factor.name == ITEM.name:
+            yield factor.plural, [scope.n_items for scope in scopes]
+        elif factor.name != ORDER.name:
+            yield factor.plural, [n if (n := scope.count(factor)) > 1 else 0 for scope in scopes]
+    yield "missing", [mean.n_missing for mean in result.means]
 
 
 def _row(mean: Mean) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbati
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join, outcome_name, quoted, term_noun
-from shotstats.reports.topics.prose import plural, prose, singular, size_of
+from shotstats.reports.topics.prose import plural, singular, size_of
 from shotstats.reports.topics.rates.section import topic_of
 from shotstats.study.file import model_name
 from shotstats.study.schema import Study, Wording
@@ -62,7 +62,7 @@ def methods_section(results: Results, paragraph: str) -> Section:
     for shared, *wordings in (_prompts(manifest.study) for manifest in results.manifests):
         formats[shared] |= dict.fromkeys(wordings)
     prompts = [block for shared, wordings in formats.items() for block in (shared, *wordings)]
-    prompts[:0] = prose(_ASSEMBLY if prompts else "")
+    prompts[:0] = [Paragraph(_ASSEMBLY)] if prompts else []
     if results.prompt:
         prompts.append(Verbatim(results.prompt, "One whole prompt"))
     return Section(

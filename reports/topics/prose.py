@@ -7,18 +7,12 @@ from typing import TYPE_CHECKING
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
 from shotstats.design.factors import ROW
-from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.topics.design import design_size, outcome_name
 
 if TYPE_CHECKING:
     from shotstats.reports.results import Results
 
 _NOUNS = ("wording", "model", "task", "prompt", "system")
-
-
-def prose(*sentences: str) -> list[Paragraph]:
-    """A paragraph of the sentences that are not empty, or none."""
-    return [Paragraph(*sentences)] if any(sentences) else []
 
 
 def singular(factor: str) -> str:
@@ -53,7 +47,12 @@ def where(group: Group, results: "Results") -> str:
     return f" ({name})" if name else ""
 
 
+def prefixed(opening: str, sentence: str) -> str:
+    """Put ``opening`` and a colon before a sentence."""
+    return f"{opening}: {sentence[0].lower()}{sentence[1:]}"
+
+
 def in_group(group: Group, results: "Results", sentence: str) -> str:
     """Open ``sentence`` with its group, if the report has several."""
     name = results.groups.of(group)
-    return f"With {name}: {sentence[0].lower()}{sentence[1:]}" if name else sentence
+    return prefixed(f"With {name}", sentence) if name else sentence

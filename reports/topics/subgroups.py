@@ -6,12 +6,12 @@ from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.diagnostics.subgroups import MOST_VALUES, Subgroup
 from shotstats.analysis.results import Comparisons
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Block, Section, Tabular
+from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, pvalue
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.sentences import verdict_word
 from shotstats.reports.topics.design import join, outcome_name, quoted
-from shotstats.reports.topics.prose import prose, singular, where
+from shotstats.reports.topics.prose import singular, where
 from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import columns, interval_cell, numbers, tabular
 
@@ -29,19 +29,24 @@ def subgroups_section(results: Results, result: Comparisons) -> Section:
             f"There is no split by {join(found.skipped)}: that needs at most {MOST_VALUES} "
             "values, with several items each."
         )
-        blocks += prose(
-            f"Each comparison was repeated within each value of {split_by}.",
-            f"After Holm's adjustment for these {count(len(rows), 'test')}, "
-            f"{_findings(rows, results, result)}.",
-            "The splits were not planned, and an effect in one group of items but not in another "
-            "does not show that the groups differ. Take them as leads for the next study.",
-            skipped if found.skipped else "",
+        blocks.append(
+            Paragraph(
+                f"Each comparison was repeated within each value of {split_by}.",
+                f"After Holm's adjustment for these {count(len(rows), 'test')}, "
+                f"{_findings(rows, results, result)}.",
+                "The splits were not planned, and an effect in one group of items but not in "
+                "another does not show that the groups differ. Take them as leads for the next "
+                "study.",
+                skipped if found.skipped else "",
+            )
         )
         blocks.append(_table(rows, results))
     if results.withheld:
-        blocks += prose(
-            f"There is no split by {join(results.withheld)}, since a report shows a column's "
-            "values only on request: add --include-text, or name one column with --by."
+        blocks.append(
+            Paragraph(
+                f"There is no split by {join(results.withheld)}, since a report shows a column's "
+                "values only on request: add --include-text, or name one column with --by."
+            )
         )
     if results.moved:
         blocks.append(_items(results, result))

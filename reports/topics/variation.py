@@ -9,7 +9,7 @@ import pandas as pd
 from shotstats.analysis.contrasts.joint import Joint
 from shotstats.analysis.diagnostics.orders import OrderSpread
 from shotstats.analysis.results import Comparisons
-from shotstats.design.factors import ITEM
+from shotstats.design.factors import ITEM, SET
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
@@ -56,7 +56,7 @@ def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> l
     )
     scope = next(each.scope for each in result.comparisons if each.group == joint.group)
     if joint.first_sets:
-        scope = replace(scope, counts={"set": joint.first_sets})
+        scope = replace(scope, counts={SET.name: joint.first_sets})
     answer = f"The largest estimate is that of {share_name(shares[0], result)}"
     plot = Plot(
         name="budget",
@@ -139,7 +139,7 @@ def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
         },
     )
     data = pd.DataFrame(
-        with_group(each.group, {"level": each.level, "set": name, "orders": len(means)})
+        with_group(each.group, {"level": each.level, SET.name: name, "orders": len(means)})
         | {"low": min(means), "mean": fmean(means), "high": max(means)}
         for each in spreads
         for name, means in each.means.items()

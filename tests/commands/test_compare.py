@@ -9,6 +9,10 @@ import pandas as pd
 import pytest
 
 import shotstats
+from shotstats.analysis.diagnostics.answers import answer_shares
+from shotstats.analysis.diagnostics.ranking import ranking
+from shotstats.analysis.question import Question
+from shotstats.design.factors import DEFAULT_DESIGN, Factor
 
 FIELDS = {"level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted"}
 FIELDS |= {"verdict", "wins", "losses", "ties", "sign_pvalue"}
@@ -124,3 +128,18 @@ def test_the_terminal_does_not_import_matplotlib(path):
         "assert 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program, path], check=True, capture_output=True)
+
+
+def test_a_declared_factor_reaches_the_summary_and_the_diagnostics():
+    rng = np.random.default_rng(0)
+    levels = {"wording": ["a", "b"], "persona": range(3), "item": range(20)}
+    frame = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+    frame["label"], frame["log_odds"] = np.where(frame.item % 2, "x", "y"), rng.normal(size=120)
+    frame["correct"] = 1 * (frame.log_odds > 0)
+    frame["prediction"] = np.where(frame.correct == frame.item % 2, "x", "y")
+    persona = Factor("persona", "persona")
+    header = shotstats.summary(frame, declare=[persona]).text.splitlines()[2]
+    assert header.split()[-3:] == ["items", "personas", "interval"]
+    question = Question(baseline="a", design=DEFAULT_DESIGN.declare(persona))
+    assert answer_shares(frame, question)[0].n_prompts == 3
+    assert "persona" in ranking(frame, question).auc.comparisons[0].scope.sampled

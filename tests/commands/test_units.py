@@ -11,8 +11,6 @@ from scipy import stats
 
 import shotstats
 from shotstats.analysis.scale import scale_of
-from shotstats.commands.inputs import prepare
-from shotstats.commands.report_results import analyse
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.document.numbers import Units
@@ -96,13 +94,21 @@ def test_an_amount_of_any_size_is_written_to_three_digits(cost):
     assert float(text.removeprefix("$").replace(",", "")) == pytest.approx(cost, rel=0.005)
 
 
-def test_no_part_of_a_report_shows_a_cost_as_a_rate():
+def test_no_part_of_a_report_shows_a_cost_as_a_rate(tmp_path, monkeypatch):
+    monkeypatch.setattr("shotstats.commands.report.write_report", lambda *_, **__: None)
     rng = np.random.default_rng(0)
     design = {"wording": ["A", "B"], "set": range(6), "order": range(6), "item": range(8)}
     frame = pd.MultiIndex.from_product(design.values(), names=list(design)).to_frame(index=False)
     frame["cost"] = 1e-4 * (1 + (frame.wording == "B") + frame.set / 9 + rng.random(len(frame)))
-    results = analyse(prepare([frame], **COST, unit="$"), include_text=False).result
+    results = shotstats.report(frame, output=tmp_path, **COST, unit="$").result
     text = to_markdown(contents(results).report).text
     assert "raises cost by \\$0.000096" in text
     assert "points" not in text
     assert not re.search(r"\d\.\d+%|\b0\.000\b", text)
+
+
+@pytest.mark.parametrize(("cells", "mean"), [(["61%", "63%"], "62%"), (["110%", "130%"], "1.2")])
+def test_percent_signs_in_the_cells_declare_a_rate(cells, mean):
+    frame = pd.DataFrame({"wording": "a", "item": [1, 2], "helpfulness": cells})
+    result = shotstats.summary(frame, outcome="helpfulness").result
+    assert Units(result.scale, 0 if "%" in mean else 1).value(result.means[0].estimate) == mean

@@ -18,7 +18,7 @@ from shotstats.reports.topics.comparisons.sentences import (
     shared_design_sentences,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, singular, size_of
+from shotstats.reports.topics.prose import in_group, prefixed, singular, size_of
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
 from shotstats.reports.topics.sorting import best_first, by_interest
@@ -97,7 +97,7 @@ def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
         name = results.groups.of(common)
         if any(common.items() <= group.items() for group in others):
             name = f"{results.groups.of(groups[0])} and {count(len(groups) - 1, 'other group')}"
-        sentences += [f"With {name}: {text[0].lower()}{text[1:]}"] if text else []
+        sentences += [prefixed(f"With {name}", text)] if text else []
     return sentences
 
 

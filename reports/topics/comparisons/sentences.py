@@ -17,6 +17,7 @@ from shotstats.reports.topics.design import (
     scope_sentence,
     term_name,
 )
+from shotstats.reports.topics.prose import prefixed
 from shotstats.reports.topics.sorting import by_interest
 
 MOST_PARAGRAPHS = 8
@@ -150,7 +151,7 @@ def design_sentences(each: Comparison) -> list[str]:
             "gets a verdict."
         )
     for term, others in each.components.merged.items():
-        names = join([term_name(name) for name in (term, *others)])
+        names = join([term_name(name, each.scope.design) for name in (term, *others)])
         sentences.append(f"The design cannot separate the variances of {names}: they are merged.")
     return sentences
 
@@ -182,7 +183,7 @@ def shared_design_sentences(rows: Sequence[Comparison]) -> list[str]:
         for sentence in design_sentences(each):
             holders.setdefault(sentence, []).append(quoted(each.level))
     return [
-        text if len(names) == len(rows) else f"For {_some(names)}: {text[0].lower()}{text[1:]}"
+        text if len(names) == len(rows) else prefixed(f"For {_some(names)}", text)
         for text, names in sorted(holders.items(), key=lambda each: len(each[1]) < len(rows))
     ]
 

@@ -15,9 +15,7 @@ from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparisons
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
-from shotstats.commands.options import (
-    TableOptions,
-)
+from shotstats.commands.options import TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.design.columns import WIN
 from shotstats.design.factors import ITEM
@@ -62,7 +60,6 @@ def compare(
 
     Examples
     --------
-    >>> import pandas as pd
     >>> frame = pd.DataFrame({"wording": ["plain"] * 10 + ["terse"] * 10, "set": [*range(10)] * 2})
     >>> plain = [0.61, 0.55, 0.72, 0.58, 0.66, 0.52, 0.69, 0.63, 0.57, 0.60]
     >>> terse = [0.68, 0.60, 0.75, 0.67, 0.70, 0.59, 0.71, 0.70, 0.63, 0.68]

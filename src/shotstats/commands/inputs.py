@@ -154,11 +154,12 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
 
 
 def _source_unit(reading: SettledTable) -> str | None:
-    """Declare a rate where a log says that its outcome is a score, whatever it is called."""
+    """Declare a rate, whatever it is called, where cells have % signs or a log gives a score."""
     frame, outcome = reading.table.frame, reading.outcome
-    if reading.table.better != "higher" or outcome not in frame:
+    if outcome not in frame or not (reading.in_percent or reading.table.better == "higher"):
         return None
-    return scale_of(frame[outcome], outcome, is_score=True).unit or None
+    scale = scale_of(frame[outcome], outcome, "%" * reading.in_percent, is_score=True)
+    return "%" if scale.is_rate else None
 
 
 def _direction(reading: SettledTable) -> Direction:

@@ -41,7 +41,6 @@ def summary(
 
     Examples
     --------
-    >>> import pandas as pd
     >>> frame = pd.DataFrame({"wording": "plain", "correct": [1] * 255 + [0] * 145})
     >>> summary(frame).to_frame()[["level", "estimate", "low", "high"]].round(4)
        level  estimate     low    high

@@ -37,6 +37,8 @@ class SettledTable:
         The outcomes that were asked for, if ``outcome`` is their conjunction.
     groups
         The columns that split the rows.
+    in_percent
+        Whether the outcome was written with % signs.
     """
 
     table: Table
@@ -45,6 +47,7 @@ class SettledTable:
     conjoined: tuple[str, ...]
     groups: tuple[str, ...]
     baseline: str | None
+    in_percent: bool
 
 
 def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> SettledTable:
@@ -56,6 +59,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     parts, request = with_short_names(parts, request)
     if request.factor == CALIBRATION:
         parts = [_by_calibration(part, request) for part in parts]
+    written = [part.frame for part in parts]
     parts, outcomes = settle_outcomes(parts, request)
     for part in parts:
         check_filled(part, request)
@@ -90,7 +94,13 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
         conjoined=tuple(conjoined),
         groups=groups,
         baseline=baseline if baseline in names else None,
+        in_percent=any(_has_percent_signs(frame[outcome]) for frame in written if outcome in frame),
     )
+
+
+def _has_percent_signs(column: pd.Series) -> bool:
+    is_text = column.dtype.kind not in "biuf"
+    return is_text and bool(column.drop_duplicates().astype(str).str.contains("%").any())
 
 
 def _grouped(frame: pd.DataFrame, factor: str, groups: Sequence[str]) -> pd.DataFrame:

@@ -9,9 +9,16 @@ import pandas as pd
 
 from shotstats.analysis.audit import patterns
 from shotstats.analysis.audit.findings import find_faults
+from shotstats.analysis.audit.labels import repair_labels
 from shotstats.analysis.audit.repair import all_stops, repair, with_reported
-from shotstats.analysis.audit.rescoring import PUBLISHED, rescore, reversals, variants
-from shotstats.analysis.audit.results import Audit, Rescoring, SystemScore, TaskAudit
+from shotstats.analysis.audit.rescoring import (
+    PUBLISHED,
+    SAMPLED,
+    other_scorings,
+    rescore,
+    reversals,
+)
+from shotstats.analysis.audit.results import Audit, Rescoring, Scorer, SystemScore, TaskAudit
 from shotstats.analysis.audit.scorer import identify, scores
 from shotstats.analysis.audit.stored import (
     Stops,
@@ -23,6 +30,8 @@ from shotstats.analysis.audit.stored import (
 )
 from shotstats.analysis.results import Group
 from shotstats.design.columns import DESIGN
+from shotstats.design.factors import ITEM
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.metrics import absent_word_share, answer_type, parse_gold
 from shotstats.metrics.answer_types import ANSWER_TYPES
@@ -30,10 +39,21 @@ from shotstats.metrics.gold import text_list
 
 _TASK = ("task", "filter")
 _SYSTEM = ("model", "shots", "wording")
+_NOTES = {
+    "not_audited": "Rows with no {lacking} are not audited: {n:,} of {total:,}.",
+    "stop_not_applied": "Outputs that hold {stop!r} were not cut there, and are reported as they "
+    "stand: {n:,} of {total:,}. The other scorings show the effect of that cut.",
+    "stop_inferred": "No output holds a full stop, and decimals come out as their whole part, so "
+    "the stop string is taken to be '.'. If it was another, give it with --stop.",
+    "gold_lists_as_spans": "A list in gold is read as one answer of several spans, as DROP's "
+    "scorer reads it. If any one of them is enough, give --gold-lists answers.",
+    "gold_lists_as_answers": "A list in gold is read as several answers, of which any one is "
+    "enough. If they are the spans of one answer, give --gold-lists spans.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class AuditOptions:
     """What is known of how a table's answers were generated and scored.
 
     Attributes
@@ -48,6 +68,8 @@ class Settings:
         Columns that tell systems apart, besides model, shots and wording.
     source
         A column of text that answers should keep to, for the check of absent words.
+    named
+        For replies that name a label, the column of the label word that each names, if any.
     own_run
         The answers can be generated again by `score`, under one set of stop strings.
     """
@@ -58,11 +80,12 @@ class Settings:
     gold_lists: Literal["answers", "spans"] | None = None
     by: tuple[str, ...] = ()
     source: str | None = None
+    named: str | None = None
     own_run: bool = False
     alpha: float = 0.05
 
 
-def audit_answers(frame: pd.DataFrame, settings: Settings) -> Audit:
+def audit_answers(frame: pd.DataFrame, options: AuditOptions) -> Audit:
     r"""Score answers again, find the faults of their scoring, and bound the true score.
 
     ``frame`` has ``output`` and ``gold``, and may have ``raw_output``, ``stop``, ``finish``
@@ -71,95 +94,80 @@ def audit_answers(frame: pd.DataFrame, settings: Settings) -> Audit:
     Examples
     --------
     >>> frame = pd.DataFrame({"output": ["7\n\nPassage: In", "4"], "gold": ["7", "4.5"]})
-    >>> audit = audit_answers(frame, Settings(stops=(".",)))
+    >>> audit = audit_answers(frame, AuditOptions(stops=(".",)))
     >>> audit.items[["official", "repaired", "needs_rerun"]].to_numpy().tolist()
     [[0.0, 1.0, False], [0.0, 0.0, True]]
     """
     frame = frame.reset_index(drop=True)
-    notes: list[str] = []
-    answers = _scorable(frame, settings, notes)
+    notes: list[Note] = []
+    answers = _scorable(frame, options, notes)
     tasks, repaired = [], []
     for task, own in _groups(frame.loc[answers.index], _TASK):
-        audit, rows = _audit_task(task, own, answers.loc[own.index], settings, notes)
+        audit, rows = _audit_task(task, own, answers.loc[own.index], options, notes)
         tasks.append(audit)
         repaired.append(rows)
     return Audit(
         tasks=tuple(tasks),
-        items=_items(frame, pd.concat(repaired), settings),
+        items=_items(frame, pd.concat(repaired), options),
         benchmarks=(),
-        alpha=settings.alpha,
+        alpha=options.alpha,
         notes=tuple(dict.fromkeys(notes)),
     )
 
 
-def _scorable(frame: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+def _scorable(frame: pd.DataFrame, options: AuditOptions, notes: list[Note]) -> pd.DataFrame:
     """Return the stored answers that can be scored, noting the rest."""
-    answers = stored_answers(frame, outcome=settings.outcome, stops=settings.stops)
+    answers = stored_answers(frame, outcome=options.outcome, stops=options.stops)
     has_gold = each(answers["gold"], parse_gold).astype(bool)
     # With no text and no score either, the request failed or has yet to be made.
-    failed = (answers["output"] == "") & answers["logged"].isna() & bool(settings.outcome)
+    failed = (answers["reply"] == "") & answers["logged"].isna() & bool(options.outcome)
     for left_out, lacking in ((~has_gold, "gold answer"), (has_gold & failed, "output or score")):
         if left_out.any():
-            notes.append(
-                f"Rows with no {lacking} are not audited: {left_out.sum():,} of {len(frame):,}."
-            )
+            notes.append(_note("not_audited", lacking=lacking, n=left_out.sum(), total=len(frame)))
     answers = answers[has_gold & ~failed]
-    if answers.empty or not (settings.outcome or answers["raw"].astype(bool).any()):
+    if answers.empty or not (options.outcome or answers["reply"].astype(bool).any()):
         raise ShotstatsError(
             "No row has both an output and a gold answer. Fill them in, or name their columns, "
             "as in --column output=response --column gold=target."
         )
-    for stop in settings.stops:
+    for stop in options.stops:
         if n := sum(stop in output[:-1] for output in answers["output"]):
-            notes.append(
-                f"Outputs that hold {stop!r} were not cut there, and are reported as they stand: "
-                f"{n:,} of {len(answers):,}. The other scorings show the effect of that cut."
-            )
+            notes.append(_note("stop_not_applied", stop=stop, n=n, total=len(answers)))
     if any(text_list(cell) for cell in answers["gold"].unique()):
-        official = settings.metric or ("" if settings.outcome else "drop_official")
+        official = options.metric or ("" if options.outcome else "drop_official")
         usual = "spans" if official.startswith("drop_official") else "answers"
-        if (settings.gold_lists or usual) == "spans":
+        if (options.gold_lists or usual) == "spans":
             answers["gold"] = with_lists_as_spans(answers["gold"])
-        if not settings.gold_lists:
-            notes.append(_LIST_NOTES[usual])
+        if not options.gold_lists:
+            notes.append(_note(f"gold_lists_as_{usual}"))
     return answers
 
 
-_LIST_NOTES = {
-    "spans": "A list in gold is read as one answer of several spans, as DROP's scorer reads it. "
-    "If any one of them is enough, give --gold-lists answers.",
-    "answers": "A list in gold is read as several answers, of which any one is enough. "
-    "If they are the spans of one answer, give --gold-lists spans.",
-}
-
-
 def _audit_task(
-    task: Group, frame: pd.DataFrame, answers: pd.DataFrame, settings: Settings, notes: list[str]
+    task: Group,
+    frame: pd.DataFrame,
+    answers: pd.DataFrame,
+    options: AuditOptions,
+    notes: list[Note],
 ) -> tuple[TaskAudit, pd.DataFrame]:
-    if looks_cut_at_full_stops(answers):
-        answers["stops"] = [(".",)] * len(answers)
-        notes.append(
-            "No output holds a full stop, and decimals come out as their whole part, so the stop "
-            "string is taken to be '.'. If it was another, give it with --stop."
-        )
-    scorer, own = identify(answers, settings.metric)
-    answers = _described(with_reported(answers, scorer, own), frame, scorer.metric)
-    answers["source"] = texts(frame[settings.source]) if settings.source else ""
+    answers["source"] = texts(frame[options.source]) if options.source else ""
+    answers["system"] = 0
     systems: list[Group] = []
-    for system, members in _groups(frame, (*_SYSTEM, *settings.by)):
+    for system, members in _groups(frame, (*_SYSTEM, *options.by)):
         answers.loc[members.index.to_numpy(), "system"] = len(systems)
         systems.append(system)
-    alike = [answers] if settings.own_run else [part for _, part in answers.groupby("system")]
-    parts, readings = zip(
-        *(repair(part, scorer.metric, own_run=settings.own_run) for part in alike), strict=True
-    )
-    rows = pd.concat(parts).sort_index()
-    rescorings = _rescorings(rows, systems, scorer.metric, settings)
+    better_stops: Stops = ()
+    if options.named:
+        scorer, rows = repair_labels(answers, texts(frame[options.named]))
+        rows = _described(rows, frame, scorer.metric).assign(type="label")
+    else:
+        scorer, rows, better_stops = _repair_texts(frame, answers, options, notes)
+    rescorings = _rescorings(rows, systems, scorer.metric, options)
     audit = TaskAudit(
         task=task,
         scorer=scorer,
         stops=all_stops(rows["stops"]),
-        better_stops=all_stops(reading.stops for reading in readings),
+        better_stops=better_stops,
         n=len(rows),
         n_rerun_for_stop=int((rows["rerun"] == "stop").sum()),
         systems=tuple(map(_system_score, systems, (own for _, own in rows.groupby("system")))),
@@ -172,35 +180,55 @@ def _audit_task(
     return audit, rows
 
 
+def _repair_texts(
+    frame: pd.DataFrame, answers: pd.DataFrame, options: AuditOptions, notes: list[Note]
+) -> tuple[Scorer, pd.DataFrame, Stops]:
+    """Return the scorer of free text, the repaired rows, and the stops that the repair takes."""
+    if looks_cut_at_full_stops(answers):
+        answers["stops"] = [(".",)] * len(answers)
+        notes.append(_note("stop_inferred"))
+    scorer, own = identify(answers, options.metric)
+    answers = _described(with_reported(answers, scorer, own), frame, scorer.metric)
+    alike = [answers] if options.own_run else [part for _, part in answers.groupby("system")]
+    parts, extractions = zip(
+        *(repair(part, scorer.metric, own_run=options.own_run) for part in alike), strict=True
+    )
+    stops = all_stops(extraction.stops for extraction in extractions)
+    return scorer, pd.concat(parts).sort_index(), stops
+
+
+def _note(code: str, **fields: object) -> Note:
+    return Note(code, _NOTES[code], **fields)
+
+
 def _described(answers: pd.DataFrame, frame: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Add each answer's design, type, length and score under the published metric."""
     kind = each(answers["gold"], answer_type)
     if "answer_type" in frame:
         kind = kind.where(~frame["answer_type"].isin(ANSWER_TYPES), texts(frame["answer_type"]))
-    design = frame.reindex(columns=["set", "order", "item"]).replace("", None)
+    design = frame.reindex(columns=SAMPLED).replace("", None)
     official = answers["reported"]
     if metric in PUBLISHED:
         official = pd.Series(
             scores(answers["output"], answers["gold"], PUBLISHED[metric]), answers.index
         )
     return answers.join(design).assign(
-        system=0,
         type=kind,
         official=official,
         length=[len(output.split()) for output in answers["output"]],
         # Without item numbers, equal gold answers may be one question put to several systems.
-        question=design["item"] if design["item"].notna().all() else answers["gold"],
+        question=design[ITEM.name] if design[ITEM.name].notna().all() else answers["gold"],
     )
 
 
 def _rescorings(
-    rows: pd.DataFrame, systems: Sequence[Group], metric: str, settings: Settings
+    rows: pd.DataFrame, systems: Sequence[Group], metric: str, options: AuditOptions
 ) -> list[list[Rescoring]]:
     """Compare each scoring that changes any answer's score."""
     return [
-        rescore(rows, systems, variant, alpha=settings.alpha)
-        for variant in variants(rows, metric, settings.stops)
-        if (variant.scores != rows["reported"]).any()
+        rescore(rows, systems, other, alpha=options.alpha)
+        for other in other_scorings(rows, metric, options.stops)
+        if (other.scores != rows["reported"]).any()
     ]
 
 
@@ -234,7 +262,7 @@ def _system_score(system: Group, rows: pd.DataFrame) -> SystemScore:
     )
 
 
-def _items(frame: pd.DataFrame, rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def _items(frame: pd.DataFrame, rows: pd.DataFrame, options: AuditOptions) -> pd.DataFrame:
     """Give every row of the table its scores; those of a row that was not audited are NaN."""
     rows = rows.reindex(frame.index)
     rerun = rows["rerun"].isin(["stop", "length"])
@@ -244,6 +272,6 @@ def _items(frame: pd.DataFrame, rows: pd.DataFrame, settings: Settings) -> pd.Da
         upper=rows["upper"],
         answer_type=rows["type"],
     )
-    names = [n for n in dict.fromkeys((*_TASK, *_SYSTEM, *settings.by, *DESIGN)) if n in frame]
+    names = [n for n in dict.fromkeys((*_TASK, *_SYSTEM, *options.by, *DESIGN)) if n in frame]
     design = frame[names].rename(columns={name: f"by_{name}" for name in ("row", *scored)})
     return pd.concat([pd.DataFrame({"row": frame.index}), design, scored], axis=1)

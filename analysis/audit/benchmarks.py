@@ -51,7 +51,7 @@ def check_benchmarks(table: pd.DataFrame, *, alpha: float = 0.05) -> tuple[Bench
     ranks = _shares(sound)
     correlations = pd.Series({n: _correlation(table[n], _others(ranks, n)) for n in table})
     standard = (sound - sound.mean()) / sound.std()
-    noise = float(np.nanmedian([_spread(standard[n] - _others(standard, n)) for n in standard]))
+    noise = float(np.nanmedian([_robust_sd(standard[n] - _others(standard, n)) for n in standard]))
     return tuple(
         _check(
             str(name),
@@ -112,7 +112,7 @@ def _correlation(first: pd.Series, second: pd.Series) -> float:
     return float(ranks["first"].corr(ranks["second"])) if (ranks.nunique() > 1).all() else 0.0
 
 
-def _spread(values: pd.Series) -> float:
+def _robust_sd(values: pd.Series) -> float:
     return _MAD_TO_SD * float((values - values.median()).abs().median())
 
 

@@ -41,5 +41,5 @@ def _wrong_words(start: str, wanted: list[str]) -> int:
     wrong = set(words(" ".join([*finished, "\0"]))) - {"\0", *wanted, *_FREE}
     begun = _SIMPLE_WORD.fullmatch(last[:-1])
     known = (unicodedata.normalize("NFD", word) for word in (*wanted, *wrong, *_FREE))
-    doomed = begun is not None and not any(word.startswith(begun[1]) for word in known)
-    return len(wrong) + doomed
+    already_wrong = begun is not None and not any(word.startswith(begun[1]) for word in known)
+    return len(wrong) + already_wrong

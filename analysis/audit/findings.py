@@ -8,7 +8,7 @@ import pandas as pd
 from shotstats.analysis.audit import patterns
 from shotstats.analysis.audit.causes import cause_of_credit, cause_of_loss
 from shotstats.analysis.audit.repair import begins_gold
-from shotstats.analysis.audit.results import Example, Finding, Kind
+from shotstats.analysis.audit.results import LABEL_MATCH, Example, FaultKind, Finding
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.analysis.results import Group
 from shotstats.metrics import gold_text, parse_gold
@@ -19,12 +19,21 @@ _EXAMPLES = 3
 _COMMON = 0.05
 
 #: A kind, whether it is proven, the rows that show it, and each row's cause if it has one.
-Evidence = tuple[Kind, bool, pd.DataFrame, Sequence[str]]
+FaultyRows = tuple[FaultKind, bool, pd.DataFrame, Sequence[str]]
 
 
 def find_faults(rows: pd.DataFrame, systems: Sequence[Group], metric: str) -> tuple[Finding, ...]:
     """List the findings of `repair`'s rows, whose ``system`` is a position in ``systems``."""
-    evidence = (*_of_normalisation(rows, metric), *_of_stops(rows), *_of_patterns(rows))
+    changed = (rows["repaired"] != rows["reported"]) | (rows["rerun"] != "")
+    by_reasoning, unreadable = rows["reasoning_scored"] & changed, rows["unreadable"]
+    found: list[FaultyRows] = []
+    if metric == LABEL_MATCH:
+        found.append(("misread_label", True, rows[changed], ()))
+    else:
+        found.append(("reasoning_scored", True, rows[by_reasoning], ()))
+        if len(rest := rows[~by_reasoning & ~unreadable]):
+            found += [*_of_normalisation(rest, metric), *_of_stops(rest), *_of_patterns(rest)]
+    found.append(("unreadable", False, rows.assign(output=rows["reply"])[unreadable], ()))
     return tuple(
         Finding(
             kind=kind,
@@ -33,12 +42,12 @@ def find_faults(rows: pd.DataFrame, systems: Sequence[Group], metric: str) -> tu
             details=dict(Counter(causes).most_common()),
             examples=_examples(shown, causes, systems),
         )
-        for kind, proven, shown, causes in evidence
+        for kind, proven, shown, causes in found
         if len(shown)
     )
 
 
-def _of_normalisation(rows: pd.DataFrame, metric: str) -> Iterator[Evidence]:
+def _of_normalisation(rows: pd.DataFrame, metric: str) -> Iterator[FaultyRows]:
     reported, normalised, repaired = rows["reported"], rows["normalised"], rows["repaired"]
     lost = rows[(repaired == 1) & (normalised > reported)]
     yield "lost_to_normalisation", True, lost, _causes(lost, cause_of_loss, metric)
@@ -48,7 +57,7 @@ def _of_normalisation(rows: pd.DataFrame, metric: str) -> Iterator[Evidence]:
     yield "credited_by_normalisation", True, credited, _causes(credited, cause_of_credit, metric)
 
 
-def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
+def _of_stops(rows: pd.DataFrame) -> Iterator[FaultyRows]:
     ran_on = _by_row(_runs_on, rows, "output text").astype(bool)
     exposed = rows[rows["harmful"].astype(bool)]
     # A stop that falls in run-on text has cut no answer.
@@ -65,20 +74,20 @@ def _of_stops(rows: pd.DataFrame) -> Iterator[Evidence]:
     yield "out_of_tokens", True, rows[rows["rerun"] == "length"], ()
 
 
-def _of_patterns(rows: pd.DataFrame) -> Iterator[Evidence]:
+def _of_patterns(rows: pd.DataFrame) -> Iterator[FaultyRows]:
     holds, wrong = patterns.holds_gold(rows), rows["repaired"] < 1
     stopped = rows[(rows["place"] == "final") & (rows["rerun"] == "stop") & wrong]
-    signs: dict[Kind, pd.DataFrame] = {
+    signs: dict[FaultKind, pd.DataFrame] = {
         "empty": rows[~each(rows["output"], str.strip).astype(bool)],
         "no_final_answer": stopped[each(stopped["raw"], marked_answer).isna()],
         "buried": rows[holds & (rows["reported"] == 0) & (rows["repaired"] == 0)],
-        "falls_with_length": patterns.punished_for_length(rows[holds]),
+        "falls_with_length": patterns.marked_down_for_length(rows[holds]),
     }
     for kind, shown in signs.items():
         if len(shown) >= _COMMON * len(rows):
             yield kind, False, shown, ()
-    hopeless = patterns.of_hopeless_types(rows)
-    yield "type_never_right", False, hopeless, hopeless["type"].tolist()
+    never_right = patterns.of_types_never_right(rows)
+    yield "type_never_right", False, never_right, never_right["type"].tolist()
 
 
 def _cutting_stop(output: str, raw: str, gold: str, stops: Stops) -> str:
@@ -117,9 +126,13 @@ def _causes(rows: pd.DataFrame, cause: Callable[[str, str, str], str], metric: s
     return _by_row(lambda output, gold: cause(output, gold, metric), rows, "output gold").tolist()
 
 
-def _with_stop(kind: Kind, rows: pd.DataFrame, stops: pd.Series) -> Evidence:
+def _with_stop(kind: FaultKind, rows: pd.DataFrame, stops: pd.Series) -> FaultyRows:
     found = stops != ""
     return kind, True, rows[found], stops[found].tolist()
+
+
+def _rest(output: str, text: str) -> str:
+    return text[len(output) :] if text.startswith(output) else ""
 
 
 def _examples(
@@ -137,7 +150,7 @@ def _examples(
             item=None if pd.isna(row["item"]) else str(row["item"]),
             system=systems[row["system"]],
             output=row["output"],
-            rest=row["text"].lstrip()[len(row["output"].lstrip()) :],
+            rest=_rest(row["output"].lstrip(), row["text"].lstrip()),
             gold=gold_text(row["gold"]),
             reported=float(row["reported"]),
             repaired=float(row["repaired"]),

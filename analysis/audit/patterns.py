@@ -45,7 +45,7 @@ def holds_gold(rows: pd.DataFrame) -> pd.Series:
     return holds
 
 
-def punished_for_length(holding: pd.DataFrame) -> pd.DataFrame:
+def marked_down_for_length(holding: pd.DataFrame) -> pd.DataFrame:
     """Return the long answers that lose score, if score falls with length among ``holding``.
 
     Over all answers it falls under a sound scorer too, since hard questions get long answers.
@@ -60,7 +60,7 @@ def punished_for_length(holding: pd.DataFrame) -> pd.DataFrame:
     return holding[(extra > 0) & (holding["reported"] < 1) & bool(falls)]
 
 
-def of_hopeless_types(rows: pd.DataFrame) -> pd.DataFrame:
+def of_types_never_right(rows: pd.DataFrame) -> pd.DataFrame:
     """Return the answers of types that no system ever gets right, where that is no accident.
 
     It is none if the repair finds right answers, if a stop string falls inside the gold answers,
@@ -68,16 +68,16 @@ def of_hopeless_types(rows: pd.DataFrame) -> pd.DataFrame:
     """
     right = rows["reported"] == 1
     items = right.groupby([rows["type"], rows["question"]]).any()
-    hopeless = []
+    never_right = []
     for name, group in rows.groupby("type"):
         if right[group.index].any():
             continue
         stopped = name == "decimal" and all("." in stops for stops in group["harmful"])
         chance = _none_drawn(len(items), int(items.sum()), group["question"].nunique())
-        mended = len(group) < len(rows) and (group["repaired"] == 1).any()
-        if stopped or mended or chance < _TYPE_LEVEL:
-            hopeless.append(name)
-    return rows[rows["type"].isin(hopeless)]
+        some_repaired = len(group) < len(rows) and (group["repaired"] == 1).any()
+        if stopped or some_repaired or chance < _TYPE_LEVEL:
+            never_right.append(name)
+    return rows[rows["type"].isin(never_right)]
 
 
 def _none_drawn(total: int, marked: int, drawn: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit.bounds import highest_score
-from shotstats.analysis.audit.reading import NEXT_QUESTION, Reading, choose_reading
+from shotstats.analysis.audit.extraction import NEXT_QUESTION, Extraction, choose_extraction
 from shotstats.analysis.audit.results import Scorer
 from shotstats.analysis.audit.scorer import TOLERANCE, scores
 from shotstats.analysis.audit.stored import Stops, each
@@ -28,34 +28,40 @@ def with_reported(answers: pd.DataFrame, scorer: Scorer, own: Floats) -> pd.Data
     return answers.assign(reported=np.where(modelled, own, logged), modelled=modelled)
 
 
-def repair(answers: pd.DataFrame, metric: str, *, own_run: bool) -> tuple[pd.DataFrame, Reading]:
-    """Repair the answers of one system, and return them with the reading that was used.
+def repair(answers: pd.DataFrame, metric: str, *, own_run: bool) -> tuple[pd.DataFrame, Extraction]:
+    """Repair the answers of one system, and return them with the extraction that was used.
 
     The new columns are ``place``; ``text``, up to the better stop; ``normalised``, the score
     with the metric alone repaired; ``repaired``; ``harmful``, the stops that may have cut the
     answer short; ``rerun``, which is ``"stop"``, ``"length"`` or empty; and ``upper``.
     """
-    mended = METRICS[metric].repaired
-    reading = choose_reading(answers, mended, own_run=own_run)
+    repaired_metric = METRICS[metric].repaired
+    extraction = choose_extraction(answers, repaired_metric, own_run=own_run)
     used = all_stops(answers["stops"])
-    harmful = _harmful(used, answers["gold"], reading)
-    kept = [stop for stop in used if stop not in harmful and not stop.startswith(reading.stops)]
-    reading = replace(reading, stops=(*reading.stops, *kept))
+    harmful = _harmful(used, answers["gold"], extraction)
+    kept = [stop for stop in used if stop not in harmful and not stop.startswith(extraction.stops)]
+    extraction = replace(extraction, stops=(*extraction.stops, *kept))
     rows = answers.assign(
-        place=reading.place,
-        text=each(answers["raw"], reading.text),
+        place=extraction.place,
+        text=each(answers["raw"], extraction.text),
         harmful=each(answers["stops"], lambda own: tuple(s for s in own if s in harmful)),
     )
     rows["normalised"] = (
-        rows["reported"] if mended == metric else scores(rows["output"], rows["gold"], mended)
+        rows["reported"]
+        if repaired_metric == metric
+        else scores(rows["output"], rows["gold"], repaired_metric)
     )
     rows["repaired"] = rows["normalised"]
-    again = (rows["text"] != rows["output"]) | reading.extracts(mended)
-    rows.loc[again, "repaired"] = reading.scores(rows[again], mended)
-    _defer_to_unknown_scorer(rows, reading)
-    rows["rerun"] = _rerun_reasons(rows, reading)
-    rows["upper"] = _upper(rows, reading, mended)
-    return rows, reading
+    again = (rows["text"] != rows["output"]) | extraction.extracts(repaired_metric)
+    rows.loc[again, "repaired"] = extraction.scores(rows[again], repaired_metric)
+    _defer_to_unknown_scorer(rows, extraction)
+    rows["rerun"] = _rerun_reasons(rows, extraction)
+    # Reasoning that has no end was cut by a stop string, or else by the token limit.
+    cut_off = rows[rows["still_reasoning"] & (rows["finish"] != "end")]
+    by_stop = cut_off["stops"].astype(bool) & ~cut_off["complete"]
+    rows.loc[cut_off.index, "rerun"] = np.where(by_stop, "stop", "length")
+    rows["upper"] = _upper(rows, extraction, repaired_metric)
+    return rows, extraction
 
 
 def all_stops(column: Iterable[Stops]) -> Stops:
@@ -70,13 +76,13 @@ def begins_gold(start: str, cell: str) -> bool:
     return any(len(text) > len(begun) and text.startswith(begun) for text in wanted)
 
 
-def _harmful(stops: Stops, golds: pd.Series, reading: Reading) -> set[str]:
+def _harmful(stops: Stops, golds: pd.Series, extraction: Extraction) -> set[str]:
     """Find the stops that can fall inside an answer."""
     if not stops:
         return set()
-    cells = golds.unique() if reading.place == "whole" else map(final_gold, golds.unique())
+    cells = golds.unique() if extraction.place == "whole" else map(final_gold, golds.unique())
     wanted = "\0".join(span.strip() for c in cells for answer in parse_gold(c) for span in answer)
-    spans_lines = reading.place != "line" or reading.skips_blank_lines
+    spans_lines = extraction.place != "line" or extraction.skips_blank_lines
     return {
         stop
         for stop in stops
@@ -84,11 +90,13 @@ def _harmful(stops: Stops, golds: pd.Series, reading: Reading) -> set[str]:
     }
 
 
-def _defer_to_unknown_scorer(rows: pd.DataFrame, reading: Reading) -> None:
+def _defer_to_unknown_scorer(rows: pd.DataFrame, extraction: Extraction) -> None:
     """Keep a logged score that the metric does not give, unless the answer plainly refutes it."""
     unknown = rows[~rows["modelled"]]
     # A judge may have read a second line that takes the first back, so that is no place to cut.
-    cautious = replace(reading, stops=(*NEXT_QUESTION, *(s for s in reading.stops if s != "\n")))
+    cautious = replace(
+        extraction, stops=(*NEXT_QUESTION, *(s for s in extraction.stops if s != "\n"))
+    )
     said = each(unknown["raw"], cautious.text)
     rows.loc[unknown.index, "text"] = said
     for column, text, right in (
@@ -110,26 +118,26 @@ def _other_number(text: str, cell: str) -> bool:
     )
 
 
-def _rerun_reasons(rows: pd.DataFrame, reading: Reading) -> list[str]:
+def _rerun_reasons(rows: pd.DataFrame, extraction: Extraction) -> list[str]:
     def reason(raw: str, gold: str, harmful: Stops, finish: str, complete: bool) -> str:
         open_ended = (harmful and not complete) or finish == "length"
-        if not open_ended or stop_position(reading.body(raw), reading.stops) is not None:
+        if not open_ended or stop_position(extraction.body(raw), extraction.stops) is not None:
             return ""
-        marked = reading.place == "final" and marked_answer(raw) is not None
+        marked = extraction.place == "final" and marked_answer(raw) is not None
         if finish == "length":
-            unfinished = not marked if reading.place == "final" else begins_gold(raw, gold)
+            unfinished = not marked if extraction.place == "final" else begins_gold(raw, gold)
             return "length" if unfinished else ""
         # A line break cannot have cut an answer that is already marked, or a first line begun.
-        begun = marked or (reading.place == "line" and bool(raw.strip()))
+        begun = marked or (extraction.place == "line" and bool(raw.strip()))
         return "" if begun and all("\n" in stop for stop in harmful) else "stop"
 
     columns = ("raw", "gold", "harmful", "finish", "complete")
     return list(map(reason, *(rows[column].tolist() for column in columns)))
 
 
-def _upper(rows: pd.DataFrame, reading: Reading, metric: str) -> pd.Series:
+def _upper(rows: pd.DataFrame, extraction: Extraction, metric: str) -> pd.Series:
     upper = rows["repaired"].where(rows["rerun"] == "", 1.0)
-    if reading.place != "final":
+    if extraction.place != "final":
         # An unknown scorer may credit what no metric would, so its bound stays at 1.
         open_rows = rows[(rows["rerun"] != "") & rows["modelled"]]
         pairs = pd.Series(list(zip(open_rows["raw"], open_rows["gold"], strict=True)), dtype=object)

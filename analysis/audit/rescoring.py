@@ -8,13 +8,14 @@ from itertools import permutations
 
 import pandas as pd
 
-from shotstats.analysis.audit.reading import NEXT_QUESTION
-from shotstats.analysis.audit.results import Rescoring, Reversal
+from shotstats.analysis.audit.extraction import NEXT_QUESTION
+from shotstats.analysis.audit.results import LABEL_MATCH, Rescoring, Reversal
 from shotstats.analysis.audit.scorer import scores
 from shotstats.analysis.audit.stored import Stops, each
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, PHRASE, SET
 from shotstats.metrics import METRICS, cut
 
 #: The published metric that each repaired one stands in for.
@@ -23,6 +24,9 @@ PUBLISHED = {
     "drop_repaired_em": "drop_official_em",
     "token_f1_repaired": "token_f1",
 }
+
+#: What the interval of a difference between two scorings is over.
+SAMPLED = tuple(name for name in DEFAULT_DESIGN.names if name != PHRASE.name)
 
 _SMALL_NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -34,7 +38,7 @@ _TIE = 1e-9
 
 
 @dataclass(frozen=True)
-class Variant:
+class OtherScoring:
     """Every answer's score under one other scoring, and whether its text ends too early."""
 
     scoring: str
@@ -43,10 +47,12 @@ class Variant:
     undecided: pd.Series
 
 
-def variants(rows: pd.DataFrame, metric: str, stops: Stops) -> Iterator[Variant]:
+def other_scorings(rows: pd.DataFrame, metric: str, stops: Stops) -> Iterator[OtherScoring]:
     """Score again with every repair, and then with one change at a time."""
     never = pd.Series(False, rows.index)
-    yield Variant("repaired", "", rows["repaired"], rows["rerun"] != "")
+    yield OtherScoring("repaired", "", rows["repaired"], rows["rerun"] != "")
+    if metric == LABEL_MATCH:
+        return
     short = (rows["place"] == "line").any()
     usual = ("\n", "\n\n") if short else NEXT_QUESTION
     tried = [rows["output"]]
@@ -58,24 +64,26 @@ def variants(rows: pd.DataFrame, metric: str, stops: Stops) -> Iterator[Variant]
         if not any(map(text.equals, tried)):
             tried.append(text)
             undecided = ~found & ~rows["complete"] & each(rows["stops"], partial(_sooner, stop))
-            yield Variant("stop", stop, _rescored(rows, text, metric), undecided.astype(bool))
+            yield OtherScoring("stop", stop, _rescored(rows, text, metric), undecided.astype(bool))
     if metric == "exact_match":  # the others ignore outer white space
-        yield Variant("strip", "", _rescored(rows, each(rows["output"], str.strip), metric), never)
+        yield OtherScoring(
+            "strip", "", _rescored(rows, each(rows["output"], str.strip), metric), never
+        )
     if METRICS[metric].repaired != metric:
-        yield Variant("metric", METRICS[metric].repaired, rows["normalised"], never)
+        yield OtherScoring("metric", METRICS[metric].repaired, rows["normalised"], never)
     if metric in PUBLISHED:
-        yield Variant("metric", PUBLISHED[metric], rows["official"], never)
+        yield OtherScoring("metric", PUBLISHED[metric], rows["official"], never)
     spelt = _rescored(rows, each(rows["output"], _in_digits), metric)
-    yield Variant("number_words", "", spelt.clip(lower=rows["reported"]), never)
+    yield OtherScoring("number_words", "", spelt.clip(lower=rows["reported"]), never)
 
 
 def rescore(
-    rows: pd.DataFrame, systems: Sequence[Group], variant: Variant, *, alpha: float
+    rows: pd.DataFrame, systems: Sequence[Group], other: OtherScoring, *, alpha: float
 ) -> list[Rescoring]:
     """Set one scoring against the reported one, paired by answer, for each system."""
     results = []
     for system, (_, own) in zip(systems, rows.groupby("system"), strict=True):
-        score = variant.scores[own.index]
+        score = other.scores[own.index]
         design = _design(own)
         stacked = pd.concat(
             [design.assign(side="reported", y=own["reported"]), design.assign(side="new", y=score)],
@@ -86,15 +94,15 @@ def rescore(
         results.append(
             Rescoring(
                 system=system,
-                scoring=variant.scoring,
-                setting=variant.setting,
+                scoring=other.scoring,
+                setting=other.setting,
                 reported=float(own["reported"].mean()),
                 score=float(score.mean()),
                 estimate=difference.estimate,
                 low=difference.low,
                 high=difference.high,
                 n_changed=int((score != own["reported"]).sum()),
-                n_undecided=int(variant.undecided[own.index].sum()),
+                n_undecided=int(other.undecided[own.index].sum()),
             )
         )
     return results
@@ -111,10 +119,10 @@ def reversals(results: Sequence[Rescoring]) -> list[Reversal]:
 
 def _design(rows: pd.DataFrame) -> pd.DataFrame:
     """Return what was sampled. With one example set, the interval speaks of that set only."""
-    names = ("set", "order", "item") if rows["set"].nunique() > 1 else ("item",)
+    names = SAMPLED if rows[SET.name].nunique() > 1 else (ITEM.name,)
     design = rows[[name for name in names if rows[name].notna().all()]]
-    if "item" not in design:
-        design = design.assign(item=rows.index)
+    if ITEM.name not in design:
+        design = design.assign(**{ITEM.name: rows.index})
     # Paraphrases and repeats are averaged: both scorings see the very same texts.
     return design.assign(repeat=design.groupby(list(design), observed=True).cumcount())
 

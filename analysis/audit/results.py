@@ -7,8 +7,9 @@ from typing import Literal
 import pandas as pd
 
 from shotstats.analysis.results import Group
+from shotstats.design.notes import Note
 
-Kind = Literal[
+FaultKind = Literal[
     "lost_to_normalisation",
     "credited_by_normalisation",
     "cut_by_stop",
@@ -16,6 +17,9 @@ Kind = Literal[
     "run_on",
     "missed_final_answer",
     "out_of_tokens",
+    "reasoning_scored",
+    "misread_label",
+    "unreadable",
     "no_final_answer",
     "empty",
     "buried",
@@ -24,7 +28,11 @@ Kind = Literal[
 ]
 
 #: Where an answer stands in the generated text: its first line, all of it, or marked at the end.
-Place = Literal["line", "whole", "final"]
+#: A label is read wherever it stands.
+Place = Literal["line", "whole", "final", "label"]
+
+#: The scorer of replies that name a label. It is none of the metrics of free text.
+LABEL_MATCH = "label_match"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +66,7 @@ class Finding:
         Counts by cause, stop string or answer type.
     """
 
-    kind: Kind
+    kind: FaultKind
     proven: bool
     count: int
     details: Mapping[str, int]
@@ -226,4 +234,4 @@ class Audit:
     items: pd.DataFrame
     benchmarks: tuple[Benchmark, ...]
     alpha: float
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]

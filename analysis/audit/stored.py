@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shotstats.design.columns import UNREADABLE
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import gold_cell, parse_gold
 from shotstats.metrics.gold import text_list
 from shotstats.metrics.matching import bare_number
 from shotstats.readers.files import text_column
+from shotstats.tasks.replies.reasoning import answer_start, without_reasoning
 
 Stops = tuple[str, ...]
 
@@ -22,7 +24,9 @@ _ENOUGH_CUT_DECIMALS = 3
 def stored_answers(frame: pd.DataFrame, *, outcome: str | None, stops: Stops) -> pd.DataFrame:
     """Return a row for each answer, with the frame's index.
 
-    ``output`` is the text that was scored, and ``raw`` all that is stored of the generation.
+    ``output`` is the text that was scored, ``reply`` all that is stored of the generation, and
+    ``raw`` the part of that after any reasoning. ``still_reasoning`` says that there is no such
+    part yet, and ``reasoning_scored`` that ``output`` holds reasoning.
     ``stops`` are those that may have ended ``output``. ``complete`` says that ``raw`` cannot
     go on under any stop string. ``logged`` is the table's own score, or NaN.
     """
@@ -37,10 +41,21 @@ def stored_answers(frame: pd.DataFrame, *, outcome: str | None, stops: Stops) ->
     used = [
         own or stops or _evident(*text) for own, *text in zip(recorded, output, raw, strict=True)
     ]
+    reply = raw.where(raw != "", output)
+    starts = each(reply, answer_start)
+    raw = each(reply, without_reasoning)
+    if UNREADABLE in frame:
+        # These outputs were read out of whole replies, and only a stop can have cut them short.
+        raw = pd.Series(list(map(_if_cut, output, raw, used)), frame.index, dtype=object)
+        complete[:] = True
     return pd.DataFrame(
         {
             "output": output,
-            "raw": raw.where(raw != "", output),
+            "reply": reply,
+            "raw": raw,
+            "still_reasoning": starts.isna(),
+            "reasoning_scored": list(map(_holds_reasoning, output, reply, starts)),
+            "unreadable": frame[UNREADABLE].eq(True) if UNREADABLE in frame else False,
             "gold": texts(frame["gold"]),
             "stops": _applied(output, used),
             "finish": finish,
@@ -90,6 +105,19 @@ def _evident(output: str, raw: str) -> Stops:
     """Return the mark at which raw text was evidently cut, if it was one."""
     mark = raw[len(output) : len(output) + 1]
     return (mark,) if mark in _MARKS and raw.startswith(output) else ()
+
+
+def _if_cut(output: str, raw: str, stops: Stops) -> str:
+    """Return the raw text if a stop inside a line cut the output from it, else the output."""
+    cuts = tuple(output + stop for stop in stops if not stop.isspace())
+    return raw if output and raw.lstrip().startswith(cuts) else output
+
+
+def _holds_reasoning(output: str, reply: str, start: int | None) -> bool:
+    if start == 0 or not (said := output.strip()):
+        return False
+    after = "" if start is None else reply[start:]
+    return reply.lstrip().startswith(said) and not after.startswith(said)
 
 
 def _applied(outputs: pd.Series, stops: Sequence[Stops]) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The line that sound scores follow, when a fault may have sunk most of them."""
+"""The line that sound scores follow, when a fault may have lowered most of them."""
 
 import math
 
@@ -23,11 +23,11 @@ def trend(x: Floats, y: Floats, *, band: float) -> tuple[Floats, Flags]:
     line, slope = _upper_line(x, y, band)
     gap = np.abs(y - line)
     off = gap > band * slope
-    sunk = off & (y < line)
-    if min(sunk.sum(), (~sunk).sum()) < _FEWEST_IN_A_CLASS or sunk.mean() < 0.1:
+    faulty = off & (y < line)
+    if min(faulty.sum(), (~faulty).sum()) < _FEWEST_IN_A_CLASS or faulty.mean() < 0.1:
         # Sound scores bend away from a line too, but far less than the worst faulty one.
         return line, off & (gap > gap.max() / 3)
-    return _two_lines(x, y, sunk)
+    return _two_lines(x, y, faulty)
 
 
 def _upper_line(x: Floats, y: Floats, band: float) -> tuple[Floats, float]:
@@ -36,21 +36,21 @@ def _upper_line(x: Floats, y: Floats, band: float) -> tuple[Floats, float]:
     for slope in np.ptp(y) / np.ptp(x) * _SLOPES:
         height = np.sort(y / slope - x)  # in units of x
         tops = np.searchsorted(height, height + 2 * band, side="right")
-        merit = tops - np.arange(len(x)) - _COST_ABOVE * (len(x) - tops)
-        inside = height[merit.argmax() : tops[merit.argmax()]]
-        fit = merit.max() - inside.std() / band  # of equals, the tighter
+        support = tops - np.arange(len(x)) - _COST_ABOVE * (len(x) - tops)
+        inside = height[support.argmax() : tops[support.argmax()]]
+        fit = support.max() - inside.std() / band  # of equals, the tighter
         if fit > best:
             best, line, chosen = fit, slope * (x + np.median(inside)), slope
     return line, chosen
 
 
-def _two_lines(x: Floats, y: Floats, sunk: Flags) -> tuple[Floats, Flags]:
-    """Fit sound and sunk scores as a mixture of two regressions, by EM from a first guess.
+def _two_lines(x: Floats, y: Floats, faulty: Flags) -> tuple[Floats, Flags]:
+    """Fit sound and faulty scores as a mixture of two regressions, by EM from a first guess.
 
-    A weak model's sunk score is near the sound line, but nearer still to the other sunk ones.
+    A weak model's faulty score is near the sound line, but nearer still to the other faulty ones.
     """
     design = np.column_stack([np.ones(len(x)), x])
-    weights = np.array([~sunk, sunk], dtype=float)  # (class, model)
+    weights = np.array([~faulty, faulty], dtype=float)  # (class, model)
     for _ in range(_ROUNDS):
         roots = np.sqrt(weights + 1e-9)
         lines = np.array([design @ np.linalg.lstsq(design * r[:, None], y * r)[0] for r in roots])

@@ -1,13 +1,13 @@
 """The words for each finding of an audit, and for its examples."""
 
-from shotstats.analysis.audit.results import Example, Finding, Kind
+from shotstats.analysis.audit.results import Example, FaultKind, Finding
 from shotstats.analysis.results import Group
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.document.numbers import number
 
 _LONGEST_QUOTE = 56
 
-_WORDS: dict[Kind, tuple[str, str]] = {
+_WORDS: dict[FaultKind, tuple[str, str]] = {
     "lost_to_normalisation": (
         "Right answers lost to normalisation",
         "They are marked down for how they are written",
@@ -30,6 +30,15 @@ _WORDS: dict[Kind, tuple[str, str]] = {
         "What they mark as their answer is right, but gets no credit",
     ),
     "out_of_tokens": ("Answers cut by the token limit", "They end before the answer is complete"),
+    "reasoning_scored": (
+        "Reasoning taken for the answer",
+        "It is scored with the answer, or a stop string falls inside it",
+    ),
+    "misread_label": ("Misread labels", "The label that they name contradicts their logged score"),
+    "unreadable": (
+        "replies with no answer to read",
+        "They give none, or several, or never finish reasoning",
+    ),
     "no_final_answer": (
         "wrong solutions that mark no final answer",
         "The stop string may have ended them too soon",

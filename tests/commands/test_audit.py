@@ -57,6 +57,24 @@ def test_the_prose_of_a_fault_and_of_none():
     assert str(shotstats.audit(ANSWERS.tail(1))).startswith("No fault was found in the scoring.")
 
 
+def test_labels_that_were_misread_or_cannot_be_read_are_found():
+    replies = ["It starts bad.\nAnswer: good", "bad", "Hard to say.", "Good, it isn't bad."]
+    frame = pd.DataFrame({"output": replies, "label": [1, 0, 1, 0], "correct": [0, 1, 1, 1]})
+    result = shotstats.audit(frame.assign(choices='{"0": "bad", "1": "good"}'))
+    assert result.to_frame()["repaired"].tolist() == [1, 1, 1, 0]
+    kinds = {finding["kind"]: finding["count"] for finding in result.to_dict()["findings"]}
+    assert kinds == {"misread_label": 2, "unreadable": 1}
+    assert "'Hard to say.' for 'good'" in str(result)
+
+
+def test_replies_that_were_read_here_show_no_fault_but_the_unreadable():
+    replies = ["<think>\nAdd.\n</think>\n7", "3 and 4.\nThe answer is 7.", "7", "<think>\nIt is 7"]
+    frame = pd.DataFrame({"output": replies, "gold": "7", "metric": "numeric_match"})
+    result = shotstats.audit(frame.assign(stop='["\\n"]'))
+    assert result.to_frame()["repaired"].tolist() == [1, 1, 1, 0]
+    assert [finding["kind"] for finding in result.to_dict()["findings"]] == ["unreadable"]
+
+
 def test_the_users_columns_do_not_collide_with_the_results():
     frame = ANSWERS.assign(row=list("aabb"), result="some text")
     items = shotstats.audit(frame, by="row").to_frame()

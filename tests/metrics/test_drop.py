@@ -26,6 +26,53 @@ def test_every_case_agrees_with_the_official_scorer(data):
         assert official(output, gold_cell([case["gold"]])) == [case["em"], case["f1"]], case
 
 
+# Worked out from the published rules: split at spaces and hyphens, drop case, punctuation and
+# articles, spell numbers as floats, match spans one to one, and divide by the longer list.
+@pytest.mark.parametrize(
+    ("said", "gold", "exact", "f1"),
+    [
+        (["The Mill!"], ["mill"], 1, 1),
+        (["mill old"], ["old mill"], 0, 1),  # F1 ignores order, and exact match does not
+        (["mill mill"], ["mill"], 0, 1),  # words are a set
+        (["old red mill"], ["mill"], 0, 0.5),  # P = 1/3, R = 1
+        (["old mill lane"], ["mill lane end farm"], 0, 0.57),  # P = 2/3, R = 1/2: 4/7
+        (["north-east"], ["north east"], 1, 1),
+        (["O'Neil's"], ["oneils"], 1, 1),
+        (["6.0"], ["6"], 1, 1),
+        (["1e2"], ["100"], 1, 1),
+        (["6,400"], ["6400"], 1, 1),
+        (["6.4%"], ["64"], 1, 1),  # no float with its sign, so it loses its point too
+        (["-6"], ["6"], 1, 1),
+        (["six"], ["6"], 0, 0),
+        (["6 goals"], ["6"], 0, 0.67),
+        (["5 goals"], ["6 goals"], 0, 0),  # the gold's number is missing
+        (["goals"], ["6 goals"], 0, 0),
+        (["6 goals"], ["goals"], 0, 0.67),  # only a number in the gold is required
+        (["6 to 9"], ["6 to 8"], 0, 0.67),  # one of the gold's numbers is enough
+        (["6\ngoals"], ["6"], 0, 0),  # "6" stays "6", where the gold's is "6.0"
+        (["old\nmill"], ["old mill"], 1, 1),
+        (["an"], ["the"], 1, 1),  # both are empty
+        ([""], ["mill"], 0, 0),
+        (["oak", "elm"], ["elm", "oak"], 1, 1),
+        (["oak"], ["elm", "oak", "ash"], 0, 0.33),
+        (["oak", "elm", "ash", "fir"], ["oak"], 0, 0.25),
+        (["oak", "oak"], ["oak"], 0, 0.5),
+        (["oak elm"], ["oak", "elm"], 0, 0.33),  # (2/3 + 0) / 2
+        # Taking the best pair first gives (4/5 + 0) / 2. The best matching gives (1/2 + 2/3) / 2.
+        (["oak elm", "ash"], ["oak elm ash", "oak"], 0, 0.58),
+        (["oak", *"bcdefgh"], ["oak"], 0, 0.12),  # 1/8, whose half rounds to even
+    ],
+)
+def test_the_official_metric_follows_the_published_rules(said, gold, exact, f1):
+    output = said[0] if len(said) == 1 else json.dumps(said)
+    assert official(output, gold_cell([gold])) == [exact, f1]
+
+
+def test_exact_match_and_f1_each_take_their_best_gold_answer():
+    assert official("old mill", gold_cell(["mill", "mill old", "farm"])) == [0, 1]
+    assert official("old mill", gold_cell(["mill", "The old mill"])) == [1, 1]
+
+
 def test_the_best_gold_answer_counts_as_in_the_official_scorer(data):
     for case in lines(data / "drop/multi_gold_cases.jsonl"):
         pairs = case["annotations"]["pid1"]["qa_pairs"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from shotstats import ShotstatsError
-from shotstats.analysis.audit.answers import Settings, audit_answers
+from shotstats.analysis.audit.answers import AuditOptions, audit_answers
 from shotstats.analysis.audit.bounds import highest_score
 from shotstats.metrics import cut, score_answer
 
@@ -15,7 +15,7 @@ RUN_ON = "\n\nPassage: The county had 5,210 people"
 
 def audit(pairs, columns=None, **settings):
     frame = pd.DataFrame(pairs, columns=["output", "gold"]).assign(**columns or {})
-    return audit_answers(frame, Settings(**settings))
+    return audit_answers(frame, AuditOptions(**settings))
 
 
 def found(result):
@@ -65,7 +65,7 @@ def test_a_stop_at_full_stops_is_inferred_from_decimals_that_lose_their_fraction
 def test_an_output_that_holds_the_stop_was_not_cut_by_it():
     result = audit([("12.25", "12.25"), ("12.", "12.25")], stops=(".",))
     assert scores(result) == [[1, 1, False], [0, 0, True]]
-    assert "1 of 2" in result.notes[0]
+    assert "1 of 2" in str(result.notes[0])
 
 
 @pytest.mark.parametrize(
@@ -204,6 +204,29 @@ def test_answers_of_several_lines_are_not_cut():
     assert not found(audit([("red\ngreen", "red\ngreen")], metric="exact_match"))
 
 
+THOUGHT = "<think>\nIt may be 3.\n</think>\n\n"
+
+
+@pytest.mark.parametrize("reasoning", [THOUGHT, THOUGHT.removeprefix("<think>\n")])
+def test_reasoning_that_is_scored_with_the_answer_is_found(reasoning):
+    result = audit([(reasoning + "7", "7"), (reasoning + "8", "7")], metric="exact_match")
+    assert scores(result) == [[0, 1, False], [0, 0, False]]
+    assert found(result).keys() == {"reasoning_scored"}
+
+
+def test_a_stop_inside_reasoning_is_repaired_from_raw_text_or_needs_other_stops():
+    stored = audit([("<think>", "7")], {"raw_output": THOUGHT + "7\nNext"}, stops=("\n",))
+    lost = audit([("<think>", "7")], stops=("\n",))
+    assert (scores(stored), scores(lost)) == ([[0, 1, False]], [[0, 0, True]])
+    assert found(stored).keys() == found(lost).keys() == {"reasoning_scored"}
+    assert "\n" not in lost.tasks[0].better_stops
+
+
+def test_reasoning_that_was_set_aside_is_no_fault():
+    result = audit([("7", "7")], {"raw_output": THOUGHT + "7\nNext"}, stops=("\n",))
+    assert (scores(result), found(result)) == ([[1, 1, False]], {})
+
+
 def test_a_judge_is_overruled_only_where_the_answer_plainly_refutes_it():
     pairs = [("the capital of France", "Paris"), ("3.1416", "3.14"), ("Rome", "Rome"), ("8", "5")]
     pairs += [("Oslo\nNo, Bergen.", "Oslo"), ("Oslo" + RUN_ON, "Oslo")]
@@ -228,13 +251,13 @@ def test_a_flat_gold_list_is_read_as_the_metric_reads_it_and_that_is_said():
     assert scores(audit(pairs, metric="exact_match"))[0][0] == 1
     assert scores(audit(pairs, metric="drop_official"))[0][0] == 0.5
     assert scores(audit(pairs, metric="drop_official", gold_lists="answers"))[0][0] == 1
-    assert "--gold-lists answers" in audit(pairs).notes[0]
+    assert "--gold-lists answers" in str(audit(pairs).notes[0])
 
 
 def test_a_row_with_no_gold_keeps_its_place_and_is_counted():
     result = audit([("1", ""), ("2", "2")])
     assert result.items["official"].isna().tolist() == [True, False]
-    assert "1 of 2" in result.notes[0]
+    assert "1 of 2" in str(result.notes[0])
 
 
 def test_scores_outside_0_to_1_are_refused():
@@ -263,7 +286,7 @@ def test_a_run_with_the_better_stops_agrees_with_the_audit(cases):
     frame = pd.DataFrame({"gold": [gold for _, gold, _ in cases]})
     frame["output"] = [cut(text, ".") for text in full]
     frame["raw_output"] = [t[: t.index(".") + c[2]] for t, c in zip(full, cases, strict=True)]
-    result = audit_answers(frame, Settings(metric="drop_official", stops=(".",), own_run=True))
+    result = audit_answers(frame, AuditOptions(metric="drop_official", stops=(".",), own_run=True))
     stops = result.tasks[0].better_stops
     real = pd.Series(map(score_answer, [cut(text, stops) for text in full], frame["gold"]))
     items = result.items

@@ -19,8 +19,8 @@ from shotstats.readers.files.header import fold
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.values import MISSING, as_levels
 from shotstats.tasks.replies.golds import answer_kinds
-from shotstats.tasks.replies.labels import Labels, label_words
-from shotstats.tasks.replies.open_answers import FreeText, Number
+from shotstats.tasks.replies.labels import LabelKind, label_words
+from shotstats.tasks.replies.open_answers import NumberKind, TextKind
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
 
@@ -48,7 +48,7 @@ def predicted_classes(frame: pd.DataFrame, title: str) -> pd.Series:
     kinds = {}
     for row, cell in choices.reset_index(drop=True).drop_duplicates().items():
         try:
-            kinds[cell] = Labels(label_words(cell))
+            kinds[cell] = LabelKind(label_words(cell))
         except ValueError as error:
             raise ShotstatsError(
                 f"{title}, data row {int(str(row)) + 1:,}: {cell[:60]!r} in column 'choices' "
@@ -105,7 +105,9 @@ def _matched(part: Part) -> Part:
         metrics = pd.Series(metric, frame.index)
     else:
         metric, kinds = "correct", _kinds_of_golds(frame, gold)
-        names = ["numeric_match" if isinstance(k, Number) else "normalised_match" for k in kinds]
+        names = [
+            "numeric_match" if isinstance(k, NumberKind) else "normalised_match" for k in kinds
+        ]
         metrics = pd.Series(names, frame.index)
         part = part.having(frame, Note("scored_by_gold", _SCORED_BY_GOLD, file=part.file))
     answer = _read(frame, kinds)
@@ -134,8 +136,8 @@ def _one_metric(part: Part) -> str:
 
 def _kinds_for(metric: str, gold: pd.Series) -> list[AnswerKind]:
     if metric == "numeric_match":
-        return [Number()] * len(gold)
-    kinds = {cell: FreeText(cell, takes_prose=True) for cell in gold.unique()}
+        return [NumberKind()] * len(gold)
+    kinds = {cell: TextKind(cell, takes_prose=True) for cell in gold.unique()}
     return [kinds[cell] for cell in gold.tolist()]
 
 
@@ -154,7 +156,7 @@ def _kinds_of_golds(frame: pd.DataFrame, gold: pd.Series) -> list[AnswerKind]:
 def _read(frame: pd.DataFrame, kinds: Sequence[AnswerKind]) -> pd.Series:
     @cache
     def answer(kind: AnswerKind, reply: str, prompt: str, stop: str) -> str | None:
-        if prompt and isinstance(kind, Labels):
+        if prompt and isinstance(kind, LabelKind):
             kind = kind.with_options(prompt)
         return read_answer(reply, kind, stops=stops(stop))
 

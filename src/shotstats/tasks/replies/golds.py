@@ -6,8 +6,8 @@ from string import ascii_uppercase
 
 from shotstats.metrics import gold_text, parse_gold
 from shotstats.metrics.numbers import lone_number
-from shotstats.tasks.replies.labels import Labels
-from shotstats.tasks.replies.open_answers import FreeText, Number
+from shotstats.tasks.replies.labels import LabelKind
+from shotstats.tasks.replies.open_answers import NumberKind, TextKind
 from shotstats.tasks.replies.reader import AnswerKind
 
 _OPTION = re.compile(r"[A-Z]|\([A-Z]\)")
@@ -33,17 +33,17 @@ def answer_kinds(golds: Collection[str], *, n_items: int) -> dict[str, AnswerKin
         labels = dict.fromkeys(words, _labels(words.values()))
     else:
         labels = {word: _labels(pair) for pair in _OPPOSITES for word in pair}
-    number = Number()
+    number = NumberKind()
 
     def kind(gold: str, text: str) -> AnswerKind:
         if _OPTION.fullmatch(text):
             return options
         if all(lone_number(", ".join(answer)) for answer in parse_gold(gold)):
             return number
-        return labels.get(text.lower()) or FreeText(gold, takes_prose=False)
+        return labels.get(text.lower()) or TextKind(gold, takes_prose=False)
 
     return {gold: kind(gold, text) for gold, text in texts.items()}
 
 
-def _labels(words: Collection[str]) -> Labels:
-    return Labels({word: word for word in words})
+def _labels(words: Collection[str]) -> LabelKind:
+    return LabelKind({word: word for word in words})

@@ -15,7 +15,7 @@ _MORE_WORDS = 2
 _SHORT_ANSWER = 6
 
 
-class Number:
+class NumberKind:
     """Reads the number that a reply ends on."""
 
     def marked(self, text: str) -> str | None:
@@ -34,7 +34,7 @@ class Number:
         return final_number(text)
 
 
-class FreeText:
+class TextKind:
     """Reads an answer in words, which is about as long as the ``gold`` cell's.
 
     With ``takes_prose`` a metric will score a longer text, which is otherwise unreadable.

@@ -1,6 +1,6 @@
 """Where in the generated text a system's answer stands.
 
-One reading serves all of a system's answers. Choosing the best for each answer would credit
+One extraction serves all of a system's answers. Choosing the best for each answer would credit
 lucky guesses, and no real run could reproduce the score.
 """
 
@@ -24,7 +24,7 @@ _CLEARLY_MORE = 8
 
 
 @dataclass(frozen=True)
-class Reading:
+class Extraction:
     """A way to take the answer from raw text: cut at ``stops``, after any blank lines."""
 
     place: Place
@@ -51,29 +51,29 @@ class Reading:
         return scores(said, gold, metric)
 
 
-def choose_reading(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Reading:
-    """Return the usual reading for these gold answers, unless another is clearly the right one.
+def choose_extraction(answers: pd.DataFrame, metric: str, *, own_run: bool) -> Extraction:
+    """Return the usual extraction for these gold answers, unless another is clearly the right one.
 
     An ``own_run`` is read with stop strings alone, so that `score` can give the same text.
     """
     some = sample(answers)
     everything = "\0".join(answers["raw"])
     ends = tuple(token for token in END_TOKENS if token in everything)
-    readings: dict[Place, Reading] = {
-        "line": Reading("line", ("\n", *ends)),
-        "whole": Reading("whole", (*NEXT_QUESTION, *ends), not own_run),
-        "final": Reading("final", (*NEXT_QUESTION, *ends), not own_run),
+    extractions: dict[Place, Extraction] = {
+        "line": Extraction("line", ("\n", *ends)),
+        "whole": Extraction("whole", (*NEXT_QUESTION, *ends), not own_run),
+        "final": Extraction("final", (*NEXT_QUESTION, *ends), not own_run),
     }
     if not own_run:
-        readings["line"] = _past_blank_lines(readings["line"], answers, metric)
-    tried = {place: reading.scores(some, metric) for place, reading in readings.items()}
+        extractions["line"] = _past_blank_lines(extractions["line"], answers, metric)
+    tried = {place: extraction.scores(some, metric) for place, extraction in extractions.items()}
     chosen = _usual_place(some, metric, line_suffices=tried["line"].sum() >= tried["final"].sum())
     for place, theirs in tried.items():
         best = tried[chosen]
         if theirs.sum() > _CLEARLY_HIGHER * best.sum():
             shown = (theirs > best).sum() >= 2 * (theirs < best).sum() + _CLEARLY_MORE
-            chosen = place if shown or _fits(readings[place], some["raw"]) else chosen
-    return readings[chosen]
+            chosen = place if shown or _fits(extractions[place], some["raw"]) else chosen
+    return extractions[chosen]
 
 
 def _usual_place(answers: pd.DataFrame, metric: str, *, line_suffices: bool) -> Place:
@@ -85,23 +85,24 @@ def _usual_place(answers: pd.DataFrame, metric: str, *, line_suffices: bool) -> 
         if not (line_suffices and (one_line or mostly_bare(outputs))):
             return "final"
     # If most outputs are empty, the model opens with a line break and was stopped there.
-    silent = _most([not output for output in outputs])
+    # One that was stopped in its reasoning needs other stops too.
+    silent = _most([not output for output in outputs]) or _most(list(answers["still_reasoning"]))
     return "whole" if silent or (not worked and any("\n" in span for span in spans)) else "line"
 
 
-def _past_blank_lines(reading: Reading, answers: pd.DataFrame, metric: str) -> Reading:
+def _past_blank_lines(extraction: Extraction, answers: pd.DataFrame, metric: str) -> Extraction:
     """Skip blank lines at the start only if a right answer ever follows them."""
     late = answers[[raw.lstrip(" \r").startswith("\n") for raw in answers["raw"]]]
-    skipping = replace(reading, skips_blank_lines=True)
-    return skipping if (skipping.scores(sample(late), metric) == 1).any() else reading
+    skipping = replace(extraction, skips_blank_lines=True)
+    return skipping if (skipping.scores(sample(late), metric) == 1).any() else extraction
 
 
-def _fits(reading: Reading, raws: pd.Series) -> bool:
-    """Say whether most of the texts have the shape that this reading expects."""
-    if reading.place == "line":
+def _fits(extraction: Extraction, raws: pd.Series) -> bool:
+    """Say whether most of the texts have the shape that this extraction expects."""
+    if extraction.place == "line":
         return mostly_bare(raws)
-    if reading.place == "final":
-        return _most([marked_answer(reading.text(raw)) is not None for raw in raws])
+    if extraction.place == "final":
+        return _most([marked_answer(extraction.text(raw)) is not None for raw in raws])
     return _most([raw.lstrip(" ").startswith("\n") for raw in raws])
 
 

@@ -46,21 +46,19 @@ def _verdict(benchmark: Benchmark) -> str:
 
 def _flagged(benchmark: Benchmark) -> Iterator[Block]:
     models = benchmark.models
-    text = (
-        f"Its rank correlation with them is {number(benchmark.correlation, 2)}, where theirs is "
-        f"typically {number(benchmark.typical, 2)}. "
+    without = (
+        f"Without {len(models):,} of the {count(benchmark.n_models, 'model')} it is "
+        f"{number(benchmark.correlation_without, 2)}."
     )
-    if models:
-        text += (
-            f"Without {len(models):,} of the {count(benchmark.n_models, 'model')} it is "
-            f"{number(benchmark.correlation_without, 2)}. "
-        )
-    if benchmark.correlation < 0:
-        text += "If lower is better on it, negate its scores. Otherwise it "
-    else:
-        text += "It "
-    text += "measures something else, or its scoring is at fault: audit the answers."
-    yield Paragraph(text, lead=f"{benchmark.benchmark} does not follow the other benchmarks.")
+    opening = "If lower is better on it, negate its scores. Otherwise it"
+    yield Paragraph(
+        f"Its rank correlation with them is {number(benchmark.correlation, 2)}, where theirs is "
+        f"typically {number(benchmark.typical, 2)}.",
+        without if models else "",
+        f"{opening if benchmark.correlation < 0 else 'It'} measures something else, or its "
+        "scoring is at fault: audit the answers.",
+        lead=f"{benchmark.benchmark} does not follow the other benchmarks.",
+    )
     if models:
         units = Units(PLAIN).fitted(0, max(abs(m.score - m.expected) for m in models))
         shown = f", the furthest {_MOST_MODELS}" if len(models) > _MOST_MODELS else ""

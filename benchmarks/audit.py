@@ -1,6 +1,7 @@
 """The audit's speed, its alarms on simulated leaderboards, and its claims about a real run.
 
 python -m benchmarks.audit speed
+python -m benchmarks.audit replies
 python -m benchmarks.audit leaderboards
 SHOTSTATS_TEST_DATA=... python -m benchmarks.audit drop DIR
 """
@@ -81,6 +82,18 @@ def speed():
                 f"{make.__name__:14} {n:7,} {once:8.2f} s {whole:5.2f} s {whole / once:5.1f} "
                 f"{text:6.1f} s {as_json:8.1f} s"
             )
+
+
+def replies():
+    """Time `summary` on distinct replies that work through the options, by count and length."""
+    step = "I need the force, and option (A) ignores friction on a slope of {} degrees.\n"
+    print("ending             replies  characters  seconds")
+    for ending in ("The answer is (B).", "So I pick B."):
+        for n, steps in ((10_000, 13), (100_000, 13), (10_000, 130)):
+            outputs = [step.format(row) * steps + ending for row in range(n)]
+            frame = pd.DataFrame({"output": outputs, "gold": "B"})
+            taken = seconds(shotstats.summary, frame)
+            print(f"{ending:18} {n:7,} {len(outputs[0]):11,} {taken:8.2f}")
 
 
 def leaderboard(n, fault, rng):
@@ -179,4 +192,5 @@ def drop(folder):
 
 
 if __name__ == "__main__":
-    {"speed": speed, "leaderboards": leaderboards, "drop": drop}[sys.argv[1]](*sys.argv[2:])
+    parts = {"speed": speed, "replies": replies, "leaderboards": leaderboards, "drop": drop}
+    parts[sys.argv[1]](*sys.argv[2:])

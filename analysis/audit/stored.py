@@ -43,7 +43,7 @@ def stored_answers(frame: pd.DataFrame, *, outcome: str | None, stops: Stops) ->
     ]
     reply = raw.where(raw != "", output)
     starts = each(reply, answer_start)
-    raw = each(reply, without_reasoning)
+    raw = reply.mask(starts != 0, each(reply[starts != 0], without_reasoning))
     if UNREADABLE in frame:
         # These outputs were read out of whole replies, and only a stop can have cut them short.
         raw = pd.Series(list(map(_if_cut, output, raw, used)), frame.index, dtype=object)

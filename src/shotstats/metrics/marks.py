@@ -15,17 +15,22 @@ _SAYS = (
     r"(?: (?:to|for) (?:the|this|your) \w+| here| choice| option)?[*_]*"
     r"(?:,? (?:then|therefore),?)?(?: (?:is|(?:would|should|must|will) be)\b[*_]*:?| ?[:=\uff1a])"
 )
-_ANNOUNCED = (
-    re.compile(rf"answer(?:{_SAYS}|(?<=final answer)[*_]*(?=\n)|(?<=[#*] answer)[*_]*(?=\n))"),
+# Each mark, under a text without which it need not be searched for.
+_MARKS = {
+    "box": _BOXED,
+    "answer>": _TAGGED,
+    "answer": re.compile(rf"answer(?:{_SAYS}|(?:(?<=final answer)|(?<=[#*] answer))[*_]*(?=\n))"),
+    "答案": re.compile(r"答案(?:[是为][:\uff1a]?|[:\uff1a])"),
     # Four hashes also open a heading, which is neither a number nor the last line.
-    re.compile(r"####(?= *[-$]*[0-9][0-9,./]* *(?:\n|$)|[^\n#]*+\s*+$)"),
-)
-_TURN = re.compile(r"\na:")
-_REJECTED = re.compile(r"\b(?:wrong|incorrect|tempting|possible|naive|initial|previous) $")
+    "####": re.compile(r"####(?= *[-$]*[0-9][0-9,./]* *(?:\n|$)|[^\n#]*+\s*+$)"),
+    # "A:" is no mark in a list of options.
+    "\na:": re.compile(r"\na:(?![^\n]*+\s*+b:)"),
+}
+_REJECTED = ("wrong ", "incorrect ", "tempting ", "possible ", "naive ", "initial ", "previous ")
 _SUPPOSED = re.compile(r"\b(?:if|unless|whether|might|may think|at first)\b[^.\n]*$")
-_DENIAL = re.compile(r"[\s*_]*not\b(?! *\w+\W*$)|[\s*_]*not \(?[a-z]\b")
+_DENIAL = re.compile(r"[\s*_]*not\b(?! *\w+\W*$)|[\s*_]*not \(?[a-z]\b", re.IGNORECASE)
 _REST = re.compile(r"[ \t]*+(?:\*+(?=\s))?[ \t]*+([^\n]*+)(?:\s*+([^\n]*+)(\n\S)?)?")
-_SENTENCE_END = re.compile(r"(?<![A-Z])(?<![A-Z][a-z])(?<!Mrs)[.!][*_]* +(?=[A-Z])")
+_SENTENCE_END = re.compile(r"[.!](?<![A-Z].)(?<![A-Z][a-z].)(?<!Mrs.)[*_]* +(?=[A-Z])")
 _LOOK_BACK = 60
 
 
@@ -39,18 +44,17 @@ def marked_answers(text: str) -> Iterator[str]:
     if '":' in lower or "':" in lower:
         for field in reversed(list(_JSON_FIELD.finditer(lower))):
             yield text[slice(*field.span(field.lastindex or 0))]
-    # "A:" is no mark in a list of options.
-    patterns = (_BOXED, _TAGGED, *_ANNOUNCED, *([] if "\nb:" in lower else [_TURN]))
-    marks = [mark for pattern in patterns for mark in pattern.finditer(lower)]
+    marks = [
+        mark for key, found in _MARKS.items() if key in lower for mark in found.finditer(lower)
+    ]
     supposed, end = [], len(text)
-    for mark in sorted(marks, key=lambda mark: -mark.start()):
+    for mark in sorted(marks, key=re.Match.start, reverse=True):
         start = mark.start()
-        before = lower[max(0, start - _LOOK_BACK) : start]
         answer = text[slice(*mark.span(1))] if mark.lastindex else _rest(text[mark.end() : end])
         end = start
-        if not answer.strip() or _REJECTED.search(before) or _DENIAL.match(answer.lower()):
+        if not answer.strip() or lower.endswith(_REJECTED, 0, start) or _DENIAL.match(answer):
             continue
-        if not mark.lastindex and lower[start] == "a" and _SUPPOSED.search(before):
+        if lower[start] == "a" and _SUPPOSED.search(lower, max(0, start - _LOOK_BACK), start):
             supposed.append(answer)
         else:
             yield answer

@@ -45,6 +45,7 @@ _FRACTION = re.compile(rf"(?:{_PART} )?{_PART}/{_PART}")
 _POWER = re.compile(rf"(?:{_PART} ?[×*] ?)?{_PART}\^(-?[0-9]{{1,2}})")
 _SCIENTIFIC = re.compile(r"[eE]\+?(?=-?[0-9])")
 _TO_LAST_NUMBER = re.compile(r".*[0-9π¼-¾⅐-⅞]", re.DOTALL)
+_REASON = re.compile(r" (?:since|because) ")
 _PLACES = 100
 
 
@@ -61,8 +62,11 @@ def final_number(text: str) -> str | None:
     ('1024', '5\\sqrt{2}')
     """
     for marked in marked_answers(text):
+        if marked.isascii() and marked.isdigit():
+            return marked.lstrip("0") or "0"
         # In "the answer is 3 + 4 = 7" the result follows the equals sign.
-        if found := _EXPRESSION.search(_plain(first_sentence(marked).rpartition("=")[2])):
+        claim = _REASON.split(first_sentence(marked), maxsplit=1)[0].rpartition("=")[2]
+        if found := _EXPRESSION.search(_plain(claim)):
             return _value(*found.groups())
     if not (last := _TO_LAST_NUMBER.match(text)):
         return None

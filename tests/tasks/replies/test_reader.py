@@ -63,6 +63,11 @@ OPTION_B = [
     "[THINK]A?[/THINK]B",
     "<|channel|>analysis<|message|>A?<|end|><|channel|>final<|message|>B",
     "<think>C</think> B\n\nQuestion: Next?\n<think>D</think> A",
+    "The capital is:\n\n**B) Paris**\n\nRome (A) is in Italy.",
+    "To answer this, recall the law.\n\nProblem: find x.\nSolution: x = 2.\nAnswer: B",
+    "Of A, B, C and D, the best is B.",
+    "The correct answer is (B) Both A and C.",
+    "The answer is B. I and II only",
     "Some working.\r\nAnswer:\r\nB\r\n",
 ]
 NO_OPTION = [
@@ -193,6 +198,11 @@ def test_labels_that_are_also_other_words(words, reply, expected):
         ("Answer: Let's think. She has 3, and buys 4. That makes 7.", "7"),
         ("**Final Answer:**\n$$\n\\boxed{7}\n$$\nThat took 2 steps.", "7"),
         ('{"answer": 7, "confidence": 0.9}', "7"),
+        ("Let's think. 3 and 4 make 7.\n\nQ: And 9?\nA: 9", "7"),
+        ("3 + 4\n= 7", "7"),
+        ("1.\nAdd 3 and 4.\nWe get 7.", "7"),
+        ("She has **7** apples after 2 days.", "7"),
+        ("The answer is 7, since 10 - 7 = 3.", "7"),
         ("<think>3</think>7", "7"),
         ("The answer is 3 or 4.", None),
         ("<think>It is 7", None),

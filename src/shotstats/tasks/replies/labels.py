@@ -137,7 +137,8 @@ def _unconcluded(text: str, found: Sequence[Mention]) -> str | None:
     if _is_one_of_several(text, found):
         return None
     on_first_line = "\n" not in text[: first.start]
-    if on_first_line and first.leads and _BREAKS_OFF.match(first.after):
+    opens = on_first_line or first.before.rstrip("\n *_(").endswith(":")
+    if opens and first.leads and _BREAKS_OFF.match(first.after):
         return first.name
     if name := _only(found):
         # In "Option A ignores friction" the letter is under discussion.

@@ -36,13 +36,13 @@ _RULED_OUT = re.compile(
 _CHOSEN = re.compile(
     r"\b(?:(?:choose|pick|select|prefer|i like|go with|going with|(?:i|we)(?:['’]d| would) say)"
     r"|(?:classif|categori|label|rate)\w*(?: \w+){0,3} as"
-    r"|(?:correct|right|best|final) (?:option|choice|one)\W{0,3}(?:is|would be|:)"
+    r"|(?:correct|right|best|final)(?: option| choice| one)?\W{0,3}(?:is|would be|:)"
     r"|(?:sentiment|label|verdict|class|classification|category|rating|choice)[*\"']*:"
     rf"){_MARKS}(?:(?:option|choice){_MARKS})?$"
 )
 _CONFIRMED = re.compile(
     r"[^\n.,;:]{0,30}?\b(?:is|seems|would be) (?:the |clearly )?"
-    r"(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b"
+    r"(?:correct|right|best|answer|most (?:likely|accurate|appropriate|suitable))\b"
 )
 _PREDICATE = re.compile(rf"(?:\b(?:is|it['’]s|be)(?: \w+ly)?|:){_MARKS}(?:option{_MARKS})?$")
 _CLAUSE_END = re.compile(r"""[*_"'`”)\]}]*(?:[.!\n]|$|,? (?:because|since|as)\b|,\s*")""")

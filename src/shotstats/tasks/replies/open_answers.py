@@ -11,6 +11,8 @@ _NO_ANSWER = re.compile(
     r"(?i)[#`]|[0-9]\. |(?:sure|okay|ok|certainly|let|hmm|well)\b|.*[:?!]\**$|[-*=]+$"
 )
 _EITHER = re.compile(r"[^0-9]*+[0-9][0-9.,/]*+\W* or \W*[0-9]")
+_WORKING = re.compile(r"[0-9] ?[-+*×] ?[0-9]|^1[.)]\s*$")
+_BOLD = re.compile(r"\*\*([^*:]++)\*\*(?!:)")
 _MORE_WORDS = 2
 _SHORT_ANSWER = 6
 
@@ -26,12 +28,13 @@ class NumberKind:
         return final_number(text) if final_number(marked) else None
 
     def alone(self, line: str) -> str | None:
-        """Read a line that holds only a number."""
-        return lone_number(line)
+        """Read a line that holds only a number, and no sum or number of a step."""
+        return None if _WORKING.search(line) else lone_number(line)
 
     def in_prose(self, text: str) -> str | None:
-        """Read the last number."""
-        return final_number(text)
+        """Read the last line's number in bold, or else the last number."""
+        bold = _BOLD.findall(text.rpartition("\n")[2])
+        return (final_number(bold[-1]) if bold else None) or final_number(text)
 
 
 class TextKind:

@@ -25,7 +25,11 @@ _AFTER_AN_ANSWER = re.compile(
     r"|actually|correction))(?:\w+(?: \w+)?:|[^\n?]*+\?|\(?A[.)] )"
 )
 _OPTION_THEN_NEW_LIST = re.compile(r"\(?[A-Z][.)] .*+(?:\n(?!\(?[A-Z][.)] ).*+)++\n\(?A[.)] ")
-_INTRODUCTION = re.compile(r"(?i)(?:sure|okay|let me|let['’]s|here)\b[^\n]*+\s*+$|[^\n]*:\W*$")
+# After one opening sentence, "Question:" restates the question that was put.
+_INTRODUCTION = re.compile(
+    r"(?:(?:Sure|Okay)[!.,] )?(?:Sure|Okay|Let|Here|To|We need|I need|I will)\b[^\n.0-9]*+\.?\s*+$"
+    r"|[^\n]*:\W*$"
+)
 
 
 class AnswerKind(Protocol):

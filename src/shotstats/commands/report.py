@@ -95,7 +95,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         comparisons=result,
         rates=summary.result.rates,
         plans=plans.result if plans else None,
-        audit=replace(audit.result, notes=shareable_notes(audit.result.notes)) if audit else None,
+        audit=audit.result if audit else None,
         diagnosis=diagnosis,
         withheld=shown.withheld,
         moved=moved or (),

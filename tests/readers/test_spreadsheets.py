@@ -134,6 +134,9 @@ def test_totals_within_totals_and_above_the_rows_are_left_out(read):
 def test_a_total_is_found_where_nothing_names_the_rows(read):
     frame = pd.DataFrame({"wording": np.repeat(["a", "b"], 9), "correct": [*BITS, 6] * 2})
     assert read(frame).means == {"a": 0.75, "b": 0.75}
+    assert read(frame[:9].assign(wording=["a"] * 8 + ["Total"])).means == {"a": 0.75}
+    wide = pd.DataFrame({"a": [*SETS, 0.6083], "b": [*SETS[::-1], 0.6083]})
+    assert len(read(wide, wide=True).frame) == 12
 
 
 def test_a_wide_table_loses_its_margins_and_its_row_numbers(read):
@@ -187,7 +190,12 @@ def test_numbered_ratings_keep_every_row_and_lose_their_total(ratings):
 
 
 @pytest.mark.parametrize(
-    ("labels", "values"), [([*IDS, "Total"], [*BITS, 5]), ([*range(6), "Mean"], [*SETS, 0.63])]
+    ("labels", "values"),
+    [
+        ([*IDS, "Total"], [*BITS, 5]),
+        ([*IDS, "Score"], [*BITS, 5]),
+        ([*range(6), "Mean"], [*SETS, 0.63]),
+    ],
 )
 def test_a_stale_total_is_refused(read, labels, values):
     with pytest.raises(ShotstatsError, match=f"row {len(labels)}.*looks like a total"):
@@ -209,6 +217,11 @@ def test_a_mark_is_read_as_the_column_shows_it(cells, expected):
     assert as_numbers(pd.Series(cells), "t").tolist() == expected
 
 
+def test_a_wide_table_keeps_a_column_with_thousands_marks(read, write):
+    path = write("a.csv", "a;b\n1 097,5;2\n1 002,5;#DIV/0!\n")
+    assert read(path, wide=True).means == {"a": 1050, "b": 2}
+
+
 def test_a_point_that_may_mark_thousands_is_refused(read, cases, write):
     for path in (
         cases / "thousands.csv",
@@ -225,6 +238,9 @@ def test_fractions_beside_percentages_are_refused(read, cases):
     for values in ([0.6, 0.7, 60, 70], [0.6, 70, 0.6, 0.7], [60, 0.7, 60, 70], [0, 1, 100, 0]):
         with pytest.raises(ShotstatsError, match="two scales"):
             read(pd.DataFrame({"wording": [*"aabb"], "accuracy": values}))
+    with pytest.raises(ShotstatsError, match=r"two scales.*'x'.*'y'"):
+        read(pd.DataFrame({"task": [*"xxyy"], "accuracy": [0.6, 0.7, 60, 70]}))
+    assert len(read(pd.DataFrame({"task": ["quiz", "translate"], "score": [0.6, 31]})).frame) == 2
     assert read(pd.DataFrame({"score": [0.6, 70]}), unit="s").frame["score"].tolist() == [0.6, 70]
 
 
@@ -262,7 +278,12 @@ def test_a_failure_code_is_refused_until_it_is_named(read, cases, cli):
 
 @pytest.mark.parametrize(
     ("outcome", "values"),
-    [("score", [0.2, 0.9, -1]), ("score", [3, 5, 99]), ("log_odds", [-2.5, 1, -999])],
+    [
+        ("score", [0.2, 0.9, -1]),
+        ("score", [3, 5, 99]),
+        ("log_odds", [-2.5, 1, -999]),
+        ("correct", [0, 1, -2]),
+    ],
 )
 def test_other_customary_codes_are_refused(read, outcome, values):
     with pytest.raises(ShotstatsError, match=f"--missing={values[-1]}"):
@@ -276,6 +297,13 @@ def test_a_scale_of_three_steps_is_read_unless_one_level_has_all_the_lowest(read
     assert "--missing=-1" in found.caveats
     with pytest.raises(ShotstatsError, match="--missing=-1"):
         read(frame.assign(b=1), wide=True)
+
+
+@pytest.mark.parametrize("slip", ["poli\u0065\u0301", "polié.", "\uff50olié"])
+def test_a_slip_in_one_row_makes_no_new_level(read, slip):
+    frame = pd.DataFrame({"wording": [slip, "polié", "polié"], "item": range(3), "correct": 1})
+    assert list(read(frame).means) == ["polié"]
+    assert len(read(frame[:2].assign(item=0)).means) == 2
 
 
 def test_codes_may_be_words_and_may_stand_in_any_layout(read, write):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.design.columns import WIN
+from shotstats.design.columns import APART, WIN
 from shotstats.errors import ShotstatsError, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.loading import load
@@ -18,7 +18,12 @@ from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.stacking import stack
 from shotstats.readers.tables.checks import check_design
 from shotstats.readers.tables.columns import check_filled, tidy
-from shotstats.readers.tables.levels import settle_levels, values_of, with_short_names
+from shotstats.readers.tables.levels import (
+    settle_levels,
+    values_of,
+    with_short_names,
+    without_slips,
+)
 from shotstats.readers.tables.outcomes import conjoin, settle_outcomes
 from shotstats.readers.tables.scales import check_scores
 from shotstats.readers.tables.values import as_design, as_levels, distinct
@@ -52,25 +57,15 @@ class SettledTable:
 
 def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> SettledTable:
     """Read files, folders and data frames into one long table."""
-    parts = [tidy(part, request) for part in load(arguments, request)]
-    renamed = {old: new for part in parts for old, new in part.renamed.items()}
-    if request.baseline in renamed:
-        request = replace(request, baseline=renamed[request.baseline])
-    parts, request = with_short_names(parts, request)
-    if request.factor == CALIBRATION:
-        parts = [_by_calibration(part, request) for part in parts]
+    parts, request = _named_parts(arguments, request)
     written = [part.frame for part in parts]
     parts, outcomes = settle_outcomes(parts, request)
     for part in parts:
         check_filled(part, request)
     levels = settle_levels(parts, request)
     factor, groups = levels.factor, request.groups
-    doubts = [
-        note
-        for name in outcomes
-        if request.scored
-        for note in check_scores(levels.parts, factor, name, request)
-    ]
+    scored = outcomes if request.scored else ()
+    doubts = [note for name in scored for note in check_scores(levels.parts, factor, name, request)]
     table = stack(_aligned(levels.parts, factor, request), factor, outcomes, request.design_columns)
     # Wins against different opponents are different quantities.
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
@@ -80,6 +75,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
         table = check_design(table, factor, outcomes, groups, request.design_columns)
+        table = without_slips(table, (factor, "wording", *APART, *groups, *request.design_columns))
     table, conjoined = conjoin(table, outcomes, request.negated)
     outcome, evidence = table.outcome or outcomes[0], parts[0].evidence
     table = replace(table, better=evidence.better.get(outcome) if evidence else None)
@@ -101,6 +97,20 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
 def _has_percent_signs(column: pd.Series) -> bool:
     is_text = column.dtype.kind not in "biuf"
     return is_text and bool(column.drop_duplicates().astype(str).str.contains("%").any())
+
+
+def _named_parts(
+    arguments: Sequence[TableLike], request: ReadOptions
+) -> tuple[list[Part], ReadOptions]:
+    """Give the inputs' columns and levels, and the baseline, their final names."""
+    parts = [tidy(part, request) for part in load(arguments, request)]
+    renamed = {old: new for part in parts for old, new in part.renamed.items()}
+    if request.baseline in renamed:
+        request = replace(request, baseline=renamed[request.baseline])
+    parts, request = with_short_names(parts, request)
+    if request.factor == CALIBRATION:
+        parts = [_by_calibration(part, request) for part in parts]
+    return parts, request
 
 
 def _grouped(frame: pd.DataFrame, factor: str, groups: Sequence[str]) -> pd.DataFrame:

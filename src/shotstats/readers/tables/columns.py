@@ -13,7 +13,7 @@ from shotstats.readers.files.header import column_key, find_column
 from shotstats.readers.files.records import as_text, records_frame
 from shotstats.readers.names import short_names
 from shotstats.readers.parts import Part, ReadOptions
-from shotstats.readers.tables.values import as_numbers, without_codes
+from shotstats.readers.tables.values import as_numbers, holds_outcomes, without_codes
 
 #: Every column that means something to shotstats.
 OURS = (
@@ -160,7 +160,7 @@ def _lengthen(part: Part, request: ReadOptions) -> Part:
         name: pd.DataFrame({outcome: outcome_numbers(part, name, request)})
         for name in candidates
         if not _identifies(frame[name])
-        and _holds_outcomes(without_codes(frame[name], request.missing))
+        and holds_outcomes(without_codes(frame[name], request.missing))
     }
     if not levels or factor in frame:
         raise ShotstatsError(
@@ -212,18 +212,3 @@ def _identifies(column: pd.Series) -> bool:
         for first in (0, 1)
     )
     return counting or _last_word(str(column.name)) in _ROW_NAMES
-
-
-def _holds_outcomes(column: pd.Series) -> bool:
-    """Tell whether most cells are outcomes, so that a slip in one is refused, not skipped."""
-    cells = text_column(column).str.strip()
-    sample = cells[cells != ""].head(20)
-    readable = 0
-    for at in range(len(sample)):
-        try:
-            # Whether its marks are for decimals or thousands is for the whole column to show.
-            as_numbers(sample.iloc[at : at + 1].str.replace(",", ""), "")
-        except ShotstatsError:
-            continue
-        readable += 1
-    return 2 * readable > len(sample)

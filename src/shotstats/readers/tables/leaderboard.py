@@ -7,7 +7,7 @@ import pandas as pd
 from shotstats.errors import ShotstatsError, listing
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
-from shotstats.readers.tables.values import as_numbers
+from shotstats.readers.tables.values import NUMBER_LIKE, as_numbers
 
 _BENCHMARK = ("benchmark", "task", "dataset", "eval")
 _NOT_A_BENCHMARK = re.compile(
@@ -57,7 +57,7 @@ def _number_columns(frame: pd.DataFrame) -> dict[str, pd.Series]:
     found = {}
     for name in frame.columns:
         cells = text_column(frame[name].head(200)).str.strip()
-        numeric = cells.str.fullmatch(r"[-+−]?[0-9.,]*[0-9](?:e[-+]?[0-9]+)? ?%?")
+        numeric = cells.str.fullmatch(NUMBER_LIKE)
         if 2 * numeric.sum() > cells.str.contains(r"\w").sum():
             found[str(name)] = as_numbers(frame[name], "The table")
     return found

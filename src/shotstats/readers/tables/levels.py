@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.design.notes import Note
+from shotstats.design.notes import Note, Private
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.text import unpacked_name
 from shotstats.readers.names import distinct_endings, short_names
 from shotstats.readers.parts import Part, ReadOptions
-from shotstats.readers.tables.values import as_levels, constant, distinct
+from shotstats.readers.tables.values import as_levels, constant, distinct, n_cells
+from shotstats.table import Table
 
 #: The factor when named inputs each hold several wordings.
 _SOURCE = "source"
@@ -72,6 +73,29 @@ def with_short_names(parts: Sequence[Part], request: ReadOptions) -> tuple[list[
             parts[at] = parts[at].having(frame.assign(**{name: levels}))
         baseline = short.get(baseline or "", baseline)
     return parts, replace(request, baseline=baseline)
+
+
+def without_slips(table: Table, keys: Sequence[str]) -> Table:
+    """Merge names that are spelt alike, unless each has its own row for the same cell."""
+    keys = [name for name in dict.fromkeys(keys) if name in table.frame]
+    for name in keys:
+        frame = table.frame
+        if not isinstance(frame[name].dtype, pd.CategoricalDtype):
+            continue
+        names = frame[name].cat.categories.astype("str")
+        plain = names.str.normalize("NFKC").str.casefold().str.removesuffix(".")
+        if plain.is_unique:
+            continue
+        key = dict(zip(names, plain, strict=True))
+        usual = {key[level]: level for level in frame[name].value_counts().index[::-1]}
+        spelling = {level: usual[key[level]] for level in names}
+        merged = frame.assign(**{name: as_levels(frame[name], spelling.get)})
+        if n_cells(merged, keys) == n_cells(frame, keys):
+            slips = Private(listing(level for level in names if spelling[level] != level))
+            template = "In the column {name!r}, slips of spelling are ignored ({slips})."
+            note = Note("spelling", template, name=name, slips=slips)
+            table = replace(table, frame=merged, notes=(*table.notes, note))
+    return table
 
 
 def _texts(column: pd.Series) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from shotstats.design.columns import APART
 from shotstats.design.notes import Note
-from shotstats.errors import ShotstatsError, count
+from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import NO_CODE, cell_codes
 
@@ -52,12 +52,13 @@ def _check_codes(
 ) -> list[Note]:
     """A code is a customary number that lies off the scale of all the other values."""
     ends = (np.nanmin(values), np.nanmax(values))
-    for code in (int(end) for end in ends if end in _CODES):
+    rate = bool(_RATES.search(outcome))
+    for code in (int(end) for end in ends if end in _CODES or (rate and end < 0 and end % 1 == 0)):
         # Codes may come in pairs, such as -1 and -99.
         rest = values[~np.isin(values, [code, *(c for c in _CODES if c < 0)]) & ~np.isnan(values)]
         reach = np.abs(rest).max(initial=0)
         if code > 0:
-            off = 0 < 9 * reach <= code and (code > 9 or _RATES.search(outcome))
+            off = 0 < 9 * reach <= code and (code > 9 or rate)
         elif _SIGNED.search(outcome) or (rest < 0).any():
             off = 0 < 9 * max(reach, 2) <= -code
         else:
@@ -66,7 +67,7 @@ def _check_codes(
             continue
         holder = next(part for part in parts if (part.frame[outcome] == code).any())
         rows = count(int((holder.frame[outcome] == code).sum()), "row")
-        three_steps = code == -1 and np.isin(rest, (0, 1)).all() and not _RATES.search(outcome)
+        three_steps = code == -1 and np.isin(rest, (0, 1)).all() and not rate
         if three_steps and not _spares_a_level(parts, factor, outcome, float(np.mean(values < 0))):
             template = (
                 "−1 in {outcome!r} is taken as a score, below 0 and 1. If it marks a failure, "
@@ -89,22 +90,25 @@ def _spares_a_level(parts: Sequence[Part], factor: str, outcome: str, share: flo
 
 
 def _check_scales(parts: Sequence[Part], factor: str, outcome: str) -> None:
-    """Refuse fractions beside percentages: in two files, two levels or two cells of a level."""
+    """Refuse fractions beside percentages: in two files, levels, tasks or cells."""
     apart = 10 if _RATES.search(outcome) or _SCORES.search(outcome) else 30
-    # Tasks or models of one file may be as unlike as they please.
     typical: dict[tuple[object, ...], list[tuple[float, str]]] = {}
     for part in parts:
         frame = part.frame[part.frame[outcome] > 0]
         groups = [name for name in APART if name in frame and name != factor]
         for _, rows in frame.groupby(cell_codes(frame, [factor, *groups])):
-            values, where = rows[outcome], f"{rows[factor].iloc[0]!r} in {part.title}"
+            level, *group = (str(rows[name].iloc[0]) for name in (factor, *groups))
+            values, where = rows[outcome], f"{listing([level, *group])} in {part.title}"
             low, high = values[values <= 1], values[values > 1]
             if (low < 1).any() and len(high) and high.min() >= apart * low.max():
                 raise _two_scales(outcome, (low.median(), where), (high.median(), where))
             if high.empty or values.median() > 1:
-                group = tuple(str(rows[name].iloc[0]) for name in groups)
-                typical.setdefault(group, []).append((values.median(), where))
-    for medians in typical.values():
+                typical.setdefault(tuple(group), []).append((values.median(), where))
+    compared = list(typical.values())
+    # A mere "score" may be another metric in each task, but an accuracy is one in all.
+    if _RATES.search(outcome):
+        compared.append([one for own in compared for one in own])
+    for medians in compared:
         small = max((one for one in medians if one[0] <= 1), default=None)
         large = min((one for one in medians if one[0] > 1), default=None)
         if small and large and large[0] >= apart * small[0]:

@@ -7,7 +7,7 @@ the others by chance.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -80,11 +80,13 @@ def without_totals(part: Part, values: pd.Series, request: ReadOptions) -> Part:
         # With nothing to name the rows, their place counted from the end does.
         place = frame.groupby(cell_codes(frame, keys)).cumcount(ascending=False)
         frame = frame.assign(**{"": place})
+    # Numbers that we gave the rows do not vouch for them, as the user's own would.
+    unnamed = {*frame.columns} <= {*levels, ITEM.name if request.wide else ""}
     notes = []
     for name in frame.columns:
         others = [key for key in keys if key != name]
         for label, rows, figures in _candidates(frame, values, name, others, levels, by_arithmetic):
-            if _is_total(label, figures):
+            if _is_total(replace(label, numbered=False) if unnamed else label, figures):
                 notes.append(_left_out(part, label, len(rows)))
                 frame = frame.drop(index=rows)
             elif name not in levels and _in_doubt(label, figures, is_item=name in items):
@@ -104,7 +106,9 @@ def _left_out(part: Part, label: _Label, n_rows: int) -> Note:
         "{file}: left out {rows}{label} that only summed up the others.",
         file=part.file,
         rows=count(n_rows, "row"),
-        label=Private(f" ({label.text!r})" if label.text and not label.numbered else "", ""),
+        label=Private(
+            f" ({label.text!r})" if label.text and (label.named or label.odd) else "", ""
+        ),
     )
 
 
@@ -146,7 +150,7 @@ def _spans(text: str) -> bool:
 
 def _labels(texts: list[str], *, with_last: bool) -> list[_Label]:
     """Pick from a column's values those that stand out, and perhaps the last of the others."""
-    if len(texts) < 3:
+    if len(texts) < 2:
         return []
     shapes = {text: re.sub(r"[0-9]+(?:\.[0-9]+)?", "0", text) for text in texts}
     usual, times = Counter(shapes.values()).most_common(1)[0]
@@ -236,7 +240,7 @@ def _is_total(label: _Label, figures: pd.DataFrame) -> bool:
 def _in_doubt(label: _Label, figures: pd.DataFrame, *, is_item: bool) -> bool:
     """Tell whether rows whose arithmetic fails could still be totals, stale or weighted."""
     if not label.named or _on_the_scale(figures):
-        return False
+        return label.odd and label.outermost and _out_of_place(figures, times=3)
     average = bool(re.search("average|avg|overall", label.text.lower()))
     a_sum = bool(re.search("total|sum", label.text.lower()))
     suspect = average or (label.odd and not (is_item and a_sum))

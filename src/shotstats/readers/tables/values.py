@@ -11,7 +11,10 @@ from shotstats.errors import ShotstatsError
 from shotstats.readers.files import text_column
 
 #: What R, pandas, Excel and people write where there is no number.
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-", "–", "—"})
+MISSING = frozenset(
+    {"", "na", "n/a", "nan", "<na>", "null", "none", "-", "–", "—"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+)
 
 #: As a value of ``--missing``, this says that every number is a score.
 NO_CODE = "none"
@@ -30,6 +33,8 @@ _WORDS = {
     **PREFERENCES,
 }
 _NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?"
+#: A number with any marks, whose meaning is for its whole column to show.
+NUMBER_LIKE = "[-+−]?[0-9., '’\u00a0\u202f]*[0-9][.]?(?:[eE][-+]?[0-9]+)?[ \u00a0\u202f]?%?"
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
 
@@ -46,7 +51,7 @@ def distinct(column: pd.Series) -> tuple[NDArray[np.integer], pd.Series]:
     return codes, text_column(pd.Series(uniques)).str.strip()
 
 
-def as_levels(column: pd.Series, rename: Callable[[str], str] | None = None) -> pd.Series:
+def as_levels(column: pd.Series, rename: Callable[[str], str | None] | None = None) -> pd.Series:
     """Return a column as categories of stripped text, missing where it is empty."""
     codes, words = distinct(column)
     if rename:
@@ -77,6 +82,14 @@ def as_design(column: pd.Series) -> pd.Series:
         return as_levels(column)
     values = pd.array(numbers, dtype="Int64" if None in numbers else "int64")
     return pd.Series(values.take(codes), index=column.index)
+
+
+def holds_outcomes(column: pd.Series) -> bool:
+    """Tell whether most cells are outcomes, so that a slip in one is refused, not skipped."""
+    cells = text_column(column).str.strip().str.lower()
+    sample = cells[cells != ""].head(20)
+    readable = sample.str.fullmatch(NUMBER_LIKE) | sample.isin(_WORDS) | sample.isin(MISSING)
+    return 2 * int(readable.sum()) > len(sample)
 
 
 def without_codes(column: pd.Series, missing: Sequence[str]) -> pd.Series:
@@ -149,7 +162,10 @@ def _parse(
     plain = digits.where(numeric).str.replace(",", ".").astype("float64[pyarrow]")
     numbers = plain.to_numpy(dtype=float, na_value=np.nan)
     if percent.any() and (bare := ~percent & (np.abs(numbers) > 1)).any():
-        raise refuse(int(np.argmax(bare)), "lacks the % sign that other rows have. Add it.")
+        raise refuse(
+            int(np.argmax(bare)),
+            "lacks the % sign that other rows have. Add it, or delete any rows of totals.",
+        )
     numbers = np.where(percent, numbers / 100, numbers)
     numbers[~numeric] = [_WORDS.get(word, np.nan) for word in words[~numeric]]
     return numbers

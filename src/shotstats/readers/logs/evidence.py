@@ -45,7 +45,7 @@ class Evidence:
     _ceiling: tuple[float, str] = (math.inf, "")
 
     def see(self, item: str, content: Any, *, prompt: str = "", digest: str | None = None) -> None:
-        """Take note of an item. ``digest`` is lm-eval's ``doc_hash``, which is made as ours is."""
+        """Take note of an item. ``digest`` is the tool's own hash of its content."""
         if item in self.contents:
             return
         self.contents[item] = (digest or content_hash(content))[:16]
@@ -56,9 +56,9 @@ class Evidence:
                 del self.texts[self._ceiling[1]], self.prompts[self._ceiling[1]]
 
 
-def content_hash(content: Any) -> str:
-    """Hash a JSON value."""
-    text = json.dumps(content, indent=2, ensure_ascii=False)
+def content_hash(content: Any, indent: int | None = None) -> str:
+    """Hash a JSON value. An ``indent`` of 2 gives lm-eval's ``doc_hash``, far more slowly."""
+    text = json.dumps(content, indent=indent, ensure_ascii=False)
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 

@@ -15,7 +15,7 @@ from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
 from shotstats.readers.files.records import as_text
-from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
+from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
 from shotstats.readers.logs.lm_eval_run import UNKNOWN, TaskRun, run_of
 from shotstats.readers.logs.stream import open_json
 from shotstats.readers.parts import Part, ReadOptions
@@ -83,7 +83,9 @@ def _rows(
             prompt, settings = _request(sample)
             # The 0.3 write-out has no document, but its prompt ends with the item.
             content = sample.get("doc", [prompt.rpartition("\n\n")[2], sample.get("truth")])
-            evidence.see(item, content, prompt=prompt, digest=sample.get("doc_hash"))
+            if item not in evidence.contents:
+                digest = sample.get("doc_hash") or content_hash(content, indent=2)
+                evidence.see(item, content, prompt=prompt, digest=digest)
             row = {"item": item, "filter": sample.get("filter")}
             if row["filter"] is None:
                 row["filter"] = run.filter_name(blocks[item])

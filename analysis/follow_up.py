@@ -20,5 +20,5 @@ def followed_up(levels: Split, result: Comparisons) -> Comparisons:
         # It refuses where no two groups differ in that column alone, or share their items.
         with suppress(ShotstatsError):
             across[name] = compare_across(levels, result.question, name)
-    fitted = fit_joint(levels, result, logistic=False, quick=True)
+    fitted = fit_joint(levels, result, logistic=False)
     return replace(result, joints=fitted.joints, across=across, notes=result.notes + fitted.notes)

@@ -142,7 +142,8 @@ def infer_balanced(
     (array([0.1]), array([0.067]), array([9.]))
     """
     axes = (SET.name, ORDER.name, ITEM.name)
-    fit = fit_complete(differences, axes, DEFAULT_DESIGN.terms(axes)[:-1], own_items=own_items)
+    nested = {ITEM.name: [SET.name]} if own_items else {}
+    fit = fit_complete(differences, axes, DEFAULT_DESIGN.terms(axes)[:-1], nested=nested)
     cells = differences.mean(axis=2)
     return infer(
         fit.means[:, 0],

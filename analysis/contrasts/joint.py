@@ -3,7 +3,7 @@
 The joint model pools the variances of all contrasts, so it never sets a verdict.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -12,15 +12,15 @@ from scipy.special import stdtr, stdtrit
 
 from shotstats.analysis.contrasts.budget import Omnibus, Share, factor_share, omnibus, random_shares
 from shotstats.analysis.contrasts.compare import within
-from shotstats.analysis.inference import FEW_SETS
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.results import Comparison, Comparisons, Group
 from shotstats.analysis.stats.arrays import Floats, lookup
 from shotstats.analysis.stats.mixed.fit import Fit
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
-from shotstats.analysis.stats.mixed.terms import crossed_with
 from shotstats.analysis.stats.observations import Observations, stack
+from shotstats.analysis.stats.progress import Progress
+from shotstats.design.factors import ITEM, ORDER, SET, Design
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 
@@ -68,17 +68,13 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True)
 class Joint:
-    """One group's joint models. The first share of the budget is the factor's own.
-
-    ``first_sets`` is how many sets they were fitted to, if not to all.
-    """
+    """One group's joint models. The first share of the budget is the factor's own."""
 
     group: Group
     linear: Model
     omnibus: Omnibus
     budget: tuple[Share, ...]
     logistic: Model | None
-    first_sets: int | None = None
 
 
 @dataclass(frozen=True)
@@ -89,76 +85,80 @@ class Joints:
     notes: tuple[Note, ...]
 
 
-def fit_joint(
-    table: Split, verdicts: Comparisons, *, logistic: bool = True, quick: bool = False
-) -> Joints:
+def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> Joints:
     """Fit the joint model in each group of ``table`` that ``verdicts`` has contrasts for.
 
-    The model is ``y ~ level + (1 | set) + (1 | set:order) + (1 | item) + (1 | level:set) +
+    Each factor of the question's design has a random intercept, and another for each level. By
+    default that is ``y ~ level + (1 | set) + (1 | set:order) + (1 | item) + (1 | level:set) +
     (1 | level:set:order) + (1 | level:item)``, with ``(1 | level:phrase)`` for paraphrases.
     The logistic one is fitted where ``logistic`` is true and the outcomes are 0s and 1s.
-    With ``quick``, a design with holes that would take minutes is fitted to its first sets.
     """
-    joints, notes = [], []
-    for group, levels in table.groups:
+    joints, notes, progress = [], [], Progress("Fitting the joint models")
+    design, alpha = verdicts.question.design, verdicts.question.alpha
+    for done, (group, levels) in enumerate(table.groups):
+        progress.update(f"group {done + 1:,} of {len(table.groups):,}")
         contrasts = [each for each in verdicts.comparisons if each.group == group]
         if not contrasts:
             continue
         try:
-            design = _design(list(levels.values()), table.shared_phrases, quick)
-            joint = _linear(design, group, list(levels), contrasts, verdicts.question.alpha)
-            if design.observations.count("set") < max(each.scope.n_sets for each in contrasts):
-                joint = replace(joint, first_sets=design.observations.count("set"))
-            joints.append(joint)
+            layout = _layout(list(levels.values()), design, table.shared_phrases)
+            joints.append(joint := _linear(layout, design, list(levels), contrasts, alpha))
         except ShotstatsError as error:
-            notes.append(
-                Note("no_joint", "No joint model{within}. {why}", within=within(group), why=error)
-            )
+            place = within(group)
+            notes.append(Note("no_joint", "No joint model{within}. {why}", within=place, why=error))
             continue
-        if logistic and np.isin(design.cells.values, (0, 1)).all():
+        if logistic and np.isin(layout.cells.values, (0, 1)).all():
             try:
-                model = _logistic(design, joint.linear, contrasts, verdicts.question.alpha)
+                model = _logistic(layout, joint.linear, contrasts, alpha)
                 joints[-1] = replace(joint, logistic=model)
             except ShotstatsError as error:
-                notes.append(
-                    Note(
-                        "no_logistic",
-                        "No logistic model{within}. {why}",
-                        within=within(group),
-                        why=error,
-                    )
-                )
+                template = "No logistic model{within}. {why}"
+                notes.append(Note("no_logistic", template, within=within(group), why=error))
     return Joints(tuple(joints), tuple(notes))
 
 
-def _design(levels: Sequence[Level], shared_phrases: bool, quick: bool) -> Layout:
-    parts = [level.observations for level in levels]
-    if any("phrase" in part.codes for part in parts):
-        parts = [
-            Observations({"phrase": np.zeros(len(part), dtype=np.int32), **part.codes}, part.values)
-            for part in parts
-        ]
-    if len({frozenset(part.codes) for part in parts}) > 1:
-        raise ShotstatsError("Some levels have sets, orders or items, and others have none.")
-    phrases = ("phrase", f"{LEVEL}:phrase") if shared_phrases else (f"{LEVEL}:phrase",)
-    sample, terms = stack(parts, LEVEL), (*crossed_with(LEVEL), *phrases)
-    design = Layout(sample, terms, LEVEL)
-    if quick and design.excess > 1:
-        first = sample.where(
-            sample.index("set") < max(sample.count("set") / design.excess, FEW_SETS)
-        )
-        design = Layout(first, terms, LEVEL) if first.count(LEVEL) == len(parts) else design
-    if len(design.cells) - len(parts) < 2 * max(len(design.terms), 1):
+def _layout(levels: Sequence[Level], design: Design, all_shared: bool) -> Layout:
+    """Stack the levels. With ``all_shared``, they share even the factors that are usually apart."""
+    present = {name for level in levels for name in level.observations.codes}
+    apart = [each.name for each in design if not each.shared and each.name in present]
+    parts = [_with_one_value(level.observations, apart) for level in levels]
+    if lacking := [name for name in present if any(name not in part.codes for part in parts)]:
+        nouns = " or ".join(each.plural for each in design if each.name in lacking)
+        raise ShotstatsError(f"Some levels have {nouns}, and others have none.")
+    if LEVEL in present:
+        raise ShotstatsError(f"It calls what is compared {LEVEL!r}, so rename that column.")
+    common = _main_terms(design, present.intersection(design.names).difference(apart))
+    terms = [*common, *(f"{LEVEL}:{name}" for name in common)]
+    for name in _main_terms(design, apart):
+        terms += [name, f"{LEVEL}:{name}"] if all_shared else [f"{LEVEL}:{name}"]
+    layout = Layout(stack(parts, LEVEL), terms, LEVEL)
+    if len(layout.cells) - len(parts) < 2 * max(len(layout.terms), 1):
         raise ShotstatsError("There are too few observations to estimate its variances.")
-    return design
+    return layout
+
+
+def _with_one_value(part: Observations, names: Sequence[str]) -> Observations:
+    """Give ``part`` one value of each factor that it lacks, as a wording has one sentence."""
+    zeros = np.zeros(len(part), dtype=np.int32)
+    return Observations({**dict.fromkeys(names, zeros), **part.codes}, part.values)
+
+
+def _main_terms(design: Design, names: Collection[str]) -> list[str]:
+    """The term of each of the factors ``names``, without their crossings."""
+    return [term for term in design.terms(names) if len(_outermost(design, term)) == 1]
+
+
+def _outermost(design: Design, term: str) -> set[str]:
+    """The factors that ``term`` crosses, each standing for those that are nested in it."""
+    return {design.path(name)[0] for name in term.split(":")}
 
 
 def _linear(
-    design: Layout, group: Group, names: list[str], contrasts: list[Comparison], alpha: float
+    layout: Layout, design: Design, names: list[str], contrasts: list[Comparison], alpha: float
 ) -> Joint:
-    fit = fit_reml(design)
+    fit = fit_reml(layout)
     if not any(
-        v > 0 for t, v in zip(design.terms, fit.variances[0], strict=True) if LEVEL in t.factors
+        v > 0 for t, v in zip(layout.terms, fit.variances[0], strict=True) if LEVEL in t.factors
     ):
         raise ShotstatsError(
             "The differences between levels never vary, so there is nothing to fit."
@@ -172,31 +172,36 @@ def _linear(
         effect = _effect(each, float(weights @ fit.means[0]), se, df, alpha)
         effects.append(replace(effect, disagreement=_disagreement(effect, each, alpha)))
     return Joint(
-        group=group,
+        group=contrasts[0].group,
         linear=_linear_model(fit, names, effects),
         omnibus=test,
-        budget=(factor_share(fit, test, alpha), *_random_budget(fit, design, alpha)),
+        budget=(factor_share(fit, test, alpha), *_random_budget(fit, layout, design, alpha)),
         logistic=None,
     )
 
 
-def _random_budget(fit: Fit, design: Layout, alpha: float) -> list[Share]:
-    """The joint model's random terms, estimated beside two that it leaves in its residual.
+def _random_budget(fit: Fit, layout: Layout, design: Design, alpha: float) -> list[Share]:
+    """The joint model's random terms, estimated beside the crossings that are in its residual.
 
     All levels tend to fail an item under the same examples. That noise cancels between levels,
     so a model that calls it residual credits it with the variance of level × set and × order.
     """
-    names = [name for term in design.terms for name in (term.name, *term.merged)]
+    names = [name for term in layout.terms for name in (term.name, *term.merged)]
     names = [name for name in names if name != "residual"]
-    if (shared := _without_lone_orders(design.observations)) is not design.observations:
-        design = Layout(shared, names, LEVEL)
-        fit = fit_reml(design)
-    shares, sizes = random_shares(fit, design, alpha), design.sizes
-    if min(sizes.get("item", 1), sizes.get("set", 1) * sizes.get("order", 1)) == 1:
+    if (shared := _without_lone_orders(layout.observations)) is not layout.observations:
+        layout = Layout(shared, names, LEVEL)
+        fit = fit_reml(layout)
+    shares = random_shares(fit, layout, alpha)
+    common = [each.name for each in design if each.shared and each.name in layout.sizes]
+    varying = {design.path(name)[0] for name in common if layout.sizes[name] > 1}
+    crossings = [
+        term for term in design.terms(common) if len(_outermost(design, term) & varying) > 1
+    ]
+    if not crossings:
         return shares
-    # With holes, the terms that involve the item have to be nested.
-    names = [name for name in names if design.complete or name != f"{LEVEL}:item"]
-    fuller = Layout(design.observations, (*names, "set:item", "set:order:item"), LEVEL)
+    # With holes, level × item would couple all of an item's effects with those of set × item.
+    names = [name for name in names if layout.complete or name != f"{LEVEL}:{ITEM.name}"]
+    fuller = Layout(layout.observations, (*names, *crossings), LEVEL)
     better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
     *named, residual = shares
     lost = tuple(share.source for share in named if share.source not in better)
@@ -210,10 +215,11 @@ def _without_lone_orders(sample: Observations) -> Observations:
     Without such a set, no split of the variance between order and level × order fits better
     than another, and the fit would report an arbitrary one.
     """
-    prompt = sample.index("set", "order")
-    shared = np.bincount(lookup(sample.index("set", "order", LEVEL), prompt)) > 1
-    per_set = np.bincount(lookup(prompt, sample.index("set")), shared)
-    kept = (shared | (per_set == 0)[lookup(prompt, sample.index("set"))])[prompt]
+    prompt = sample.index(SET.name, ORDER.name)
+    owner = lookup(prompt, sample.index(SET.name))
+    shared = np.bincount(lookup(sample.index(SET.name, ORDER.name, LEVEL), prompt)) > 1
+    per_set = np.bincount(owner, shared)
+    kept = (shared | (per_set == 0)[owner])[prompt]
     if per_set.max() != 1 or kept.all():
         return sample
     return sample.where(kept)
@@ -231,9 +237,9 @@ def _linear_model(fit: Fit, names: list[str], effects: list[Effect]) -> Model:
     )
 
 
-def _logistic(design: Layout, linear: Model, contrasts: list[Comparison], alpha: float) -> Model:
+def _logistic(layout: Layout, linear: Model, contrasts: list[Comparison], alpha: float) -> Model:
     """Intervals borrow the linear model's degrees of freedom: Wald's z is too bold at few sets."""
-    fit, names = _fit_logistic(design), list(linear.means)
+    fit, names = _fit_logistic(layout), list(linear.means)
     effects = []
     for each, plain in zip(contrasts, linear.effects, strict=True):
         weights = _weights(names, each)
@@ -251,14 +257,14 @@ def _logistic(design: Layout, linear: Model, contrasts: list[Comparison], alpha:
     )
 
 
-def _fit_logistic(design: Layout) -> "LogisticFit":
+def _fit_logistic(layout: Layout) -> "LogisticFit":
     from shotstats.analysis.stats.mixed.logistic import fit_logistic  # loads scipy.linalg
 
-    if np.isin(design.cells.mean_by(LEVEL).values, (0, 1)).any():
+    if np.isin(layout.cells.mean_by(LEVEL).values, (0, 1)).any():
         raise ShotstatsError("A level's outcomes are all equal, so its odds are not finite.")
-    if len(design.terms) == 1:
+    if len(layout.terms) == 1:
         raise ShotstatsError("The design has no random term.")
-    fit = fit_logistic(design)
+    fit = fit_logistic(layout.equations, layout.cells.values, [t.name for t in layout.terms[:-1]])
     if not fit.converged:
         raise ShotstatsError(
             "Its fit did not converge, as happens when most items are always right or always wrong."

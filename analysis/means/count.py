@@ -38,7 +38,7 @@ def count_intervals(successes: int, trials: int, *, alpha: float = 0.05, rng: Se
     """
     rate = successes / trials
     se = math.sqrt(rate * (1 - rate) / trials)
-    reach = -float(ndtri(alpha / 2)) * se
+    half = -float(ndtri(alpha / 2)) * se
     # Resampling 0s and 1s is drawing from a binomial, whatever the number of trials.
     means = np.random.default_rng(rng).binomial(trials, rate, _N_RESAMPLES) / trials
     low, high = np.quantile(means, [alpha / 2, 1 - alpha / 2]).tolist()
@@ -50,5 +50,5 @@ def count_intervals(successes: int, trials: int, *, alpha: float = 0.05, rng: Se
         alpha=alpha,
         wilson=wilson(successes, trials, alpha=alpha),
         bootstrap=Interval(low, high) if low < high else None,
-        normal=Interval(max(rate - reach, 0), min(rate + reach, 1)) if se else None,
+        normal=Interval(max(rate - half, 0), min(rate + half, 1)) if se else None,
     )

@@ -14,7 +14,6 @@ import pandas as pd
 import shotstats
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
-from shotstats.analysis.stats.mixed.terms import CROSSED
 from shotstats.analysis.stats.observations import Observations
 
 KINDS = (
@@ -26,6 +25,7 @@ KINDS = (
     "per prompt",
     "no sets",
 )
+CROSSED = ("set", "set:order", "item", "set:item")
 FACTORS = ["set", "order", "item"]
 #: A standard deviation under this share of the residual's counts as near zero.
 NEAR_ZERO = 0.02

@@ -1,7 +1,7 @@
 """What moves the number: the variance budget, and the orders of one set."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from statistics import fmean
 
 import pandas as pd
@@ -51,12 +51,10 @@ def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> l
     text = Paragraph(
         f"One mixed model over all levels{place} splits the variation by its source.",
         budget_sentence(joint, result),
-        _first_sets_sentence(joints) or omnibus_sentence(joint, result),
+        omnibus_sentence(joint, result),
         "" if joint.linear.converged else "The fit did not converge, so these are approximate.",
     )
     scope = next(each.scope for each in result.comparisons if each.group == joint.group)
-    if joint.first_sets:
-        scope = replace(scope, counts={SET.name: joint.first_sets})
     answer = f"The largest estimate is that of {share_name(shares[0], result)}"
     plot = Plot(
         name="budget",
@@ -68,17 +66,6 @@ def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> l
         height=rows_height([share_name(share, result) for share in shares], row=0.26),
     )
     return [text, plot, _budget_table(joints, result, results)]
-
-
-def _first_sets_sentence(joints: Sequence[Joint]) -> str:
-    counts = [joint.first_sets for joint in joints if joint.first_sets]
-    if not counts:
-        return ""
-    least = "at least " if len(joints) > 1 else ""
-    return (
-        f"To save minutes, this model is fitted to {least}the first {min(counts):,} sets; "
-        "shotstats compare --joint uses all of them."
-    )
 
 
 def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results) -> Tabular:

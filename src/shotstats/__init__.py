@@ -1,7 +1,8 @@
 """Is a prompt change real, or the luck of the few-shot examples?
 
-Each command is a function of the same name, such as ``shotstats.compare``. They are
-imported on first use, so that ``import shotstats`` loads neither pandas nor torch.
+Each command is a function of the same name, such as ``shotstats.compare``, and
+``shotstats.stats`` has the estimators. They are imported on first use, so that
+``import shotstats`` loads neither pandas nor torch.
 """
 
 from importlib import import_module
@@ -11,6 +12,7 @@ from shotstats.design.factors import Factor
 from shotstats.errors import ShotstatsError
 
 if TYPE_CHECKING:
+    from shotstats import stats
     from shotstats.commands.audit import audit
     from shotstats.commands.compare import compare
     from shotstats.commands.init import init
@@ -34,6 +36,7 @@ __all__ = [
     "report",
     "run",
     "score",
+    "stats",
     "summary",
 ]
 
@@ -41,6 +44,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'shotstats' has no attribute {name!r}")
+    if name == "stats":
+        return import_module("shotstats.stats")
     return getattr(import_module(f"shotstats.commands.{name}"), name)
 
 

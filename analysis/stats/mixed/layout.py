@@ -1,51 +1,43 @@
-"""Observations laid out for a mixed model: as a complete array, or as a grid with holes."""
+"""Observations laid out for a mixed model: as a complete array, or as sparse equations."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shotstats.analysis.stats.arrays import Codes, Floats, lookup
-from shotstats.analysis.stats.mixed.terms import Factors, Term, separable
+from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
+from shotstats.analysis.stats.mixed.terms import Factors, separable
 from shotstats.analysis.stats.observations import Observations
-from shotstats.errors import ShotstatsError
 
 if TYPE_CHECKING:
-    from shotstats.analysis.stats.mixed.grid import Grouping
-
-MOST_PROMPTS = 5_000
-MOST_CELLS = 25_000_000
-#: Up to here a design with holes is fitted in a second or two.
-QUICK_PROMPTS = 500
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Values (P, I), with 0 where ``mask`` is 0, and the design ``x`` (P, p) of the means."""
-
-    y: Floats
-    mask: Floats
-    x: Floats
-    groupings: Sequence["Grouping"]
+    from shotstats.analysis.stats.mixed.equations import Equations
 
 
 class Layout:
-    """The terms of a model that ``observations`` can separate, with a mean for each ``fixed``."""
+    """The terms of a model that ``observations`` can separate, with a mean for each ``fixed``.
+
+    A factor is nested in another if each of its values occurs with only one of the other's, or if
+    every term that names it names the other too.
+
+    Attributes
+    ----------
+    cells
+        The observations, with each factor numbered from 0 within those that it is nested in.
+    sizes
+        How many numbers each factor then has.
+    complete
+        Whether every combination of those numbers occurs.
+    """
 
     def __init__(
         self, observations: Observations, names: Sequence[str], fixed: str | None = None
     ) -> None:
         self.observations, self.fixed = observations, fixed
-        own_items = _own_items(observations)
-        nested = {"order", "item"} if own_items else {"order"}
-        codes = {
-            name: _rank_in_set(observations, name) if name in nested else observations.index(name)
-            for name in observations.codes
-        }
+        values = _distinct_values(observations, names, fixed)
+        nested = _nesting(values, fixed)
+        codes = {name: _rank(values, name, nested[name]) for name in observations.codes}
         self.cells = Observations(codes, observations.values)
         self.sizes = {name: int(column.max()) + 1 for name, column in codes.items()}
         self.complete = math.prod(self.sizes.values()) == len(observations)
@@ -54,16 +46,21 @@ class Layout:
         def n_levels(factors: Factors) -> int:
             if self.complete:
                 return math.prod(self.sizes[name] for name in factors)
-            return int(self.cells.index(*factors).max()) + 1
+            return int(self.cells.index(*sorted(factors)).max()) + 1
 
-        self.terms = separable(names, codes, n_levels, fixed=fixed, own_items=own_items)
+        self.terms = separable(names, codes, n_levels, fixed=fixed, nested=nested)
         self.n_levels = {term.name: n_levels(term.factors) for term in self.terms}
 
-    @property
-    def excess(self) -> float:
-        """How many times `QUICK_PROMPTS` a design with holes has; 0 for a complete one."""
-        prompts = self.cells.index(*(name for name in self.sizes if name != "item"))
-        return 0.0 if self.complete else (int(prompts.max()) + 1) / QUICK_PROMPTS
+    @cached_property
+    def equations(self) -> "Equations":
+        """The equations of every term but the residual, and of the means."""
+        from scipy.sparse import csr_array  # slow to load, and complete designs do without
+
+        from shotstats.analysis.stats.mixed.equations import Equations
+
+        level, n = self.cells.index(self.fixed or ""), len(self.cells)
+        groups = [self._groups(term.factors) for term in self.terms[:-1]]
+        return Equations(groups, csr_array((np.ones(n), level, np.arange(n + 1))))
 
     def array(self) -> Floats:
         """The values of a complete design, with an axis for each factor."""
@@ -71,59 +68,63 @@ class Layout:
         result[self.cells.index(*self.sizes)] = self.cells.values
         return result.reshape(tuple(self.sizes.values()))
 
-    def grid(self, terms: Sequence[Term]) -> Grid:
-        """The values by prompt and item, with a grouping for each of ``terms``.
-
-        Work grows with the cube of the prompts, so another factor stands in for the item
-        where it has more levels, as the set does with one accuracy a prompt.
-        """
-        from shotstats.analysis.stats.mixed.grid import (
-            Grouping,  # complete designs skip scipy.sparse
-        )
-
-        across = max(self._column_factors(terms), key=lambda name: self.sizes.get(name, 0))
-        prompt = self.cells.index(*(name for name in self.sizes if name != across))
-        item = self.cells.index(across)
-        shape = int(prompt.max()) + 1, int(item.max()) + 1
-        if shape[0] > MOST_PROMPTS or math.prod(shape) > MOST_CELLS:
-            raise ShotstatsError(
-                f"This model has {shape[0]:,} prompts by {shape[1]:,} items. Unless it is linear "
-                f"and has no holes, the limits are {MOST_PROMPTS:,} prompts and {MOST_CELLS:,} "
-                "cells. Fill the holes, or split the table with --by."
-            )
-        y, mask = np.zeros(shape), np.zeros(shape)
-        y[prompt, item], mask[prompt, item] = self.cells.values, 1
-        codes = {name: lookup(prompt, c) for name, c in self.cells.codes.items() if name != across}
-        prompts = Observations(codes, np.zeros(shape[0]))
-        level = prompts.index(self.fixed or "")
-        groupings = [
-            Grouping(prompts.index(*t.factors), by_item=across in t.factors) for t in terms
-        ]
-        return Grid(y, mask, np.eye(int(level.max()) + 1)[level], groupings)
-
     def loadings(self, weights: Floats) -> Floats:
         """What each variance contributes to the variance of a weighted sum of the values."""
-        totals = (np.bincount(self.cells.index(*term.factors), weights) for term in self.terms)
+        totals = (np.bincount(self._groups(term.factors), weights) for term in self.terms)
         return np.array([total @ total for total in totals])
 
-    def _column_factors(self, terms: Sequence[Term]) -> Iterator[str]:
-        """The factors whose terms are nested in one another, and "" for a single column."""
-        yield ""
-        for name in self.sizes:
-            own = sorted((term.factors for term in terms if name in term.factors), key=len)
-            if name != self.fixed and all(a < b for a, b in pairwise(own)):
-                yield name
+    def _groups(self, factors: Factors) -> Codes:
+        return self.cells.index(*(name for name in self.sizes if name in factors))
 
 
-def _own_items(observations: Observations) -> bool:
-    if not {"set", "item"} <= observations.codes.keys():
-        return False
-    item, sets = observations.codes["item"], observations.codes["set"]
-    return bool(np.array_equal(lookup(item, sets)[item], sets))
+def _distinct_values(
+    observations: Observations, names: Sequence[str], fixed: str | None
+) -> dict[str, Codes]:
+    """Number each factor's values, in the order in which the model names the factors.
+
+    If every term with ``b`` has ``a`` too, one code of ``b`` under two of ``a`` is two values.
+    """
+    terms = [name.split(":") for name in names] + [[fixed or ""]]
+    terms = [term for term in terms if set(term) <= observations.codes.keys()]
+    values = {}
+    for name in dict.fromkeys([*(name for term in terms for name in term), *observations.codes]):
+        own = [term for term in terms if name in term] or [[name]]
+        values[name] = observations.index(*(f for f in own[0] if all(f in term for term in own)))
+    return values
 
 
-def _rank_in_set(observations: Observations, factor: str) -> Codes:
-    index = observations.index("set", factor)
-    owner = lookup(index, observations.index("set"))
-    rank: Codes = (np.arange(len(owner)) - np.searchsorted(owner, owner))[index]
-    return rank
+def _nesting(values: Mapping[str, Codes], fixed: str | None) -> dict[str, Factors]:
+    """The factors that each is nested in. Of two that group the rows alike, the first is outer."""
+    counts = {name: int(column.max()) + 1 for name, column in values.items()}
+    named = list(values)
+    nested: dict[str, Factors] = {}
+    for name in sorted(values, key=lambda name: (counts[name], name != fixed)):
+        # Every factor lies within one that has a single value, so there the model's order decides.
+        before = named[: named.index(name)]
+        coarser = [other for other in nested if counts[other] > 1 or other in before]
+        outer = [
+            other for other in coarser if name != fixed and _within(values[name], values[other])
+        ]
+        nested[name] = frozenset(outer).union(*(nested[other] for other in outer))
+    return nested
+
+
+def _within(inner: Codes, outer: Codes) -> bool:
+    """Whether ``inner`` determines ``outer``. If not, a sample of the rows mostly shows it."""
+    if not outer.any():
+        return True
+    parts = ((inner[::step], outer[::step]) for step in (37, 1))
+    return all(np.array_equal(lookup(a, b)[a], b) for a, b in parts)
+
+
+def _rank(values: Mapping[str, Codes], name: str, outer: Factors) -> Codes:
+    """Number the values of ``name`` from 0 within each combination of the factors ``outer``."""
+    columns = [values[other] for other in sorted(outer) if values[other].any()]
+    if not columns:
+        return values[name]
+    n_values = int(values[name].max()) + 1
+    owner = combine((lookup(values[name], column) for column in columns), n_values)
+    order = np.argsort(owner, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(n_values) - np.searchsorted(owner[order], owner[order])
+    return rank[values[name]]

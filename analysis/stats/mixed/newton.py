@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shotstats.analysis.stats.arrays import Codes, Flags, Floats
+from shotstats.analysis.stats.progress import Progress
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 12
 _SOLVED = 1e-9  # the fall in the deviance that one more step promises
 _NEARLY_SOLVED = 1e-3  # enough when rounding allows no further fall
+_ROUNDING = 1e-12  # a fall below this share of the deviance cannot be seen
 _RIDGE = 1e-10  # keeps a flat direction from making a system singular
 
 
@@ -21,6 +23,11 @@ class Slope:
     value: Floats
     gradient: Floats
     curvature: Floats
+
+    @classmethod
+    def out_of_range(cls, k: int) -> "Slope":
+        """One point with no deviance, from which the search steps back."""
+        return cls(np.array([np.inf]), np.zeros((1, k)), np.eye(k)[None])
 
 
 @dataclass(frozen=True)
@@ -49,18 +56,19 @@ def minimise(objective: Objective, start: Floats, lower: Floats) -> Minimum:
         promise[todo] = -np.sum(step * at.gradient[todo], axis=1)
         moving = promise[todo] > _SOLVED
         todo, step = todo[moving], step[moving]
-        stuck = todo
+        stuck, moved = todo, np.zeros(len(x), dtype=bool)
         for _ in range(_MOST_HALVINGS):
             if not len(stuck):
                 break
             trial = np.where(step == lower - x[stuck], lower, x[stuck] + step)
-            new = objective(trial, stuck)
-            fell = new.value < at.value[stuck] + 0.1 * np.sum(step * at.gradient[stuck], axis=1)
+            new, fall = objective(trial, stuck), -np.sum(step * at.gradient[stuck], axis=1)
+            fell = new.value < at.value[stuck] - 0.1 * fall
             done = stuck[fell]
-            x[done], at.value[done] = trial[fell], new.value[fell]
+            x[done], at.value[done], moved[done] = trial[fell], new.value[fell], True
             at.gradient[done], at.curvature[done] = new.gradient[fell], new.curvature[fell]
-            stuck, step = stuck[~fell], step[~fell] / 2
-        todo = np.setdiff1d(todo, stuck, assume_unique=True)
+            again = ~fell & (fall > _ROUNDING * np.abs(at.value[stuck]))
+            stuck, step = stuck[again], step[again] / 2
+        todo = np.flatnonzero(moved)
         if not len(todo):
             break
     return Minimum(x, at, promise < _NEARLY_SOLVED)
@@ -76,19 +84,29 @@ def inverse(matrix: Floats, free: Flags) -> Floats:
     return result
 
 
-def hessian(objective: Objective, minimum: Minimum, free: Flags) -> Floats:
-    """The ``free`` (1, k) part of one problem's Hessian, by differences of its gradient."""
-    result = np.zeros_like(minimum.slope.curvature)
-    for k in np.flatnonzero(free[0]):
-        x = minimum.x.copy()
-        x[0, k] += (step := 1e-5 / np.sqrt(minimum.slope.curvature[0, k, k]))
-        result[0, k] = (objective(x, np.arange(1)).gradient - minimum.slope.gradient)[0] / step
-    return (result + result.mT) / 2
+def derivatives(
+    function: Callable[[Floats], Floats],
+    there: Floats,
+    minimum: Minimum,
+    free: Flags,
+    progress: Progress,
+) -> Floats:
+    """The slopes (k, m) of ``function``, which is ``there`` (m,) at one problem's minimum.
+
+    They are found by differences, and are zero but for the ``free`` (1, k) parameters.
+    """
+    result = np.zeros((free.size, len(there)))
+    for done, k in enumerate(np.flatnonzero(free[0])):
+        progress.update(f"standard errors, part {done + 1:,} of {free.sum():,}")
+        x = minimum.x[0].copy()
+        x[k] += (step := 1e-5 * max(abs(x[k]), minimum.slope.curvature[0, k, k] ** -0.5))
+        result[k] = (function(x) - there) / step
+    return result
 
 
 def covariance(observed: Floats, minimum: Minimum, free: Flags) -> Floats:
     """The covariance of the ``free`` estimates, from the deviance's ``observed`` Hessian."""
-    result = inverse(observed, free)
+    result = inverse((observed + observed.mT) / 2, free)
     # Along a ridge the Hessian can be indefinite; its stand-in never is.
     proper = np.all(np.diagonal(result, axis1=1, axis2=2) >= 0, axis=1)
     return 2 * np.where(proper[:, None, None], result, inverse(minimum.slope.curvature, free))

@@ -5,11 +5,12 @@ from shotstats.analysis.stats.mixed.fit import Fit
 from shotstats.analysis.stats.mixed.layout import Layout
 
 
-def fit_reml(design: Layout) -> Fit:
+def fit_reml(layout: Layout) -> Fit:
     """Fit a design that has more observations than means."""
-    if design.complete:
-        axes = list(design.sizes)
-        return fit_balanced(design.array()[None], axes, design.terms, fixed=design.fixed)
+    if layout.complete:
+        axes = list(layout.sizes)
+        return fit_balanced(layout.array()[None], axes, layout.terms, fixed=layout.fixed)
     from shotstats.analysis.stats.mixed.unbalanced import fit_unbalanced  # loads scipy.sparse
 
-    return fit_unbalanced(design)
+    terms = {term.name: term.merged for term in layout.terms}
+    return fit_unbalanced(layout.equations, layout.cells.values, terms)

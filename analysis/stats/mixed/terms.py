@@ -1,10 +1,7 @@
 """The random terms that a design can tell apart."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-
-#: The model of paired differences, and of one level's outcomes.
-CROSSED = ("set", "set:order", "item", "set:item")
 
 Factors = frozenset[str]
 
@@ -18,19 +15,13 @@ class Term:
     merged: tuple[str, ...] = ()
 
 
-def crossed_with(factor: str) -> tuple[str, ...]:
-    """The terms by which sets, orders and items move all levels of ``factor``, and each apart."""
-    shared = ("set", "set:order", "item")
-    return (*shared, *(f"{factor}:{name}" for name in shared))
-
-
 def separable(
     names: Sequence[str],
     factors: Collection[str],
     n_levels: Callable[[Factors], int],
     *,
     fixed: str | None = None,
-    own_items: bool = False,
+    nested: Mapping[str, Collection[str]] | None = None,
 ) -> list[Term]:
     """Choose the terms to fit, with the residual last.
 
@@ -39,14 +30,15 @@ def separable(
 
     Parameters
     ----------
-    own_items
-        No item occurs in two sets, so items are numbered within their set.
+    nested
+        For a factor whose values are numbered within other factors, those others.
     """
     everything, means = frozenset(factors), frozenset([fixed] if fixed else [])
     candidates = [Term(name, frozenset(name.split(":"))) for name in names]
+    nested = nested or {}
     terms: list[Term] = []
     for term in (*candidates, Term("residual", everything)):
-        own = term.factors | {"set"} if own_items and "item" in term.factors else term.factors
+        own = term.factors.union(*(nested.get(name, ()) for name in term.factors))
         if not own <= everything or n_levels(own | means) == n_levels(means):
             continue
         for at, kept in enumerate(terms):

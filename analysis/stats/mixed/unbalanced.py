@@ -1,75 +1,93 @@
-"""REML for any design, by average information (Gilmour, Thompson and Cullis 1995)."""
+"""REML for any design, by Newton's method on the sparse equations."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from shotstats.analysis.stats.arrays import Codes, Floats
+from shotstats.analysis.stats.mixed.equations import Equations, Projection
 from shotstats.analysis.stats.mixed.fit import Fit, least_variances, total_variance
-from shotstats.analysis.stats.mixed.grid import Covariance
-from shotstats.analysis.stats.mixed.layout import Grid, Layout
-from shotstats.analysis.stats.mixed.newton import Slope, covariance, hessian, minimise
+from shotstats.analysis.stats.mixed.newton import Slope, covariance, derivatives, minimise
+from shotstats.analysis.stats.progress import Progress
 
 
-def fit_unbalanced(design: Layout) -> Fit:
-    """Fit one study."""
-    grid = design.grid(design.terms[:-1])
-    n, p, k = len(design.cells), grid.x.shape[1], len(design.terms)
-    centre = grid.y.sum(axis=1) @ grid.x / (grid.mask.sum(axis=1) @ grid.x)
-    y = (grid.y - (grid.x @ centre)[:, None]) * grid.mask
-    scale = float(total_variance(np.sum(y * y), n - p, np.abs(centre).max()))
+def fit_unbalanced(equations: Equations, y: Floats, terms: Mapping[str, tuple[str, ...]]) -> Fit:
+    """Fit one study. ``terms`` are as in `Fit`, whose means are here the coefficients."""
+    n, p, k = equations.n, equations.p, len(terms)
+    progress, steps = Progress(f"Fitting a linear mixed model to {n:,} rows"), count(1)
+    centre = equations.least_squares(y)
+    fitted = np.asarray(equations.x @ centre)
+    scale = float(total_variance(np.sum((y - fitted) ** 2), n - p, np.abs(fitted).max()))
     unit = scale or np.inf
-    grid = replace(grid, y=y / np.sqrt(unit))
+    scaled = (y - fitted) / np.sqrt(unit)
 
     def objective(sigma: Floats, _: Codes) -> Slope:
-        return _slope(grid, sigma[0])
+        progress.update(f"step {next(steps)}")
+        try:
+            return _Deviance(equations, scaled, sigma[0]).slope()
+        except np.linalg.LinAlgError:
+            return Slope.out_of_range(k)
+
+    def gradient_and_covariance(sigma: Floats) -> Floats:
+        at = _Deviance(equations, scaled, sigma)
+        return np.append(at.gradient, at.covariance)
 
     lower = least_variances(k)
     best = minimise(objective, np.full((1, k), 1 / k) if scale else lower[None], lower)
-    free = best.x > lower
-    v = _covariance(grid, best.x[0])
-    loadings = [
-        [*(v.means(term.spread(weights)) for term in grid.groupings), v.means(weights)]
-        for weights in map(v.estimator, range(p))
-    ]
+    free, at = best.x > lower, _Deviance(equations, scaled, best.x[0])
+    means, of_means, sigma = centre + at.beta * np.sqrt(scale), at.covariance, best.x[0] * free[0]
+    del at
+    there = np.append(best.slope.gradient, of_means)
+    slopes = derivatives(gradient_and_covariance, there, best, free, progress)
+    # The covariance is homogeneous in the variances, so they weight its slopes to itself exactly.
+    loadings = slopes[:, k:].reshape(k, p, p)
+    loadings += (of_means - np.tensordot(sigma, loadings, 1)) / (sigma.sum() or 1)
     return Fit(
-        terms={term.name: term.merged for term in design.terms},
-        means=centre + v.means(y)[None],
-        variances=best.x * free * scale,
-        loadings=np.swapaxes(loadings, 0, 1),
-        covariance=covariance(hessian(objective, best, free), best, free) * scale**2,
+        terms=terms,
+        means=means[None],
+        variances=sigma[None] * scale,
+        loadings=loadings,
+        covariance=covariance(slopes[None, :, :k], best, free) * scale**2,
         information=best.slope.curvature / unit**2,
         criterion=best.slope.value + (n - p) * np.log(2 * np.pi * unit),
         converged=best.converged,
     )
 
 
-def information(v: Covariance, a: Floats, directions: Sequence[Floats], traces: Floats) -> Floats:
-    """The deviance's curvature in the variances, for a = V⁻¹y and ``directions`` ZZ'a.
+class _Deviance:
+    """REML's deviance at the variances ``sigma``, with the residual's last."""
 
-    Average information is scaled by each term's ratio of expected to observed sum of squares.
-    That ratio is 1 at an interior optimum; far from it, it makes the step Fisher scoring's.
-    """
-    average = np.array([[np.sum(s * d) for d in directions] for s in map(v.solve, directions)])
-    squares = np.array([np.sum(a * d) for d in directions])
-    seen = squares > 1e-12 * traces
-    ratio = np.sqrt(traces / np.where(seen, squares, np.inf))
-    result: Floats = (average + average.T) / 2 * np.outer(ratio, ratio)
-    return np.asarray(result + np.diag(np.where(seen, 0, traces**2 / a.size)))
+    def __init__(self, equations: Equations, y: Floats, sigma: Floats) -> None:
+        self._equations, self._noise = equations, float(sigma[-1])
+        variances = equations.by_effect(sigma[:-1], self._noise)
+        self._projection = projection = Projection(equations, 1 / self._noise, variances)
+        u, a = projection.solve(y)
+        effects, self.beta = np.split(u, [equations.n_effects])
+        # y'Py as a penalised sum of squares, which an error in u changes only to second order.
+        self._quadratic = self._noise * (a @ a) + effects @ (effects / variances)
+        self._totals = [*projection.totals(u), a]
+        self._squares = np.array([total @ total for total in self._totals])
+        self._sigma = sigma
 
+    @property
+    def covariance(self) -> Floats:
+        return np.asarray(np.linalg.inv(self._projection.fixed_information))
 
-def _covariance(grid: Grid, sigma: Floats) -> Covariance:
-    return Covariance(grid.mask / sigma[-1], grid.groupings, sigma[:-1], grid.x)
+    @property
+    def gradient(self) -> Floats:
+        return np.asarray(self._traces - self._squares)
 
+    def slope(self) -> Slope:
+        equations, (*totals, a) = self._equations, self._totals
+        directions = [total[group] for total, group in zip(totals, equations.groups, strict=True)]
+        curvature = self._projection.information([*directions, a], self._squares, self._traces)
+        value = self._projection.log_det + equations.n * np.log(self._noise) + self._quadratic
+        return Slope(np.array([value]), self.gradient[None], curvature[None])
 
-def _slope(grid: Grid, sigma: Floats) -> Slope:
-    v = _covariance(grid, sigma)
-    n, a = grid.mask.sum(), v.solve(grid.y)
-    directions = [*(term.spread(a) for term in grid.groupings), a]
-    traces = np.array([v.trace(term) for term in grid.groupings])
-    # The traces, weighted by the variances, add up to the residual degrees of freedom.
-    traces = np.append(traces, (n - grid.x.shape[1] - traces @ sigma[:-1]) / sigma[-1])
-    value = v.log_det + n * np.log(sigma[-1]) + np.vdot(a, grid.y)
-    gradient = traces - [np.sum(a * d) for d in directions]
-    return Slope(np.array([value]), gradient[None], information(v, a, directions, traces)[None])
+    @cached_property
+    def _traces(self) -> Floats:
+        # The traces, weighted by the variances, add up to the residual degrees of freedom.
+        traces, df = self._projection.traces(), self._equations.n - self._equations.p
+        return np.append(traces, (df - traces @ self._sigma[:-1]) / self._noise)

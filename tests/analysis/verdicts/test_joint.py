@@ -114,16 +114,3 @@ def test_orders_of_one_wording_alone_do_not_split_the_budget(study):
     joined = budget(study[grid | (study.wording == "a")])
     assert ("level:set", "level:set:order") in joined
     assert joined == pytest.approx(budget(study[grid]))
-
-
-def test_a_quick_fit_of_many_prompts_with_holes_is_that_of_the_first_sets(study, monkeypatch):
-    def joint(rows, **options):
-        question = Question(baseline="a", outcome="y")
-        levels = split(rows, question)
-        return fit_joint(levels, compare_levels(levels, question), **options).joints[0]
-
-    rows = pd.concat([study, study.assign(set=study.set + 8, y=study.y**2)]).iloc[1:]
-    monkeypatch.setattr("shotstats.analysis.stats.mixed.layout.QUICK_PROMPTS", 100)
-    quick, first = joint(rows, quick=True), np.unique(rows.set)[:12]
-    assert (quick.first_sets, joint(rows).first_sets) == (12, None)
-    assert quick.budget == joint(rows[rows.set.isin(first)]).budget

@@ -9,16 +9,13 @@ from scipy.optimize import nnls
 
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.question import Question
-from shotstats.analysis.stats.mixed import design as design_module
-from shotstats.analysis.stats.mixed.grid import Covariance, Grouping
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.newton import Slope, minimise
 from shotstats.analysis.stats.mixed.reml import fit_reml
-from shotstats.analysis.stats.mixed.terms import CROSSED
 from shotstats.analysis.stats.mixed.unbalanced import fit_unbalanced
 from shotstats.analysis.stats.observations import Observations
-from shotstats.errors import ShotstatsError
 
+CROSSED = ("set", "set:order", "item", "set:item")
 ONE = np.ones(1)
 seeds = st.integers(0, 10_000)
 
@@ -73,31 +70,10 @@ def test_sums_of_squares_equal_the_general_solver(seed, sets, orders, items):
     values = rng.normal(size=(sets, orders, items))
     values += sum(rng.normal(size=shape) * rng.integers(2) for shape in shapes)
     design = Layout(observations(values), CROSSED)
-    fast, plain = fit_reml(design), fit_unbalanced(design)
+    fast = fit_reml(design)
+    plain = fit_unbalanced(design.equations, design.cells.values, fast.terms)
     assert fast.criterion == pytest.approx(plain.criterion, abs=1e-5)
     assert fast.variance_of(ONE).value == pytest.approx(plain.variance_of(ONE).value, rel=1e-3)
-
-
-@given(seeds, st.booleans())
-def test_grid_algebra_equals_dense_matrices(seed, restricted):
-    rng = np.random.default_rng(seed)
-    sets, everyone = np.array([0, 0, 1, 1, 1, 2]), np.zeros(6, dtype=int)
-    terms = [Grouping(sets, by_item=False), Grouping(everyone, by_item=True)]
-    terms.append(Grouping(sets, by_item=True))
-    sigma, r = rng.uniform(0, 2, 3), rng.normal(size=(6, 4))
-    w = rng.uniform(0.5, 2, (6, 4)) * (rng.random((6, 4)) < [1, 0.7, 0.7, 0.7])
-    seen = np.ix_(w.ravel() > 0, w.ravel() > 0)
-    zz = [np.kron(t.same, np.eye(4) if t.by_item else np.ones((4, 4)))[seen] for t in terms]
-    v = np.diag(1 / w[w > 0]) + np.tensordot(sigma, zz, 1)
-    inverse, log_det = np.linalg.inv(v), np.linalg.slogdet(v * w[w > 0])[1]
-    if restricted:
-        log_det += np.log(inverse.sum())
-        inverse -= np.outer(inverse.sum(0), inverse.sum(0)) / inverse.sum()
-    ours = Covariance(w, terms, sigma, np.ones((6, 1)) if restricted else None)
-    assert ours.log_det == pytest.approx(log_det)
-    assert ours.solve(r)[w > 0] == pytest.approx(inverse @ r[w > 0])
-    assert ours.diagonal()[w > 0] == pytest.approx(np.diag(inverse))
-    assert [ours.trace(t) for t in terms] == pytest.approx([np.sum(inverse * z) for z in zz])
 
 
 @given(seeds)
@@ -126,14 +102,6 @@ def test_no_residual_leaves_the_plain_standard_error(shape, holes):
     assert fit.means[0, 0] == pytest.approx(effects.mean(), abs=1e-5)
     assert variance.value[0] == pytest.approx(effects.var(ddof=1) / effects.size, rel=1e-2)
     assert variance.df[0] == pytest.approx(effects.size - 1, rel=2e-2)
-
-
-def test_a_grid_past_the_limit_is_refused_but_a_complete_design_is_not(monkeypatch):
-    monkeypatch.setattr(design_module, "MOST_PROMPTS", 5)
-    values = np.random.default_rng(0).normal(size=(4, 2, 5))
-    assert fit_reml(Layout(observations(values), CROSSED)).converged[0]
-    with pytest.raises(ShotstatsError, match="8 prompts by 5 items"):
-        fit_reml(Layout(observations(values, values < values.max()), CROSSED))
 
 
 def test_thousands_of_prompt_accuracies_are_within_the_limit():

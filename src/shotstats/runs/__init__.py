@@ -1,1 +1,1 @@
-"""The run folder: its plan, stored scores and manifest, and their join into a table."""
+"""The run folder: its schedule, stored scores and manifest, and their join into a table."""

@@ -1,1 +1,1 @@
-"""The study file, and the draws, prompts and plan that follow from it."""
+"""The study file, and the draws, prompts and schedule that follow from it."""

@@ -88,7 +88,7 @@ def _check_run(run: PilotRun | None, options: PlanOptions) -> None:
     if run is None and (options.budget or options.write):
         raise ShotstatsError(
             "--budget and --write need the pilot's study and timings. Give one run folder, "
-            "without --by or --these-items."
+            "of models whose tokens were counted, without --by or --these-items."
         )
     if options.budget and options.counts.sets:
         raise ShotstatsError("--budget chooses the number of sets. Leave out --sets.")

@@ -99,9 +99,11 @@ class PilotRun:
 
 
 def run_of(table: Table, question: Question) -> PilotRun | None:
-    """The table's one run, if its contrasts each have all of that run's items."""
+    """The table's one run, if its tokens were counted and each contrast has all its items."""
     source, *others = table.sources
     if others or source.kind != "run" or source.path is None or question.by:
         return None
     folder = RunFolder(source.path)
-    return PilotRun(folder.manifest(), folder.saved.plan.n_available)
+    manifest = folder.manifest()
+    counted = all(model.costs for model in manifest.models.values())
+    return PilotRun(manifest, folder.schedule.n_available) if counted else None

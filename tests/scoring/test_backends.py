@@ -24,6 +24,7 @@ def test_a_new_back_end_reaches_a_verdict_and_a_report(keywords, write_study, tm
     [row] = done.to_dict()["comparisons"]
     assert (row["estimate"], row["verdict"]) == (pytest.approx(-0.5), "worse")
     assert "keywords" in (tmp_path / "run" / "report.html").read_text(encoding="utf-8")
+    assert "token" not in shotstats.power(tmp_path / "run", effect=0.2).text
 
 
 def test_a_back_end_may_reply_in_plain_text(keywords, write_study, tmp_path):

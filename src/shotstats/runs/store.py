@@ -43,9 +43,9 @@ class Store:
                 self._files[key].remove(path)
                 self.damaged.append(path)
                 continue
-            for query, raw in scores.items():
-                if query not in best or kind.fullness(raw) > kind.fullness(best[query]):
-                    best[query] = raw
+            for query in best.keys() & scores.keys():
+                scores[query] = max(best[query], scores[query], key=kind.fullness)
+            best |= scores
         return {q: answer for q, raw in best.items() if (answer := kind.settle(raw)) is not None}
 
     def save(self, key: str, scores: Scores) -> None:

@@ -33,8 +33,9 @@ _FOLDERS = re.compile(
     (?<![\w.\\)\]}<]) (?<![:/]/)
     (?: \w+:/{2,3} | ~\w*[/\\] | \.\.?/ | / | \\\\ | [A-Za-z]:(?!\\[nrt]\\)[/\\]+ )  # a root
     (?:
-        (?!\s) (?: [^/\\\n:] | :(?=\S) )+  # a folder, which may hold spaces,
-        (?<![\s'"(\[=,:])                  # but does not end as words before another path would
+        # A folder may hold spaces, but not the end of a quotation or of a file's name,
+        (?!\s) (?: (?! ['"]\W | \.[a-z]{2,7}\W?\s ) [^/\\\n:] | :(?=\S) )+
+        (?<![\s'"(\[=,:])  # and it does not end as the words before another path would.
         [/\\]+ (?=[\w.])
     )+
     | (?<!\S) ~\w*/ (?=[\w.])

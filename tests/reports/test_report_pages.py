@@ -72,7 +72,8 @@ def test_the_page_works_offline(folder, browser):
     page.on("pageerror", problems.append)
     page.on("request", lambda request: requests.append(request.url))
     address = (folder / "report.html").as_uri()
-    page.goto(address, wait_until="networkidle")
+    page.goto(address)  # On a busy machine the network is idle before the page is all parsed.
+    page.wait_for_load_state("networkidle")
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
     images = page.evaluate("[...document.images].map(i => [i.naturalWidth, i.alt.length])")

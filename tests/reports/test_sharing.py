@@ -215,6 +215,7 @@ def test_nothing_private_comes_from_another_tools_logs(home, report, inputs, swa
         ("file:///home/ann/p.txt: Say yes/no", "p.txt: Say yes/no"),
         ("pretrained=/home/ann/m,peft=/home/ann/n", "pretrained=m,peft=n"),
         ("'/home/ann/a', '/home/bo/b' and /home/cy/c", "'a', 'b' and c"),
+        ("/home/ann/a.csv has org/m, '/home/bo/b' org/n", "a.csv has org/m, 'b' org/n"),
         ("__home__ann__ckpt", "ckpt"),
         ("https://ann:key@10.0.0.5:8000/v1/chat?key=x", "chat"),
         ("tcp://10.0.0.5:8786", "tcp://…"),

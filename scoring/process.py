@@ -18,6 +18,8 @@ _ALLOCATOR = {-3: 2**25, -1: 2**27, -2: 2**26}
 # each of two caches, which grows by over 500 MB in a long run. It reads these on first use.
 _KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "32"}
 
+_SET_BY_TORCH = "TORCHINDUCTOR_CACHE_DIR"  # to its default, as transformers is imported
+
 _claimed = False
 
 
@@ -41,12 +43,13 @@ def keep_freed_pages() -> None:
 
 
 @contextmanager
-def small_kernel_caches() -> Iterator[None]:
+def scoring_environment() -> Iterator[None]:
     """Ask oneDNN to keep few kernels, and put the environment back afterwards."""
     added = {name: value for name, value in _KERNEL_CACHES.items() if name not in os.environ}
+    absent = {*added, _SET_BY_TORCH} - os.environ.keys()
     os.environ.update(added)
     try:
         yield
     finally:
-        for name in added:
+        for name in absent:
             os.environ.pop(name, None)

@@ -15,7 +15,7 @@ from shotstats.scoring.backend import Backend, Forecast, Identity, Ready
 from shotstats.scoring.cluster import ClusterWorkers, connected
 from shotstats.scoring.local.model_files import find_model
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.scoring.process import small_kernel_caches
+from shotstats.scoring.process import scoring_environment
 from shotstats.study.file import model_name
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class LocalBackend(Backend):
     @contextmanager
     def loaded(self, keys: Keys) -> Iterator[Ready]:
         with ExitStack() as stack:
-            stack.enter_context(small_kernel_caches())
+            stack.enter_context(scoring_environment())
             model = self._files, self._options, self._survey(keys).probe
             if self._scheduler is None:
                 _log.info("Loading %s", self.name)
@@ -80,6 +80,7 @@ class LocalBackend(Backend):
     def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
         return self._run(batches)
 
+    @scoring_environment()
     def _survey(self, keys: Keys) -> "Survey":
         from shotstats.scoring.local.survey import survey
         from shotstats.scoring.local.tokens import Tokens
@@ -89,6 +90,7 @@ class LocalBackend(Backend):
             self._surveys = {keys: survey(keys, tokens, self.name)}
         return self._surveys[keys]
 
+    @scoring_environment()
     def _seconds_per_token(self, found: "Survey", batch: Batch, n_batches: int) -> float:
         from shotstats.scoring.local.workers import LocalWorkers, lanes_for
 
@@ -96,9 +98,8 @@ class LocalBackend(Backend):
         count = max(_SAMPLE_CHARACTERS * len(batch.queries) // characters, 2)
         sample = replace(batch, queries=dict(islice(batch.queries.items(), count)))
         copies = [sample] * lanes_for(n_batches, on_cpu=self._options.device == "cpu")
-        with small_kernel_caches():
-            workers = LocalWorkers(self._files, self._options, found.probe)
-            for _ in range(2):  # the first time is slowed by touching new memory
-                start = time.perf_counter()
-                tokens = sum(done.tokens for done in workers.run(copies))
+        workers = LocalWorkers(self._files, self._options, found.probe)
+        for _ in range(2):  # the first time is slowed by touching new memory
+            start = time.perf_counter()
+            tokens = sum(done.tokens for done in workers.run(copies))
         return (time.perf_counter() - start) / tokens

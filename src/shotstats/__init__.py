@@ -5,6 +5,7 @@ Each command is a function of the same name, such as ``shotstats.compare``, and
 ``import shotstats`` loads neither pandas nor torch.
 """
 
+import random
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +47,10 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'shotstats' has no attribute {name!r}")
     if name == "stats":
         return import_module("shotstats.stats")
-    return getattr(import_module(f"shotstats.commands.{name}"), name)
+    state = random.getstate()  # importing rich draws a number
+    module = import_module(f"shotstats.commands.{name}")
+    random.setstate(state)
+    return getattr(module, name)
 
 
 def __dir__() -> list[str]:

@@ -96,7 +96,10 @@ def test_a_new_field_changes_a_key_only_when_it_is_set(write_study, monkeypatch)
         assert (keys.prefix("model", prompt) == before) == (not system)
 
 
-def test_the_runner_imports_no_torch():
-    code = "import sys, shotstats; shotstats.score; print(*sys.modules)"
+def test_importing_the_runner_loads_no_torch_and_draws_no_random_number():
+    code = (
+        "import random, sys, shotstats; state = random.getstate(); shotstats.score; "
+        "assert random.getstate() == state; print(*sys.modules)"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"torch", "transformers", "distributed"} & set(done.stdout.split())

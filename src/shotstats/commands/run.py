@@ -29,7 +29,7 @@ def run(
     output
         The run folder. Only what it lacks is scored.
     """
-    from shotstats.commands.score import score
+    from shotstats import score
     from shotstats.study.file import BUNDLED_STUDY
 
     score(BUNDLED_STUDY if study is None else study, output, **options)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from shotstats.design.columns import APART, WIN
 from shotstats.errors import ShotstatsError, suggestion
+from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.loading import load
 from shotstats.readers.locate import TableLike
@@ -96,7 +97,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
 
 def _has_percent_signs(column: pd.Series) -> bool:
     is_text = column.dtype.kind not in "biuf"
-    return is_text and bool(column.drop_duplicates().astype(str).str.contains("%").any())
+    return is_text and bool(text_column(column).str.contains("%", regex=False).any())
 
 
 def _named_parts(

@@ -4,7 +4,6 @@ The format is told from the content. Cells are never reinterpreted: ``NA``, ``No
 ``007`` stay those strings, and white space around a cell is kept.
 """
 
-import io
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from shotstats.errors import ShotstatsError
 from shotstats.readers.files.delimited import read_delimited
 from shotstats.readers.files.header import Cells, Wanted, spelt_as_asked
 from shotstats.readers.files.records import Flatten, as_text, read_json
-from shotstats.readers.files.text import check_size, decode, open_bytes, read_all, unpacked_name
+from shotstats.readers.files.text import decode, is_on_disk, open_bytes, read_all, unpacked_name
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -52,19 +51,17 @@ def read_cells(
 def read_columns(path: Path, wanted: Wanted, flatten: Flatten | None = None) -> Cells:
     """Like `read_cells`, but Parquet keeps its types, and the notes are returned."""
     with open_bytes(path) as file:
-        magic, on_disk = file.read(4), isinstance(file, io.BufferedReader)
+        magic = file.read(4)
         file.seek(0)
         if magic == _PARQUET or path.suffix.lower() == ".parquet":
-            source = path if on_disk else pa.BufferReader(read_all(file, path))
+            source = path if is_on_disk(file) else pa.BufferReader(read_all(file, path))
             cells = Cells(_read_parquet(source, path))
-        else:
-            check_size(path.stat().st_size if on_disk else 0, path)
-            if magic in _WORKBOOKS:
-                from shotstats.readers.files.workbook import read_workbook
+        elif magic in _WORKBOOKS:
+            from shotstats.readers.files.workbook import read_workbook
 
-                cells = read_workbook(read_all(file, path), path, wanted)
-            else:
-                cells = _read_text(*decode(read_all(file, path), path), path, wanted, flatten)
+            cells = read_workbook(read_all(file, path), path, wanted)
+        else:
+            cells = _read_text(*decode(read_all(file, path), path), path, wanted, flatten)
     if cells.frame.empty:
         raise ShotstatsError(f"{path} has no rows of data. Check that it is the right file.")
     return replace(cells, frame=spelt_as_asked(cells.frame, wanted.needed, path))

@@ -27,7 +27,7 @@ def read_delimited(text: str, path: Path, wanted: Wanted) -> Cells:
     head = re.match(rf"(?:[^\r\n]*+(?:\r\n?|\n|\Z)){{{skipped}}}", text)
     assert head is not None
     body = text[head.end() :]
-    if not body.strip():
+    if not body or body.isspace():
         return Cells(pd.DataFrame())
     if f"{separator} " in head.group() and f'{separator} "' in body:
         # Typed with a space after each separator, which would hide the opening quotes.

@@ -74,8 +74,16 @@ def _piped(stream: TextIO) -> bytes:
     return read_all(stream.buffer, STANDARD_INPUT)
 
 
+def is_on_disk(file: BinaryIO) -> bool:
+    """Tell whether an open file is read as it is stored, neither held in memory nor unpacked."""
+    return isinstance(file, io.BufferedReader)
+
+
 def read_all(file: BinaryIO, path: Path) -> bytes:
-    """Read a file whose size may not be known, and stop at the limit."""
+    """Read a whole file. One whose size is not known is refused once it passes the limit."""
+    if path != STANDARD_INPUT and is_on_disk(file):
+        check_size(path.stat().st_size, path)
+        return file.read()
     data = io.BytesIO()
     while chunk := file.read(2**22):
         check_size(data.tell() + len(chunk), path)

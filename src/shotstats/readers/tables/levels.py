@@ -61,7 +61,7 @@ def settle_levels(parts: Sequence[Part], request: ReadOptions) -> Levels:
 
 def with_short_names(parts: Sequence[Part], request: ReadOptions) -> tuple[list[Part], ReadOptions]:
     """Cut the paths among the names of models and levels, and the baseline, to their endings."""
-    parts, baseline = list(parts), request.baseline
+    parts, baseline = list(map(_with_levels, parts)), request.baseline
     for columns in dict.fromkeys((*_NAMING, (request.factor or "wording",), *zip(request.groups))):
         held = [(at, name) for name in columns for at, p in enumerate(parts) if name in p.frame]
         short = short_names(text for at, name in held for text in _texts(parts[at].frame[name]))
@@ -73,6 +73,13 @@ def with_short_names(parts: Sequence[Part], request: ReadOptions) -> tuple[list[
             parts[at] = parts[at].having(frame.assign(**{name: levels}))
         baseline = short.get(baseline or "", baseline)
     return parts, replace(request, baseline=baseline)
+
+
+def _with_levels(part: Part) -> Part:
+    """Turn names into categories once, since several steps list their values."""
+    frame = part.frame
+    names = [n for n in ("model", "wording", "task") if n in frame and frame[n].dtype == "str"]
+    return part.having(frame.assign(**{name: as_levels(frame[name]) for name in names}))
 
 
 def without_slips(table: Table, keys: Sequence[str]) -> Table:

@@ -9,6 +9,7 @@ import pandas as pd
 from shotstats.design.columns import WIN
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
+from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import NOT, Part, ReadOptions
 from shotstats.readers.tables.answers import with_correct
@@ -118,7 +119,11 @@ def _judged(frame: pd.DataFrame, name: str, enough: Callable[[list[bool]], bool]
     """Tell whether any, or all, of a column's values are written as wins, losses and ties."""
     if frame[name].dtype.kind in "biuf":
         return False
-    words = distinct(frame[name])[1].str.lower()
+    cells = text_column(frame[name]).str.strip()
+    # Numbers are many, and slow to tell apart.
+    if not cells.str.isalpha().any():
+        return False
+    words = distinct(cells)[1].str.lower()
     return enough(words[~words.isin(MISSING)].isin(PREFERENCES).tolist() or [False])
 
 

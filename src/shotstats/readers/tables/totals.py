@@ -16,6 +16,7 @@ from shotstats.design.columns import APART
 from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note, Private
 from shotstats.errors import ShotstatsError, count
+from shotstats.readers.files import text_column
 from shotstats.readers.files.header import column_key
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS
@@ -123,6 +124,8 @@ def _candidates(
     """Yield each label that could mark totals, its rows, and the figures of their peers."""
     column = frame[name]
     ends = column if len(column) <= _SMALL else pd.concat([column[:_ENDS], column[-_ENDS:]])
+    if not by_arithmetic and text_column(ends).str.isdigit().all():
+        return
     labels = _labels(distinct(ends)[1].unique().tolist(), with_last=by_arithmetic)
     if not labels:
         return
@@ -132,6 +135,8 @@ def _candidates(
     for label in labels:
         rows = (words == label.text).to_numpy()[codes]
         peers = ~words.isin([*marked, label.text]).to_numpy()[codes] & values.notna().to_numpy()
+        if not (label.named or label.odd or _stand_out(values[rows], values[peers])):
+            continue
         # A total is blank in the columns that it spans. A row of another level has no peers.
         shared = [
             key
@@ -142,6 +147,12 @@ def _candidates(
         figures = _figures(values, cell_codes(frame, shared), rows, peers)
         if len(figures):
             yield label, frame.index[rows], figures
+
+
+def _stand_out(own: pd.Series, others: pd.Series) -> bool:
+    """Tell quickly whether any value is far larger than the others, or has more decimals."""
+    mine, theirs = (_decimals(each.to_numpy()).max(initial=0) for each in (own, others))
+    return bool(own.abs().max() >= 3 * others.abs().max() or mine > theirs)
 
 
 def _spans(text: str) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from shotstats.analysis.inference import infer_balanced
 from shotstats.analysis.planning.cheapest import search
@@ -255,3 +256,12 @@ def test_a_budget_is_kept_and_more_buys_more():
 
 def test_no_design_is_offered_beyond_the_items_that_exist():
     assert best_design([KNOWN], Goal(size=0.005), "per set") is None
+
+
+def test_the_range_for_normal_items_is_the_chi_square_interval_of_their_variance(pilot_of):
+    values = stats.norm.ppf((np.arange(60) + 0.5) / 60)
+    pilot = pilot_of(values, "item")
+    found = plan(pilot, pilot.size, Goal(size=0.1))
+    variances = 59 * values.var(ddof=1) / stats.chi2.ppf([0.95, 0.05], 59)
+    # The search for an end stops within 5%.
+    assert [found.low, found.high] == pytest.approx(variances * (2.802 / 0.1) ** 2, rel=0.06)

@@ -1,0 +1,141 @@
+"""The test that planning simulates is that of `compare`, for any declared design."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shotstats
+from shotstats.analysis.planning.compared import infer_studies
+from shotstats.analysis.planning.from_pilot import plan_for_report
+from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.simulation import CompleteStudy
+from shotstats.analysis.planning.size import UNLIMITED, Size
+from shotstats.commands.inputs import prepare
+from shotstats.design.factors import DEFAULT_DESIGN, Factor
+from shotstats.reports.document.terminal import to_text
+from shotstats.reports.figures.saving import figure_files
+from shotstats.reports.topics.power.blocks import power_plots, power_section
+
+PERSONA = Factor("persona", "persona")
+PASSAGE = Factor("passage", "passage")
+NESTED = [PASSAGE, Factor("item", "item", nested_in="passage")]
+
+
+def draw(counts, sds, rng):
+    """Differences with an axis for each of ``counts``, and a normal effect for each term."""
+    shapes = {t: [n if name in t.split(":") else 1 for name, n in counts.items()] for t in sds}
+    total = rng.normal(0, 0.1, list(counts.values()))
+    return total + sum(rng.normal(0, sd, shapes[term]) for term, sd in sds.items())
+
+
+def table_of(differences, axes, items_within=None):
+    index = np.indices(differences.shape).reshape(differences.ndim, -1)
+    cells = pd.DataFrame(dict(zip(axes, index, strict=True)))
+    if items_within := items_within or ("passage" if "passage" in axes else None):
+        cells["item"] += 1000 * cells[items_within]
+    sides = {"old": 0.0, "new": differences.ravel()}
+    return pd.concat(cells.assign(wording=name, gain=each) for name, each in sides.items())
+
+
+def ask(command, table, declare=(), **options):
+    return command(table, baseline="old", outcome="gain", declare=declare, **options)
+
+
+def sums_of_squares(differences, axes):
+    """By the textbook: centre along a stratum's axes, and average along the others."""
+    squares = {}
+    for stratum in (each for k in range(len(axes)) for each in combinations(axes, k + 1)):
+        x = differences
+        for at, name in enumerate(axes):
+            x = x - x.mean(at, keepdims=True) if name in stratum else x.mean(at, keepdims=True)
+        squares[frozenset(stratum)] = np.array([np.mean(x**2) * differences.size])
+    return squares
+
+
+@pytest.mark.parametrize(
+    ("counts", "own_items", "declare"),
+    [
+        ({"set": 7}, False, []),
+        ({"item": 40}, False, []),
+        ({"set": 12, "order": 2, "item": 15}, False, []),
+        ({"set": 35, "order": 3, "item": 4}, True, []),
+        ({"set": 12, "item": 10, "persona": 4}, False, [PERSONA]),
+        ({"item": 20, "persona": 6}, False, [PERSONA]),
+        ({"set": 12, "passage": 9, "item": 3}, False, NESTED),
+    ],
+)
+def test_a_simulated_study_gets_the_interval_of_compare(counts, own_items, declare):
+    d = draw(counts, dict.fromkeys(counts, 0.1), np.random.default_rng(0))
+    table = table_of(d, counts, "set" if own_items else None)
+    (found,) = ask(shotstats.compare, table, declare).result.comparisons
+    size = Size(counts, UNLIMITED * own_items, DEFAULT_DESIGN.declare(*declare))
+    study = CompleteStudy(Population(variances={}), size)
+    set_means = d.reshape(len(d), -1).mean(axis=1)[None] if "set" in counts else None
+    test = infer_studies(
+        1, study.axes, study.terms, sums_of_squares(d, counts), set_means=set_means
+    )
+    assert d.mean() + np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-4)
+
+
+def test_simulated_paraphrases_get_the_interval_of_compare():
+    effects = np.array([-3.0, -1, -0.5, 0.5, 1, 3])  # simulated ones have no skew
+    (found,) = ask(shotstats.compare, table_of(effects, ["phrase"])).result.comparisons
+    test = infer_studies(1, {}, [], {}, unshared=[(6, np.array([effects.var(ddof=1) / 6]))])
+    assert np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-4)
+
+
+def test_a_declared_factor_is_held_and_the_planned_study_has_its_power():
+    sds = {"set": 0.1, "item": 0.03, "persona": 0.03, "set:persona": 0.1, "item:persona": 0.05}
+    counts, rng = {"set": 150, "item": 20, "persona": 8}, np.random.default_rng(0)
+    d = draw(counts, {term: sd for term, sd in sds.items() if term != "persona"}, rng)
+    # Eight draws would show their variance only roughly, so the pilot is given it exactly.
+    effects = rng.normal(size=8)
+    d += sds["persona"] * effects / effects.std(ddof=1) - d.mean(axis=(0, 1))
+    (row,) = ask(shotstats.power, table_of(d, counts), [PERSONA], effect=0.07).to_dict()["plans"]
+    assert (row["items"], row["personas"]) == (20, 8)
+    counts["set"] = row["sets"]
+    studies = [table_of(draw(counts, sds, rng) + 0.07, counts).assign(k=k) for k in range(120)]
+    found = ask(shotstats.compare, pd.concat(studies), [PERSONA], by="k").rows
+    # About three standard errors of a share of 120 studies.
+    assert (found.low > 0).mean() == pytest.approx(0.8, abs=0.11)
+    assert (found.high - found.low).mean() / 2 == pytest.approx(row["half_width"], rel=0.08)
+
+
+@pytest.mark.parametrize("factor", [PERSONA, Factor("rater", "rater", shared=False)])
+def test_a_declared_factor_can_be_the_floor_and_the_report_says_so(factor):
+    counts = {"set": 12, "item": 20, factor.name: 6}
+    table = table_of(
+        draw(counts, {"set": 0.05, factor.name: 0.2}, np.random.default_rng(0)), counts
+    )
+    output = ask(shotstats.power, table, [factor], effect=0.05)
+    (row,), (details,) = output.to_dict()["plans"], output.to_dict()["details"]
+    assert (row["sets"], row["obstacle"]) == (None, factor.plural)
+    by_z = details["variances"][factor.name] * (2.8 / 0.05) ** 2
+    assert by_z < details["enlarged"][factor.plural] < 5 * by_z
+    compared = ask(shotstats.compare, table, [factor]).result
+    plans = plan_for_report(
+        ask(lambda t, **k: prepare([t], **k), table, [factor]).table, compared, seed=0
+    )
+    assert f"the {factor.plural} are the floor: with 6" in to_text([power_section(plans, compared)])
+    assert figure_files(power_plots(plans)[0], kinds=["svg"])["svg"].startswith(b"<?xml")
+
+
+def test_a_fixed_factor_is_averaged():
+    counts, few = (
+        {"set": 12, "item": 20, "persona": 3},
+        Factor("persona", "persona", sampled_from=5),
+    )
+    d = draw(counts, {"set": 0.05, "persona": 0.5}, np.random.default_rng(0))
+    fixed = ask(shotstats.power, table_of(d, counts), [few], effect=0.05)
+    averaged = ask(shotstats.power, table_of(d.mean(axis=2), ["set", "item"]), effect=0.05)
+    pd.testing.assert_frame_equal(fixed.rows, averaged.rows)
+
+
+def test_nested_items_need_what_a_t_test_of_their_groups_needs():
+    counts = {"passage": 200, "item": 5}
+    d = draw(counts, {"passage": 0.2}, np.random.default_rng(0))
+    (row,) = ask(shotstats.power, table_of(d, counts), NESTED, effect=0.05).to_dict()["plans"]
+    passages = d.mean(axis=1).var(ddof=1) * (2.802 / 0.05) ** 2 + 2  # t needs two more than z
+    assert (row["passages"], row["items"]) == pytest.approx((passages, 5 * passages), rel=0.02)

@@ -11,9 +11,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.analysis.stats.mixed.balanced import fit_complete
 from shotstats.analysis.stats.mixed.fit import Variance
-from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, SET
 
 #: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
 SETS_FOR_EQUIVALENCE = 30
@@ -117,40 +115,6 @@ def infer(
         n_sets=n_sets,
         skew=np.zeros_like(estimate) if set_means is None else skewness(set_means),
         allowance=allowance,
-    )
-
-
-def infer_balanced(
-    differences: Floats, *, span: float = 1.0, own_items: bool = False, has_sets: bool = True
-) -> Inference:
-    """Run the test of `compare` on each study in ``differences`` (studies, sets, orders, items).
-
-    One order stands for the mean of all orders, and one item for one accuracy a prompt.
-
-    Parameters
-    ----------
-    own_items
-        Each set has items of its own, in place of the same items for all.
-    has_sets
-        False for zero-shot studies, whose shape is (studies, 1, 1, items).
-
-    Examples
-    --------
-    >>> per_set = np.array([0.3, -0.1] * 5).reshape(1, 10, 1, 1)
-    >>> test = infer_balanced(per_set)
-    >>> test.estimate.round(3), test.se.round(3), test.df.round(3)
-    (array([0.1]), array([0.067]), array([9.]))
-    """
-    axes = (SET.name, ORDER.name, ITEM.name)
-    nested = {ITEM.name: [SET.name]} if own_items else {}
-    fit = fit_complete(differences, axes, DEFAULT_DESIGN.terms(axes)[:-1], nested=nested)
-    cells = differences.mean(axis=2)
-    return infer(
-        fit.means[:, 0],
-        fit.variance_of(np.ones(1)),
-        set_means=cells.mean(axis=2) if has_sets else None,
-        item_means=cells.reshape(len(cells), -1) if own_items else cells.mean(axis=1),
-        span=span,
     )
 
 

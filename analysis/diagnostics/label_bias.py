@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from shotstats.analysis.diagnostics.predictions import Predictions, read_predictions
-from shotstats.analysis.inference import infer_balanced
+from shotstats.analysis.estimate import estimate_mean
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Codes, Floats, lookup
+from shotstats.analysis.stats.observations import Observations
+from shotstats.design.factors import DEFAULT_DESIGN, SET
 
 #: With fewer sets the jackknife's interval is not to be trusted, and none is given.
 FEWEST_SETS = 6
@@ -189,6 +191,8 @@ def _regress(terms: list[Floats], shares: Floats, sets: Codes, alpha: float) -> 
 def _jackknife(estimates: Floats, fits: Floats, alpha: float) -> list[Bias]:
     """Give pseudo-values, from ``fits`` (sets, terms) that each lack one set, to the usual test."""
     pseudo = estimates + (len(fits) - 1) * (fits.mean(axis=0) - fits)
-    low, high = np.clip(infer_balanced(pseudo.T[:, :, None, None]).interval(alpha), -1, 1)
+    terms = (Observations({SET.name: np.arange(len(fits))}, each) for each in pseudo.T)
+    tests = (estimate_mean(each, DEFAULT_DESIGN, span=1).inference for each in terms)
+    low, high = np.clip(np.hstack([test.interval(alpha) for test in tests]), -1, 1)
     ends = zip(np.minimum(low, estimates), np.maximum(high, estimates), strict=True)
     return [Bias(float(e), float(a), float(b)) for e, (a, b) in zip(estimates, ends, strict=True)]

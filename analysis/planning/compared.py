@@ -20,7 +20,7 @@ from shotstats.analysis.stats.mixed.balanced import fit_strata
 from shotstats.analysis.stats.mixed.fit import Variance
 from shotstats.analysis.stats.mixed.terms import Factors, separable
 from shotstats.analysis.stats.observations import Observations
-from shotstats.design.factors import PHRASE, Design, Factor
+from shotstats.design.factors import Design
 
 __all__ = ["FEW_SETS", "SETS_FOR_EQUIVALENCE", "Inference", "skewness"]
 
@@ -61,20 +61,17 @@ def infer_studies(
 
 
 def fitted_variances(sample: Observations, design: Design, span: float) -> Mapping[str, float]:
-    """The variance of each term, with every factor of ``sample`` taken as sampled."""
-    design = Design(tuple(replace(factor, sampled_from=2) for factor in design))
+    """The variance of each term, with the orders taken as a sample even if all were run."""
     return estimate_mean(sample, design, span=span).components.variances
 
 
-def variance_of_items(items: Observations, span: float) -> float:
-    """The variance that an interval allows between independent items, even if nearly all tie."""
-    design = Design(tuple(Factor(name, name) for name in items.codes))
-    return float(
-        total_variance(estimate_mean(items, design, span=span).inference).value[0] * len(items)
-    )
+def independent_variance(sample: Observations, design: Design, span: float) -> float:
+    """The variance that an interval allows between one factor's values, even if nearly all tie."""
+    test = estimate_mean(sample, design, span=span).inference
+    return float(total_variance(test).value[0] * len(sample))
 
 
-def variance_of_phrases(side: Observations, design: Design, span: float) -> float | None:
-    """The variance between one level's paraphrases; ``None`` if they are not a sample."""
-    found = (each for each in measure_unshared(side, design, span=span) if each.of_mean)
-    return next((each.component for each in found if each.factor == PHRASE.name), None)
+def unshared_variances(side: Observations, design: Design, span: float) -> Mapping[str, float]:
+    """The variance of each sampled factor that belongs to one level, such as its paraphrases."""
+    found = measure_unshared(side, design, span=span)
+    return {each.factor: each.component for each in found if each.of_mean}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from shotstats.analysis.contrasts.compare import within
 from shotstats.analysis.levels import Split, split
@@ -33,12 +32,12 @@ _UNPAIRED = "{level!r} and {baseline!r}{within} have no set and item in common."
 def plan_from_table(table: Table, question: Question, options: PlanOptions) -> Plans:
     """Plan each contrast of ``table`` and, for a run, the size of the whole next study."""
     levels = split(table.frame, question)
-    notes: list[Any] = [*table.notes, *levels.notes]
+    notes = list(levels.notes)
     options.check_units(levels.scale)
     if not options.goal.size and question.margin:
         options = replace(options, goal=replace(options.goal, size=question.margin))
         notes.append(Note("margin_as_goal", _MARGIN_AS_GOAL))
-    run = None if options.these_items else run_of(table, question)
+    run = run_of(table, question)
     _check_run(run, options)
     contrasts = list(sides_of(levels, question, notes))
     if len(contrasts) > MOST_PLANS:
@@ -46,7 +45,7 @@ def plan_from_table(table: Table, question: Question, options: PlanOptions) -> P
             f"That is {len(contrasts):,} contrasts, and the limit for planning is {MOST_PLANS}. "
             "Give a table with only the levels that the next study will have."
         )
-    pilots = _pilots(contrasts, levels, question, options, notes)
+    pilots = _pilots(contrasts, levels, options, notes)
     options.counts.check(pilots)
     result = _plans(pilots, levels, question, options, run)
     if run and (options.counts.items or 0) > run.n_items:
@@ -57,7 +56,7 @@ def plan_from_table(table: Table, question: Question, options: PlanOptions) -> P
         result = replace(result, next_study=next_study(run, result.search, options.write))
         if isinstance(run.manifest.study.design.sets, dict):
             notes.append(Note("named_sets_redrawn", _NAMED_SETS))
-    return replace(result, notes=tuple(notes), caveats=table.caveats)
+    return replace(result, notes=(*table.notes, *notes), caveats=table.caveats)
 
 
 def plan_for_report(table: Table, compared: Comparisons, *, seed: int) -> Plans:
@@ -79,7 +78,7 @@ def plan_for_report(table: Table, compared: Comparisons, *, seed: int) -> Plans:
     contrasts = [
         each for each in sides_of(levels, question, []) if (each[0], each[1].name) in names
     ]
-    pilots = _pilots(contrasts, levels, question, options, [])
+    pilots = _pilots(contrasts, levels, options, [])
     run = run_of(table, question) if len(chosen) <= _MOST_IN_REPORT else None
     return with_curves(_plans(pilots, levels, question, options, run), seed=seed)
 
@@ -99,26 +98,15 @@ def _check_run(run: PilotRun | None, options: PlanOptions) -> None:
 
 
 def _pilots(
-    contrasts: Sequence[Sides],
-    levels: Split,
-    question: Question,
-    options: PlanOptions,
-    notes: list[Any],
+    contrasts: Sequence[Sides], levels: Split, options: PlanOptions, notes: list[Note]
 ) -> list[Pilot]:
-    pilots, phrases, these_items = [], options.counts.phrases, options.these_items
+    pilots = []
     for sides in contrasts:
-        if pilot := measure(
-            sides,
-            levels,
-            question.design,
-            phrases=phrases,
-            these_items=these_items,
-            seed=options.seed,
-        ):
+        if pilot := measure(sides, levels, phrases=options.counts.phrases, seed=options.seed):
             pilots.append(pilot)
         else:
             names = {"level": sides[1].name, "baseline": sides[2].name, "within": within(sides[0])}
-            notes.append(Note("unpaired", _UNPAIRED, **names))
+            notes.append(Note("skipped", _UNPAIRED, **names))
     if not pilots:
         raise ShotstatsError(
             f"There is no contrast to plan for. {' '.join(map(str, notes[-3:]))} Score the levels "

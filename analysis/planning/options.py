@@ -98,7 +98,6 @@ class PlanOptions:
     goal: Goal
     typed: object = None
     counts: Counts = field(default_factory=Counts)
-    these_items: bool = False
     budget: float | None = None
     write: Path | None = None
     seed: int = 0

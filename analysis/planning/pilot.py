@@ -1,20 +1,20 @@
 """What a table says about the next study's population."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from shotstats.analysis.contrasts.compare import plan_contrasts
-from shotstats.analysis.contrasts.contrast import Contrast, contrast
+from shotstats.analysis.contrasts.contrast import contrast
 from shotstats.analysis.contrasts.wins import EVEN
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.planning.compared import (
     fitted_variances,
-    variance_of_items,
-    variance_of_phrases,
+    independent_variance,
+    unshared_variances,
 )
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.size import UNLIMITED, Size
@@ -24,11 +24,11 @@ from shotstats.analysis.planning.uncertainty import (
     unshared_variance,
 )
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Group
-from shotstats.analysis.stats.arrays import Floats, lookup
+from shotstats.analysis.results import Group, Scope
+from shotstats.analysis.stats.arrays import Codes, Floats, lookup
 from shotstats.analysis.stats.observations import Observations
 from shotstats.design.columns import WIN
-from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, Design
+from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET
 from shotstats.design.notes import Note
 
 #: A group, one of its levels, and that level's baseline.
@@ -79,36 +79,37 @@ def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[
             yield group, level, replace(level, name="50%", observations=even)
 
 
-def measure(
-    sides: Sides, table: Split, design: Design, *, phrases: int | None, these_items: bool, seed: int
-) -> Pilot | None:
+def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pilot | None:
     """Fit one contrast as `compare` does; ``None`` if its levels have no cell in common.
 
     For a study of fewer ``phrases`` than the pilot's, the noise is that of so many of them.
     """
     group, level, baseline = sides
-    first, second = (_first_phrases(side, phrases) for side in (level, baseline))
-    table = replace(table, design=design.fix(ITEM.name) if these_items else design)
-    found = contrast(first, second, table)
+    found = contrast(_first_phrases(level, phrases), _first_phrases(baseline, phrases), table)
     if found is None:
         return None
     rng, both = np.random.default_rng(seed), [level.observations, baseline.observations]
+    scope, terms = found.estimate.scope, found.estimate.components.variances
     if found.differences is None:
         rows = (Observations({ITEM.name: side.codes[ROW]}, side.values) for side in both)
-        one, other = (_of_independent(each, table.span, rng) for each in rows)
-        variances, size = one + other, Size({ITEM.name: min(map(len, both))}, design=design)
+        one, other = (_of_independent(each, table, rng) for each in rows)
+        variances, size = one + other, Size({ITEM.name: min(map(len, both))}, design=table.design)
         population = Population(variances=variances.planned)
     else:
-        sample = _sampled(found.differences, found.estimate.scope.sampled, design)
-        own = [found.differences] if table.shared_phrases else both
-        phrased = [
-            unshared_variance(side, PHRASE.name, fitted, rng)
-            for side in own * (PHRASE.name in found.estimate.scope.sampled)
-            if (fitted := variance_of_phrases(side, table.design, table.span)) is not None
-        ]
-        size = _size(sample, design).resized(PHRASE, max(found.estimate.scope.n_phrases, 1))
-        population, variances = _population(sample, size, found, phrased, table.span, rng)
-        population = replace(population, most_orders=_most_orders(group))
+        sample = _sampled(found.differences, scope)
+        own = _of_unshared([found.differences] if table.shared_phrases else both, scope, table, rng)
+        size = _size(sample, scope)
+        population = replace(_shape(sample, size, own), most_orders=_most_orders(group))
+        if scope.all_orders and size.orders > 1 and size.sets > 1:
+            averaged = crossed_variances(sample.mean_over(ORDER.name), terms, rng)
+            under_all = replace(population, variances=sum(own, averaged).planned)
+            population = replace(population, all_orders=under_all)
+            terms = fitted_variances(sample, table.design, table.span)
+        if len(size.crossed) == 1 and not size.sets:
+            variances = sum(own, _of_independent(sample, table, rng))
+        else:
+            variances = sum(own, crossed_variances(sample, terms, rng))
+        population = replace(population, variances=variances.planned)
     pilot = Pilot(
         size=size,
         population=population,
@@ -130,49 +131,45 @@ def _first_phrases(level: Level, count: int | None) -> Level:
     return replace(level, observations=seen.where(seen.index(PHRASE.name) < count))
 
 
-def _sampled(differences: Observations, sampled: tuple[str, ...], design: Design) -> Observations:
+def _sampled(differences: Observations, scope: Scope) -> Observations:
     """Average over what is not shared or not sampled. One set, or all of its orders, are kept."""
-    for factor in design:
-        of_sets = factor.name in design.path(ORDER.name) and factor.sampled_from is not None
-        if not (factor.shared and (of_sets or factor.name in sampled)):
-            differences = differences.mean_over(factor.name)
-    return differences
+    design = scope.design
+    of_sets = [name for name in design.path(ORDER.name) if design[name].sampled_from]
+    kept = [each.name for each in design if each.shared and each.name in (*of_sets, *scope.sampled)]
+    return differences.mean_over(*(name for name in differences.codes if name not in kept))
 
 
-def _population(
-    sample: Observations,
-    size: Size,
-    found: Contrast,
-    phrased: list[PilotVariances],
-    span: float,
-    rng: np.random.Generator,
-) -> tuple[Population, PilotVariances]:
-    """Describe the differences ``sample``, whose paraphrases are averaged, from their fit."""
-    scope, fitted = found.estimate.scope, found.estimate.components.variances
-    shares = np.array([each.planned[PHRASE.name] for each in phrased])
-    population = Population(
+def _shape(sample: Observations, size: Size, own: Sequence[PilotVariances]) -> Population:
+    """All that the differences ``sample`` say of their population but its variances."""
+    sides: dict[str, list[float]] = {}
+    for name, variance in (item for each in own for item in each.planned.items()):
+        sides.setdefault(name, []).append(variance)
+    return Population(
         variances={},
         prompt_means=_prompt_means(sample),
         cells=_cells(sample, size),
-        side_shares={PHRASE.name: (shares / shares.sum()).tolist()} if shares.any() else {},
+        side_shares={name: [v / sum(vs) for v in vs] for name, vs in sides.items() if any(vs)},
         binary=size.items > 0 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
     )
-    if scope.all_orders and size.orders > 1 and size.sets > 1:
-        averaged = sum(phrased, crossed_variances(sample.mean_over(ORDER.name), fitted, rng))
-        under_all = replace(population, variances=averaged.planned, most_orders=size.orders)
-        population = replace(population, all_orders=under_all)
-        fitted = fitted_variances(sample, size.design, span)
-    if len(size.crossed) == 1 and not size.sets:
-        variances = sum(phrased, _of_independent(sample, span, rng))
-    else:
-        variances = sum(phrased, crossed_variances(sample, fitted, rng))
-    return replace(population, variances=variances.planned), variances
 
 
-def _of_independent(sample: Observations, span: float, rng: np.random.Generator) -> PilotVariances:
+def _of_unshared(
+    sides: Sequence[Observations], scope: Scope, table: Split, rng: np.random.Generator
+) -> list[PilotVariances]:
+    """For each side's own factors, such as its paraphrases, that the next study will sample."""
+    names = [each.name for each in scope.design if not each.shared and each.name in scope.sampled]
+    return [
+        unshared_variance(side, name, fitted, rng)
+        for side in (sides if names else ())
+        for name, fitted in unshared_variances(side, table.design, table.span).items()
+        if name in names
+    ]
+
+
+def _of_independent(sample: Observations, table: Split, rng: np.random.Generator) -> PilotVariances:
     """For one factor's values. Those that nearly all tie do not show that new ones will."""
-    fitted = dict.fromkeys(sample.codes, variance_of_items(sample, span))
-    return crossed_variances(sample, fitted, rng)
+    variance = independent_variance(sample, table.design, table.span)
+    return crossed_variances(sample, dict.fromkeys(sample.codes, variance), rng)
 
 
 def _most_orders(group: Group) -> int:
@@ -181,9 +178,10 @@ def _most_orders(group: Group) -> int:
     return math.factorial(int(shots)) if counted else UNLIMITED
 
 
-def _size(sample: Observations, design: Design) -> Size:
-    """The size of ``sample``, with any holes filled."""
-    counts: dict[str, float] = {}
+def _size(sample: Observations, scope: Scope) -> Size:
+    """The size of ``sample``, with any holes filled, and with the factors of one level's own."""
+    design, counts = scope.design, dict[str, float]()
+    counts |= {f.name: scope.count(f) for f in design if not f.shared and scope.count(f)}
     for name in (name for name in design.names if name in sample.codes):
         held = _held(sample, design.path(name)[:-1], name)
         counts[name] = float(held.max() if name == ORDER.name else held.mean())
@@ -197,7 +195,7 @@ def _size(sample: Observations, design: Design) -> Size:
     return replace(size, item_pool=most if per_set.sum() > most else UNLIMITED)
 
 
-def _held(sample: Observations, outer: tuple[str, ...], *inner: str) -> Any:
+def _held(sample: Observations, outer: tuple[str, ...], *inner: str) -> Codes:
     """How many values of ``inner`` each value of ``outer`` has."""
     return np.bincount(lookup(sample.index(*outer, *inner), sample.index(*outer)))
 

@@ -99,9 +99,11 @@ class PilotRun:
 
 
 def run_of(table: Table, question: Question) -> PilotRun | None:
-    """The table's one run, if its tokens were counted and each contrast has all its items."""
+    """The table's one run, if its tokens were counted and each contrast samples all its items."""
     source, *others = table.sources
     if others or source.kind != "run" or source.path is None or question.by:
+        return None
+    if not question.design[ITEM.name].sampled_from:
         return None
     folder = RunFolder(source.path)
     manifest = folder.manifest()

@@ -98,7 +98,8 @@ class Size:
     @cached_property
     def solved(self) -> Factor:
         """The factor whose count a plan solves for."""
-        names = (SET.name, ITEM.name, *self.crossed)
+        own = (f.name for f in self.design if not f.shared and f.is_sampled(self.count(f)))
+        names = (SET.name, ITEM.name, *self.crossed, *own)
         return self.design[next((name for name in names if name in self.counts), PHRASE.name)]
 
     @property

@@ -51,7 +51,7 @@ def row(name, population, n_studies, rng):
     goal = Goal(kind="half_width", size=np.mean(usual[1] - usual[0]) / 2, power=None)
     levels = split(as_table(population[:400, :, :200]), QUESTION)
     (pair,) = sides_of(levels, QUESTION, [])
-    pilot = measure(pair, levels, QUESTION.design, phrases=None, these_items=False, seed=0)
+    pilot = measure(pair, levels, phrases=None, seed=0)
     cells = {"population": name, "sd of sets": f"{100 * population.mean(axis=(1, 2)).std():.1f}"}
     cells["10 × 872"] = measured(usual)
     pricing = Pricing(tokens=price, seconds=None, n_items=USUAL.items)

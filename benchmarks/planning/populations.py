@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.verdicts import populations
-from shotstats.analysis.inference import infer_balanced
+from benchmarks.whole_studies import infer_balanced
 
 CELLS_AT_ONCE = 3_000_000
 

@@ -13,7 +13,8 @@ from scipy import stats
 
 from benchmarks.measure import table
 from benchmarks.verdicts import populations
-from shotstats.analysis.inference import FEW_SETS, infer_balanced
+from benchmarks.whole_studies import infer_balanced
+from shotstats.analysis.inference import FEW_SETS
 from shotstats.analysis.stats.mixed.balanced import fit_balanced
 from shotstats.analysis.stats.mixed.terms import Term
 

@@ -7,29 +7,14 @@ Variance Components, 1992, chapter 4).
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.fit import Fit, least_variances, total_variance
 from shotstats.analysis.stats.mixed.newton import Slope, covariance, minimise
-from shotstats.analysis.stats.mixed.terms import Factors, Term, separable
-
-
-def fit_complete(
-    values: Floats,
-    axes: Sequence[str],
-    names: Sequence[str],
-    *,
-    nested: Mapping[str, Collection[str]] | None = None,
-) -> Fit:
-    """Fit a mean and those of the terms ``names`` that are separable, as `fit_balanced` does."""
-    sizes = dict(zip(axes, values.shape[1:], strict=True))
-    terms = separable(
-        names, axes, lambda factors: math.prod(sizes[name] for name in factors), nested=nested
-    )
-    return fit_balanced(values, axes, terms)
+from shotstats.analysis.stats.mixed.terms import Factors, Term
 
 
 def fit_balanced(

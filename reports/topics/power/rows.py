@@ -158,7 +158,7 @@ def _count_cell(plan: Plan, factor: Factor) -> str:
     n = _counts(size).get(_key(factor))
     if not n or (factor == PHRASE and n == 1):
         return _NONE
-    return f"{n:,} a set" if factor == ITEM and size.item_pool else f"{n:,}"
+    return f"{n:,} a set" if size.item_pool and factor.name in size.item_path else f"{n:,}"
 
 
 def _range_cell(plan: Plan) -> str:

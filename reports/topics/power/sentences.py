@@ -69,7 +69,11 @@ def size_phrase(size: Size) -> str:
         f"{size.orders:,} {ORDER.plural} a set" if size.orders > 1 else "",
         items + (f" a set out of {size.distinct_items:,}" if size.item_pool else ""),
         count(size.phrases, PHRASE.noun) if size.phrases > 1 else "",
-        *(count(n, factor.noun) for factor, n in held_counts(size).items()),
+        *(
+            count(n, factor.noun)
+            + " a set" * bool(size.item_pool and factor.name in size.item_path)
+            for factor, n in held_counts(size).items()
+        ),
     ]
     return join([part for part in parts if part]) or "one value"
 

@@ -21,6 +21,7 @@ from shotstats.commands.inputs import TableLike, prepare
 from shotstats.commands.option_checks import amount, check_alpha, check_seed
 from shotstats.commands.options import TableOptions
 from shotstats.commands.output import Output, question_fields
+from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
@@ -146,7 +147,6 @@ def power(
         counts=Counts(
             sets=sets, orders=orders, items=items, items_per_set=items_per_set, phrases=phrases
         ),
-        these_items=these_items,
         budget=None if budget is None else _seconds(budget),
         write=_target(write, "--write", (".toml",), overwrite),
         seed=options["seed"],
@@ -171,7 +171,10 @@ def power(
         )
     if tables:
         inputs = prepare(tables, **options)
-        return _saved(plan_from_table(inputs.table, inputs.question, asked), asked, drawing)
+        question = inputs.question
+        if these_items:
+            question = replace(question, design=question.design.fix(ITEM.name))
+        return _saved(plan_from_table(inputs.table, question, asked), asked, drawing)
     unused = {"budget": budget, "write": write, "these_items": these_items, **options}
     _refuse_without_pilot(unused | {"figure": rate is not None and figure})
     if rate is not None:

@@ -5,6 +5,7 @@ import pytest
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.pilot import measure, sides_of
 from shotstats.analysis.question import Question
+from shotstats.design.factors import DEFAULT_DESIGN
 
 
 @pytest.fixture(scope="session")
@@ -18,12 +19,10 @@ def pilot_of():
         old = cells.assign(wording="old", correct=0.0)
         if "phrase" in old:
             old = old[old.phrase == 0]
-        question = Question(baseline="old")
+        question = Question(baseline="old", design=DEFAULT_DESIGN.fix(*["item"] * these_items))
         table = split(pd.concat([old, new]), question)
         (pair,) = sides_of(table, question, [])
-        return measure(
-            pair, table, question.design, phrases=phrases, these_items=these_items, seed=0
-        )
+        return measure(pair, table, phrases=phrases, seed=0)
 
     return make
 

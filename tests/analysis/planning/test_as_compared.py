@@ -1,5 +1,6 @@
 """The test that planning simulates is that of `compare`, for any declared design."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -7,20 +8,22 @@ import pandas as pd
 import pytest
 
 import shotstats
+from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.planning.compared import infer_studies
 from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.simulation import CompleteStudy
 from shotstats.analysis.planning.size import UNLIMITED, Size
+from shotstats.analysis.question import Question
 from shotstats.commands.inputs import prepare
-from shotstats.design.factors import DEFAULT_DESIGN, Factor
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, JUDGE, ORDER, PHRASE, SET, Design, Factor
 from shotstats.reports.document.terminal import to_text
 from shotstats.reports.figures.saving import figure_files
 from shotstats.reports.topics.power.blocks import power_plots, power_section
 
 PERSONA = Factor("persona", "persona")
-PASSAGE = Factor("passage", "passage")
-NESTED = [PASSAGE, Factor("item", "item", nested_in="passage")]
+PERSONAS = DEFAULT_DESIGN.declare(PERSONA)
+NESTED = [Factor("passage", "passage"), replace(ITEM, nested_in="passage")]
 
 
 def draw(counts, sds, rng):
@@ -55,33 +58,34 @@ def sums_of_squares(differences, axes):
 
 
 @pytest.mark.parametrize(
-    ("counts", "own_items", "declare"),
+    ("counts", "own_items", "design"),
     [
-        ({"set": 7}, False, []),
-        ({"item": 40}, False, []),
-        ({"set": 12, "order": 2, "item": 15}, False, []),
-        ({"set": 35, "order": 3, "item": 4}, True, []),
-        ({"set": 12, "item": 10, "persona": 4}, False, [PERSONA]),
-        ({"item": 20, "persona": 6}, False, [PERSONA]),
-        ({"set": 12, "passage": 9, "item": 3}, False, NESTED),
+        ({"set": 7}, False, DEFAULT_DESIGN),
+        ({"item": 40}, False, DEFAULT_DESIGN),
+        ({"set": 12, "order": 2, "item": 15}, False, DEFAULT_DESIGN),
+        ({"set": 35, "order": 3, "item": 4}, True, DEFAULT_DESIGN),
+        ({"set": 12, "item": 10, "persona": 4}, False, PERSONAS),
+        ({"item": 20, "persona": 6}, False, PERSONAS),
+        ({"set": 12, "passage": 9, "item": 3}, False, Design((PHRASE, SET, ORDER, *NESTED))),
     ],
 )
-def test_a_simulated_study_gets_the_interval_of_compare(counts, own_items, declare):
+def test_a_simulated_study_gets_the_interval_of_compare(counts, own_items, design):
     d = draw(counts, dict.fromkeys(counts, 0.1), np.random.default_rng(0))
     table = table_of(d, counts, "set" if own_items else None)
-    (found,) = ask(shotstats.compare, table, declare).result.comparisons
-    size = Size(counts, UNLIMITED * own_items, DEFAULT_DESIGN.declare(*declare))
+    (found,) = compare(table, Question(baseline="old", outcome="gain", design=design)).comparisons
+    size = Size(counts, UNLIMITED * own_items, design)
     study = CompleteStudy(Population(variances={}), size)
     set_means = d.reshape(len(d), -1).mean(axis=1)[None] if "set" in counts else None
     test = infer_studies(
         1, study.axes, study.terms, sums_of_squares(d, counts), set_means=set_means
     )
-    assert d.mean() + np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-4)
+    assert d.mean() + np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-5)
 
 
 def test_simulated_paraphrases_get_the_interval_of_compare():
     effects = np.array([-3.0, -1, -0.5, 0.5, 1, 3])  # simulated ones have no skew
-    (found,) = ask(shotstats.compare, table_of(effects, ["phrase"])).result.comparisons
+    table = table_of(effects, ["phrase"]).query("wording == 'new' or phrase == 0")
+    (found,) = ask(shotstats.compare, table).result.comparisons
     test = infer_studies(1, {}, [], {}, unshared=[(6, np.array([effects.var(ddof=1) / 6]))])
     assert np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-4)
 
@@ -103,7 +107,7 @@ def test_a_declared_factor_is_held_and_the_planned_study_has_its_power():
     assert (found.high - found.low).mean() / 2 == pytest.approx(row["half_width"], rel=0.08)
 
 
-@pytest.mark.parametrize("factor", [PERSONA, Factor("rater", "rater", shared=False)])
+@pytest.mark.parametrize("factor", [PERSONA, JUDGE])
 def test_a_declared_factor_can_be_the_floor_and_the_report_says_so(factor):
     counts = {"set": 12, "item": 20, factor.name: 6}
     table = table_of(

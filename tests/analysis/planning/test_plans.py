@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from shotstats.analysis.inference import infer_balanced
+from benchmarks.whole_studies import infer_balanced
 from shotstats.analysis.planning.cheapest import search
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot

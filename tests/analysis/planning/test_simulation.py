@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.whole_studies import infer_balanced
 from shotstats.analysis.estimate import estimate_mean, measure_unshared
-from shotstats.analysis.inference import infer_balanced
 from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.resampling import resample

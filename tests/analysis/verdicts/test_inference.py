@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.whole_studies import infer_balanced
 from shotstats.analysis.contrasts.compare import compare
-from shotstats.analysis.inference import infer_balanced, skewness
+from shotstats.analysis.inference import skewness
 from shotstats.analysis.question import Question
 from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.sign_test import sign_test
@@ -62,7 +63,7 @@ def test_only_the_side_of_the_long_tail_grows_with_skew():
 
 
 @pytest.mark.parametrize("own_items", [False, True])
-def test_compare_runs_the_test_that_is_simulated(table, own_items):
+def test_the_benchmarks_whole_studies_get_the_test_of_compare(table, own_items):
     outcomes = np.random.default_rng(1).integers(2, size=(2, 12, 2, 15))
     rows = table("set order item", a=outcomes[0], b=outcomes[1])
     rows["item"] += 15 * rows["set"] * own_items

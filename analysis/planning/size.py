@@ -1,7 +1,7 @@
 """How much a study draws, and the variance that this leaves in an effect."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -115,15 +115,15 @@ class Size:
         """The factors whose every combination has its own effect in ``term``."""
         return frozenset(self.crossed if term == RESIDUAL else term.split(":"))
 
-    def varies_by_item(self, factors: Collection[str]) -> bool:
+    def varies_by_item(self, factors: frozenset[str]) -> bool:
         """Whether ``factors`` hold the items, or a grouping of them."""
-        return any(name in factors for name in self.item_path)
+        return not factors.isdisjoint(self.item_path)
 
     def weight(self, term: str) -> Amounts:
         """The share of a term's variance that stays in the effect: one over its number of draws."""
         factors = self.factors_of(term)
-        draws = math.prod(count for name, count in self.counts.items() if name in factors)
-        if term in self.design and not self.design[term].shared:
+        draws = math.prod([count for name, count in self.counts.items() if name in factors])
+        if term in self.counts and term not in self.crossed:
             return self.design[term].is_sampled(draws) / draws
         if not self.item_pool or SET.name in factors or not self.varies_by_item(factors):
             return 1 / draws

@@ -98,7 +98,8 @@ def _extend(
 ) -> Iterator[list[Stage]]:
     """Join the ``cliques`` that ``path`` leaves by ``term``: in a new stage, or in its last."""
     front, n = _components(cliques[:, term]), cliques.shape[0]
-    members = csr_array((np.ones(n, dtype=bool), front, np.arange(n + 1, dtype=np.int32))).T.tocsr()
+    rows = csr_array((np.ones(n, dtype=bool), front, np.arange(n + 1, dtype=np.int32)))
+    members = rows.T.tocsr().astype(np.bool_, copy=False)
     fronts = members @ cliques
     left = np.bincount(fronts.indices, minlength=cliques.shape[1]) > 1
     left[n_effects:] = True

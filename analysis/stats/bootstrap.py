@@ -75,6 +75,8 @@ def bootstrap(
     codes = [label_codes(labels, len(y), "groups") for labels in groups] or [np.arange(len(y))]
     rows, columns = [np.zeros(len(y), dtype=int), *codes][-2:]
     shape = int(rows.max()) + 1, int(columns.max()) + 1
+    if shape == (1, 1):
+        raise ShotstatsError("Resampling one value, or one group, shows no variation. Give more.")
     cell = rows * shape[1] + columns
     totals, masses = (
         np.bincount(cell, each, minlength=shape[0] * shape[1]).reshape(shape).astype(float)

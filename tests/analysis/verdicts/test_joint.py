@@ -8,6 +8,7 @@ from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
+from shotstats.design.factors import DEFAULT_DESIGN, Factor
 
 
 def joints(rows, logistic=True, **question):
@@ -114,3 +115,14 @@ def test_orders_of_one_wording_alone_do_not_split_the_budget(study):
     joined = budget(study[grid | (study.wording == "a")])
     assert ("level:set", "level:set:order") in joined
     assert joined == pytest.approx(budget(study[grid]))
+
+
+def test_a_declared_factor_enters_the_joint_model(table):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=(2, 6, 8, 30)) + 3 * rng.normal(size=(2, 1, 1, 30))
+    rows = table("set item persona", a=y[0], b=y[1])
+    design = DEFAULT_DESIGN.declare(Factor("persona", "persona"))
+    (joint,) = joints(rows, design=design).joints
+    budget = {share.source: share for share in joint.budget}
+    assert budget["level:persona"].low < 3 < budget["level:persona"].high < 5
+    assert joint.linear.effects[0].df < 60

@@ -79,6 +79,7 @@ def test_printed_output_is_what_the_command_prints(page, folder, cli):
 
 def test_the_prompts_of_python_hold():
     assert doctest.testfile(str(ROOT / "docs/metrics.md"), module_relative=False) == (0, 2)
+    assert doctest.testfile(str(ROOT / "docs/stats.md"), module_relative=False) == (0, 5)
 
 
 def test_every_other_command_has_options_that_exist():

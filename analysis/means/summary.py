@@ -98,11 +98,11 @@ def level_mean(
         factor = clustered[0] if clustered else SET.name
         source = sample if table.design[factor].shared else level.observations
         groups = source.index(factor), source.index(ITEM.name, ROW)
-        interval = bootstrap(
-            source.values, *groups, weights=set_weights(source), alpha=alpha, rng=seed
-        )
-        if interval.high - interval.low > 1e-9 * table.span:
-            mean = replace(mean, low=interval.low, high=interval.high, method="bootstrap")
+        if any(codes.any() for codes in groups):
+            weights = set_weights(source)
+            interval = bootstrap(source.values, *groups, weights=weights, alpha=alpha, rng=seed)
+            if interval.high - interval.low > 1e-9 * table.span:
+                mean = replace(mean, low=interval.low, high=interval.high, method="bootstrap")
     return mean
 
 

@@ -1,18 +1,22 @@
 """The speed of the fits beside lme4, mixedlm and gpboost, and the memory of a large table.
 
 SHOTSTATS_TEST_DATA=... python -m benchmarks.verdicts.speed peers [CASE...]
+python -m benchmarks.verdicts.speed examples [NAME...]
+python -m benchmarks.verdicts.speed joint [CASE...]
 python -m benchmarks.verdicts.speed large
 
-`peers` needs R with lmerTest, and `pip install mixedlm gpboost`. Every time runs from a data
-frame in memory to an estimate and its standard error, with imports already done.
+`peers` and `examples` need R with lmerTest, and `peers` needs `pip install mixedlm gpboost`. Their
+times run from a data frame in memory to estimates and standard errors, with imports already done.
 """
 
+import io
 import os
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +27,7 @@ from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
+from shotstats.stats import mixed_model
 
 PAIRED = ["set", "set:order", "item", "set:item"]
 JOINT = ["set", "set:order", "item", "wording:set", "wording:set:order", "wording:item"]
@@ -91,13 +96,17 @@ def formula(terms, kind):
     )
 
 
-def lme4(rows, kind):
+def fit_in_r(rows, model, family):
+    """Seconds, estimate, se and df, in a row for each fixed effect."""
     with tempfile.TemporaryDirectory() as folder:
         rows.to_csv(path := Path(folder, "rows.csv"), index=False)
-        model = formula(PAIRED if kind == "contrast" else JOINT, kind)
-        family = "logistic" if kind == "logistic" else "linear"
         command = ["Rscript", Path(__file__).with_suffix(".R"), path, model, family]
-        return [float(word) for word in subprocess.check_output(command, text=True).split()]
+        return np.loadtxt(subprocess.check_output(command, text=True).splitlines(), ndmin=2)
+
+
+def lme4(rows, kind):
+    model = formula(PAIRED if kind == "contrast" else JOINT, kind)
+    return fit_in_r(rows, model, "logistic" if kind == "logistic" else "linear")[-1, :3]
 
 
 def mixedlm(rows, kind):
@@ -146,6 +155,61 @@ def peers(*names):
             print(f"{name:17} {tool:10} {numbers}", flush=True)
 
 
+EXAMPLES = {
+    "Penicillin": ("diameter", "y ~ 1 + (1|plate) + (1|sample)", "linear"),
+    "Pastes": ("strength", "y ~ 1 + (1|batch/cask)", "linear"),
+    "VerbAgg": ("r2 == 'Y'", "y ~ Gender + btype + situ + (1|id) + (1|item)", "logistic"),
+    "InstEval": ("y", "y ~ service + (1|s) + (1|d) + (1|dept)", "linear"),
+}
+
+
+def examples(*names):
+    """`mixed_model` beside lmerTest and glmer, on the data sets that come with lme4."""
+    print("data, our seconds, R's, ratio; largest difference in estimate, se and df")
+    for name in names or EXAMPLES:
+        outcome, model, family = EXAMPLES[name]
+        export = f"write.csv(within(lme4::{name}, y <- 1 * ({outcome})), row.names = FALSE)"
+        rows = pd.read_csv(io.BytesIO(subprocess.check_output(["Rscript", "-e", export])))
+        start = time.perf_counter()
+        fit = mixed_model(model, rows, family=family).to_frame()
+        own, theirs = time.perf_counter() - start, fit_in_r(rows, model, family)
+        columns = ["estimate", "se", "df"] if family == "linear" else ["estimate", "se"]
+        gaps = (fit[columns] / theirs[:, 1 : 1 + len(columns)] - 1).abs().max()
+        times = f"{own:7.3f} {theirs[0, 0]:7.2f} {theirs[0, 0] / own:5.0f}"
+        print(f"{name:11}{times}", *(f"{gap:9.4%}" for gap in gaps), flush=True)
+
+
+def own_items(sets):
+    frame = simulate(3, sets, 1, 8 * 10)
+    frame = frame[frame.item // 8 == frame.set % 10]
+    return frame.assign(item=frame.set * 8 + frame.item % 8)
+
+
+def politeness():
+    frame = pd.read_parquet(files("shotstats") / "study/examples/politeness/predictions.parquet")
+    return frame.assign(wording=frame.wording.astype(str).replace("plain", "w0"))
+
+
+JOINT_CASES = {
+    "300-sets": lambda: own_items(300),
+    "1000-sets": lambda: own_items(1000),
+    "politeness": politeness,
+    "100-wordings": lambda: simulate(100, 10, 1, 100),
+    "500-wordings": lambda: simulate(500, 10, 1, 100),
+}
+
+
+def joint(*names):
+    """The whole command, without and with --joint."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.parquet")
+        command = sys.executable, "-m", "shotstats", "compare", path, "--baseline", "w0"
+        for name in names or JOINT_CASES:
+            JOINT_CASES[name]().to_parquet(path, index=False)
+            plain, both = measure(*command).seconds, measure(*command, "--joint").seconds
+            print(f"{name:13} {plain:6.1f} s {both:6.1f} s {both / plain:5.1f} times", flush=True)
+
+
 def large():
     """Ten million rows of Parquet through the command line."""
     with tempfile.TemporaryDirectory() as folder:
@@ -160,4 +224,4 @@ def large():
 
 
 if __name__ == "__main__":
-    {"peers": peers, "large": large}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (peers, examples, joint, large)}[sys.argv[1]](*sys.argv[2:])

@@ -88,7 +88,7 @@ def test_a_model_that_cannot_be_fitted_is_explained(study):
     assert "never vary" in str(joints(study.assign(correct=1)).notes[0])
     result = joints(study.assign(correct=study.correct * (study.wording != "c")))
     assert result.joints[0].logistic is None
-    assert "odds are not finite" in result.notes[0]
+    assert "odds are not finite" in str(result.notes[0])
 
 
 @pytest.mark.parametrize("kept", [1, 0.9])

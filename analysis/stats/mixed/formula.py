@@ -47,13 +47,17 @@ def model_arrays(formula: str, frame: pd.DataFrame) -> ModelArrays:
     for term in terms:
         columns = (label_codes(_column(frame, name), len(frame), repr(name)) for name in term)
         groups[":".join(term)] = combine(columns, len(frame))
-    y = _matrix(f"0 + {sides[0]}", frame)
+    y, x = _outcome(sides[0].strip(), frame), _matrix(fixed, frame)
+    return ModelArrays(y, csr_array(x, dtype=float), x.model_spec.column_names, groups)
+
+
+def _outcome(text: str, frame: pd.DataFrame) -> Floats:
+    if len(_split(text, "+-*/:^|")) > 1:  # a formula's operators are not arithmetic
+        raise ShotstatsError(f"To compute the outcome {text!r}, write it in Python within I(...).")
+    y = _matrix(f"0 + {text}", frame)
     if y.shape[1] != 1 or y.model_spec.factor_contrasts:
-        raise ShotstatsError(f"The outcome {sides[0].strip()!r} must be one column of numbers.")
-    x = _matrix(fixed, frame)
-    return ModelArrays(
-        y.toarray()[:, 0], csr_array(x, dtype=float), x.model_spec.column_names, groups
-    )
+        raise ShotstatsError(f"The outcome {text!r} must be one column of numbers.")
+    return np.asarray(y.toarray()[:, 0], dtype=float)
 
 
 def _split(text: str, separators: str, *, keep: bool = False) -> list[str]:
@@ -104,20 +108,32 @@ def _column(frame: pd.DataFrame, name: str) -> "pd.Series":
             f"{name!r} has {count(n_missing, 'missing value')}. Fill them, or leave those rows "
             f"out with frame.dropna(subset={name!r})."
         )
-    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
-    return column.cat.remove_unused_categories() if is_categorical else column.infer_objects()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.remove_unused_categories().reset_index(drop=True)
+    return pd.Series(column.to_numpy()).infer_objects()  # formulaic misreads nullable types
+
+
+def _columns_of(formula: Formula, terms: str, frame: pd.DataFrame) -> set[str]:
+    """Formulaic's own list lacks the arguments of transforms, and cuts names at a dot."""
+    words = {name[1] or name[2] for name in _NAME.finditer(re.sub(r"[\w.]+\(", "(", terms))}
+    found = {word for word in words if word in frame.columns}
+    listed = {str(name) for name in formula.required_variables}
+    return found | (listed - {name.partition(".")[0] for name in found})
 
 
 def _matrix(terms: str, frame: pd.DataFrame) -> ModelMatrix:
     try:
         formula = Formula(terms)
-        columns = {str(name): _column(frame, str(name)) for name in formula.required_variables}
-        rows = pd.DataFrame({k: v.array for k, v in columns.items()}, index=range(len(frame)))
+        columns = {
+            name: _column(frame, name) for name in sorted(_columns_of(formula, terms, frame))
+        }
+        rows = pd.DataFrame(columns, index=range(len(frame)))
         with np.errstate(all="ignore"):
             matrix = model_matrix(formula, rows, context={}, na_action="raise", output="sparse")
     except ShotstatsError:
         raise
     except (FormulaicError, SyntaxError, TypeError, ValueError) as error:
-        raise ShotstatsError(f"The formula cannot be evaluated. {error}") from error
+        cause = str(error).partition("\n")[0]
+        raise ShotstatsError(f"The formula cannot be evaluated. {cause}") from error
     finite_numbers(matrix.data, repr(terms.removeprefix("0 +").removeprefix("1 +").strip()))
     return matrix

@@ -18,7 +18,7 @@ from scipy.sparse.csgraph import connected_components
 from shotstats.analysis.stats.arrays import Codes, Flags, Floats
 from shotstats.errors import ShotstatsError
 
-#: The most numbers that the factor and its addresses may hold. A fit needs some 20 bytes for each.
+#: The most numbers that the factor and its addresses may hold. A fit needs some 25 bytes for each.
 MOST_NUMBERS = 400_000_000
 
 # Rough costs in nanoseconds. They choose among orders, and do not affect the result.

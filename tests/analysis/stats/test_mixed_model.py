@@ -2,7 +2,6 @@ import logging
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -39,6 +38,13 @@ def test_units_origins_names_and_row_order_change_nothing():
     assert moved.df.tolist() == pytest.approx(plain.df, rel=1e-4)
 
 
+def test_nullable_columns_transforms_and_dotted_names_are_read():
+    rows = ROWS.convert_dtypes().rename(columns={"hit": "was.hit"})
+    ours = mixed_model("I(y - 1) ~ center(x) + g + was.hit + (1|a)", rows)
+    plain = mixed_model("y ~ x + g + hit + (1|a)", ROWS)
+    assert ours.estimate[1:] == pytest.approx(plain.estimate[1:])
+
+
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
@@ -55,6 +61,8 @@ def test_units_origins_names_and_row_order_change_nothing():
         ("x + (1|a)", "must have the form"),
         ("y ~ 0 + (1|a)", "no fixed effect"),
         ("g ~ (1|a)", "one column of numbers"),
+        ("y - x ~ (1|a)", "within I"),
+        ("y ~ center(gap) + (1|a)", "'gap' has 1 missing value"),
         ("y ~ gap + (1|a)", "'gap' has 1 missing value"),
         ("y ~ (1|gap)", "'gap' has 1 missing value"),
         ("y ~ np.log(hit) + (1|a)", "infinite"),

@@ -10,6 +10,7 @@ What is left after the last stage, the coefficients included, is one dense matri
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -98,9 +99,8 @@ def _extend(
 ) -> Iterator[list[Stage]]:
     """Join the ``cliques`` that ``path`` leaves by ``term``: in a new stage, or in its last."""
     front, n = _components(cliques[:, term]), cliques.shape[0]
-    rows = csr_array((np.ones(n, dtype=bool), front, np.arange(n + 1, dtype=np.int32)))
-    members = rows.T.tocsr().astype(np.bool_, copy=False)
-    fronts = members @ cliques
+    members: Any = csr_array((np.ones(n, bool), front, np.arange(n + 1, dtype=np.int32))).T.tocsr()
+    fronts = members @ cliques  # SciPy's stubs do not know that a product of flags holds flags
     left = np.bincount(fronts.indices, minlength=cliques.shape[1]) > 1
     left[n_effects:] = True
     stage = Stage(_columns(fronts, ~left), _columns(fronts, left), left)

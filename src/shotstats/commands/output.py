@@ -12,7 +12,7 @@ import pandas as pd
 
 from shotstats.analysis.question import Question
 from shotstats.design.notes import Note
-from shotstats.reports.document.blocks import Block, Paragraph
+from shotstats.reports.document.blocks import Block
 from shotstats.reports.document.terminal import to_text
 
 Result = TypeVar("Result")
@@ -44,12 +44,9 @@ class Output(Generic[Result]):
         blocks: Callable[[], Iterable[Block]] = tuple,
         extra: Mapping[str, Any] | None = None,
         notes: Iterable[Note | str] = (),
-        text: str = "",
     ) -> None:
         self.result, self.key, self.rows, self.blocks = result, key, rows, blocks
         self.extra, self.note_values = dict(extra or {}), tuple(notes)
-        if text:
-            self.blocks = lambda: [Paragraph(*part.split("\n")) for part in text.split("\n\n")]
 
     @cached_property
     def text(self) -> str:

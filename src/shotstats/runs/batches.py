@@ -41,7 +41,7 @@ class Batch:
 
     def text(self, query: Query) -> str:
         """Return the whole prompt as one text."""
-        return self.prefix.text + query.text
+        return self.prefix.whole(query.text)
 
     def messages(self, query: Query) -> list[Message]:
         """Return the whole prompt as a chat."""

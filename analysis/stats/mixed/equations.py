@@ -143,8 +143,10 @@ class Projection:
         the expected sum of ``squares`` |Z'Py|² to the observed one. That ratio is 1 at an interior
         optimum; far from it, it makes the step Fisher scoring's.
         """
-        stacked = np.array(directions)
-        average = np.array([stacked @ self.solve(direction)[1] for direction in directions])
+        stacked = np.column_stack(directions)
+        weighted = stacked * np.reshape(self._w, (-1, 1))
+        totals = np.asarray(self._equations.c.T @ weighted)
+        average = stacked.T @ weighted - totals.T @ self.factor.solve(totals)
         seen = squares > 1e-12 * traces
         ratio = np.sqrt(np.maximum(traces, 0) / np.where(seen, squares, np.inf))
         result = (average + average.T) / 2 * np.outer(ratio, ratio)

@@ -75,7 +75,7 @@ def choose_stages(cliques: "csr_array[np.bool_]", terms: Sequence[slice]) -> lis
     path: list[Stage] = []
     least, n_effects = np.inf, max((term.stop for term in terms), default=0)
     candidates = sorted(terms, key=lambda term: term.start - term.stop)[:1]
-    while candidates and _cost(path[:-1]) < least:
+    while candidates and (len(path) < 2 or _cost(path) < least):
         paths = [each for term in candidates for each in _extend(path, cliques, term, n_effects)]
         for *before, last in paths:
             root = float(last.left.sum())

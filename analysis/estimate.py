@@ -1,90 +1,76 @@
 """The mean of one sample of outcomes or of differences, over new values of what was sampled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shotstats.analysis.inference import Inference, infer, widening
-from shotstats.analysis.results import Scope
-from shotstats.analysis.stats.arrays import lookup
+from shotstats.analysis.inference import Inference, infer, rare_allowance, tie_allowance
+from shotstats.analysis.results import Corrections, Scope
+from shotstats.analysis.sampling import (
+    OF_ITEMS,
+    Draws,
+    averaged,
+    counts_of,
+    draws_of,
+    fixed_factors,
+    item_means,
+    random_terms,
+)
+from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components, Variance
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
 from shotstats.analysis.stats.observations import Observations
-from shotstats.analysis.weights import by_set, mean_of_sets, set_weights
+from shotstats.analysis.unshared import NO_VARIANCE, Unshared
+from shotstats.analysis.weights import mean_of_sets, set_weights
 from shotstats.design.factors import ITEM, ORDER, ROW, SET, Design
 
-_NO_VARIANCE = Variance(np.zeros(1), np.zeros(1))
 
-
-@dataclass(frozen=True)
-class Unshared:
-    """What a factor that belongs to one level, such as its paraphrases, adds to a mean's variance.
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """One study's test, with the model and the design behind it.
 
     Attributes
     ----------
-    of_mean
-        ``None`` if its values were not taken as a sample.
-    component
-        The variance between its values.
-    allowance
-        Variance that is added for the interval alone, since its values may be skewed.
+    allowances
+        The parts of the test's allowance, by their reasons.
+    items, draws
+        The means of the shared items and of the other sampled factors' values.
+    rate
+        The level's rate that is nearest to 0 or 1, if the outcome is a rate.
     """
-
-    factor: str
-    count: int
-    of_mean: Variance | None = None
-    component: float = 0.0
-    allowance: float = 0.0
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """One study's test, with the model and the design behind it."""
 
     inference: Inference
     components: Components
     scope: Scope
+    allowances: Mapping[str, float]
+    items: Floats
+    draws: tuple[Draws, ...]
+    rate: float | None
+
+    @property
+    def value(self) -> float:
+        """The estimate itself."""
+        return float(self.inference.estimate[0])
 
     @property
     def too_few(self) -> bool:
         """Whether there is one set or one observation, so that no interval can be set."""
         return bool(self.inference.df[0] == 0)
 
+    @property
+    def corrections(self) -> Corrections:
+        """What lies between the fit's standard error and the test's."""
+        added = {reason: part for reason, part in self.allowances.items() if part}
+        return Corrections(self.inference.widening, added, self.inference.most_df)
+
     def interval(self, alpha: float, limits: tuple[float, float]) -> Interval:
         """The interval, cut to the values that are possible."""
         low, high = (float(np.clip(end[0], *limits)) for end in self.inference.interval(alpha))
         return Interval(low, high)
-
-
-def random_terms(sample: Observations, design: Design) -> tuple[str, ...]:
-    """The terms that are fitted. A crossing of three factors or more is left as the residual."""
-    terms = design.terms(sample.codes)
-    return terms[:-1] if len(sample.codes) > 2 else terms
-
-
-def shared_part(sample: Observations, design: Design) -> Observations:
-    """Average away the factors that belong to one level."""
-    return sample.mean_over(*(factor.name for factor in design if not factor.shared))
-
-
-def measure_unshared(sample: Observations, design: Design, *, span: float) -> Iterator[Unshared]:
-    """Estimate the variance between the values of each factor that belongs to one level.
-
-    How a value's effect changes with the set or the item is not counted here: it stays in the
-    values' average, where `estimate_mean` finds it.
-    """
-    for factor in (each for each in design if not each.shared and each.name in sample.codes):
-        name, count = factor.name, sample.count(factor.name)
-        if factor.is_sampled(count):
-            variance = _between(sample, name, design, span)
-            value, stretch = float(variance.value[0]), widening(sample.mean_by(name).values)
-            yield Unshared(name, count, variance, value * count, value * (stretch**2 - 1))
-        else:
-            yield Unshared(name, count)
-        sample = sample.mean_over(name)
 
 
 def estimate_mean(
@@ -93,10 +79,11 @@ def estimate_mean(
     *,
     span: float,
     unshared: Sequence[Unshared] = (),
+    rate: float | None = None,
     all_orders: bool = False,
     equal_sets: bool = False,
 ) -> Estimate:
-    """Fit the crossed model to ``sample``, which is a `shared_part`.
+    """Fit the crossed model to ``sample``, from which the ``unshared`` factors are averaged away.
 
     Parameters
     ----------
@@ -107,86 +94,118 @@ def estimate_mean(
     equal_sets
         Weight sets equally, in place of by their precision.
     """
-    added = [each for each in unshared if each.of_mean]
-    seen, sample = sample, _sampled_part(sample, design, all_orders, keep_one=not added)
-
-    estimate, variance = np.array([mean_of_sets(sample)]), _NO_VARIANCE
-    components = Components(variances={}, merged={}, converged=True)
-    if len(sample) > 1:
-        layout = Layout(sample, random_terms(sample, design))
-        fit = fit_reml(layout)
-        components = fit.components()
-        if equal_sets and not layout.complete:
-            variance = fit.combined(layout.loadings(set_weights(sample)))
-        else:
-            estimate, variance = fit.means[:, 0], fit.variance_of(np.ones(1))
-    own: dict[str, float] = {}
-    for each in added:
-        variance += each.of_mean or _NO_VARIANCE
-        own[each.factor] = own.get(each.factor, 0.0) + each.component
-
-    has_items = bool({ITEM.name, ROW} & sample.codes.keys())
-    inference = infer(
-        estimate,
-        variance,
-        set_means=by_set(sample).values[None] if SET.name in sample.codes else None,
-        item_means=sample.mean_by(ITEM.name, ROW).values[None] if has_items else None,
-        span=span,
-    )
-    return Estimate(
-        replace(inference, allowance=inference.allowance + sum(each.allowance for each in added)),
-        replace(components, variances={**own, **components.variances}),
-        _scope(seen, sample, unshared, design, all_orders),
-    )
-
-
-def total_variance(inference: Inference) -> Variance:
-    """The variance that the interval of a design with no sets rests on."""
-    value = inference.se**2 + inference.allowance
-    return Variance(value, 2 * value**2 / np.maximum(inference.df, 1))
-
-
-def _between(sample: Observations, name: str, design: Design, span: float) -> Variance:
-    """The variance that the values of the factor ``name`` give to their mean."""
-    count = sample.count(name)
-    # With holes, averaging the items is quicker, and errs on the wide side.
-    if not design[ITEM.name].sampled_from or (
-        SET.name in sample.codes and not Layout(sample, random_terms(sample, design)).complete
+    own = [n for each in unshared for n in each.counts.values() if n > 1]
+    seen, sample = sample, sample.mean_over(ORDER.name) if all_orders else sample
+    # With nothing else to sample, "these items" would leave no uncertainty to speak of.
+    if (
+        own
+        or len(fixed := fixed_factors(sample, design)) < len(sample.codes)
+        or ITEM.name not in fixed
     ):
-        sample = sample.mean_over(ITEM.name)
-    if len(sample) == count:
-        rows = Observations({ROW: np.arange(count)}, sample.values)
-        return total_variance(estimate_mean(rows, design, span=span).inference)
-    fit = fit_reml(Layout(sample, random_terms(sample, design)))
-    return fit.combined(np.array([term == name for term in fit.terms]) / count)
+        sample = averaged(sample, fixed_factors(sample, design))
+    else:
+        sample = averaged(sample, [name for name in fixed if name not in OF_ITEMS])
+
+    estimate, variance, components = _fit(sample, design, equal_sets)
+    least_df = min([n - 1 for n in own] + variance.df[variance.value > 0].tolist(), default=0)
+    variance = sum((each.variance for each in unshared), variance)
+    counts, items = counts_of(sample, design), item_means(sample)
+    allowances = Counter(item_allowances(items, span, rate) or _floor(sample, seen, variance, span))
+    for each in unshared:
+        allowances.update(each.allowances)
+    if own and not variance.value[0] + sum(allowances.values()):
+        allowances.update({"ties": (2 * span / max(own)) ** 2})
+    sampled = {ITEM if name == ROW else design[name]: n for name, n in counts.items()}
+    test = infer(np.array([estimate]), variance, sampled, sum(allowances.values()))
+    if own and counts.get(SET.name) != 1:
+        # The parts' errors are added as if independent, though they may cancel.
+        test = replace(test, df=np.maximum(test.df, least_df))
+    return Estimate(
+        inference=test,
+        components=_with_unshared(components, unshared),
+        scope=_scope(seen, counts, unshared, design, all_orders),
+        allowances=allowances,
+        items=items,
+        draws=(
+            *(
+                draws_of(sample, n)
+                for n in counts
+                if counts[n] > 1 and n not in (*OF_ITEMS, ORDER.name)
+            ),
+            *(draws for each in unshared for draws in each.draws),
+        ),
+        rate=rate,
+    )
 
 
-def _sampled_part(
-    sample: Observations, design: Design, all_orders: bool, *, keep_one: bool
-) -> Observations:
-    """Average over the fixed factors, unless ``keep_one`` and nothing would be left to sample."""
-    sample = sample.mean_over(ORDER.name) if all_orders else sample
-    fixed = [
-        factor.name
-        for factor in design
-        if factor.name in sample.codes and not factor.is_sampled(max(sample.count(factor.name), 2))
-    ]
-    return sample if keep_one and len(fixed) == len(sample.codes) else sample.mean_over(*fixed)
+def item_allowances(items: Floats, span: float, rate: float | None) -> dict[str, float]:
+    """The larger of the two allowances for items that were not drawn; none without items."""
+    if len(items) < 2:
+        return {}
+    ties = float(tie_allowance(items[None], span)[0])
+    is_averaged = bool((items % 1).any())
+    rare = rare_allowance(len(items), rate) if rate is not None and is_averaged else 0.0
+    return {"rare_rate": rare} if rare > ties else {"ties": ties}
+
+
+def _fit(
+    sample: Observations, design: Design, equal_sets: bool
+) -> tuple[float, Variance, Components]:
+    if len(sample) == 1:
+        return (
+            float(sample.values[0]),
+            NO_VARIANCE,
+            Components(variances={}, merged={}, converged=True),
+        )
+    layout = Layout(sample, random_terms(sample, design))
+    fit = fit_reml(layout)
+    # Weighting by precision would count a large cluster's or a busy judge's items for less, and so
+    # change what is estimated.
+    grouped = not sample.codes.keys() <= {SET.name, ORDER.name, ITEM.name}
+    if (equal_sets or grouped) and not layout.complete:
+        variance = fit.combined(layout.loadings(set_weights(sample)))
+        return mean_of_sets(sample), variance, fit.components()
+    return float(fit.means[0, 0]), fit.variance_of(np.ones(1)), fit.components()
+
+
+def _floor(
+    sample: Observations, seen: Observations, variance: Variance, span: float
+) -> dict[str, float]:
+    """With no items to sample, raise the variance to that of two steps' change in one value.
+
+    A step is one item if they are known, the whole range if no value lies between, and else a
+    hundredth of it. Without this, values that happen to agree would look certain.
+    """
+    if len(sample) < 2:
+        return {}
+    steps = sample.values / span
+    n_steps = seen.count(ITEM.name) or (1 if np.allclose(steps, steps.round()) else 100)
+    return {"ties": max((2 * span / n_steps / len(sample)) ** 2 - float(variance.value[0]), 0.0)}
+
+
+def _with_unshared(fitted: Components, unshared: Sequence[Unshared]) -> Components:
+    own: Counter[str] = Counter()
+    for each in unshared:
+        own.update(each.components)
+    converged = fitted.converged and all(each.converged for each in unshared)
+    return replace(fitted, variances={**own, **fitted.variances}, converged=converged)
 
 
 def _scope(
     seen: Observations,
-    fitted: Observations,
+    fitted: Mapping[str, int],
     unshared: Sequence[Unshared],
     design: Design,
     all_orders: bool,
 ) -> Scope:
-    counts = {**_counts(seen, design)}
-    for each in unshared:
-        counts[each.factor] = max(counts.get(each.factor, 0), each.count)
-    sampled = {each.factor for each in unshared if each.of_mean}
-    sampled |= {name for name in fitted.codes if counts[name] > 1}
-    if ORDER.name in fitted.codes and SET.name in sampled:
+    counts, sampled = counts_of(seen, design), {name for name, n in fitted.items() if n > 1}
+    for name in {name for each in unshared for name in each.counts}:
+        sizes = [each.counts[name] for each in unshared if name in each.counts]
+        several = [n for n in sizes if n > 1]
+        sampled |= {name} if several else set()
+        of_levels = sum if name == ROW else min if design[name].shared else max
+        counts[name] = of_levels(sizes if name == ROW else several or sizes)
+    if ORDER.name in fitted and SET.name in sampled:
         sampled.add(ORDER.name)
     names = (*design.names, ROW)
     return Scope(
@@ -195,13 +214,3 @@ def _scope(
         all_orders=all_orders,
         design=design,
     )
-
-
-def _counts(sample: Observations, design: Design) -> Mapping[str, int]:
-    counts = {name: sample.count(name) for name in sample.codes}
-    if ORDER.name in counts:
-        path = design.path(ORDER.name)
-        counts[ORDER.name] = int(
-            np.bincount(lookup(sample.index(*path), sample.index(*path[:-1]))).max()
-        )
-    return counts

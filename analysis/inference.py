@@ -1,10 +1,12 @@
 """From an estimate and its variance to an interval and a p-value, for many studies at once.
 
-Each end of the interval lies q + a(2q² + 1) standard errors from the estimate. Here q is the t
-quantile, on at most S − 1 degrees of freedom for S sets, and a = g / (6√S) is the first
-Cornish-Fisher correction of the t statistic for skewness g on that side (Johnson 1978).
+The test is Student's, on a standard error and degrees of freedom that carry our corrections:
+
+    test_se = widening × √(se² + allowance)        test_df = min(df, most_df)
 """
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +14,17 @@ from scipy.special import stdtr, stdtrit
 
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.design.factors import ITEM, ORDER, Factor
 
 #: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
 SETS_FOR_EQUIVALENCE = 30
-#: With fewer sets than this, the interval is stretched.
-FEW_SETS = 10
 
-# A sample that missed the rare sets shows no skew, and that is just when it misleads. So a has
-# a floor on both sides, which fades past 30 sets. A large g means that the rare sets were seen
-# and have already raised the standard error, so a has a cap. Under these, from 10 sets up, a 95%
-# interval is less than 1.25 times as wide as Satterthwaite's.
-_LEAST_A, _MOST_A = 0.03, 0.07
-_STRETCH = 1.4
+#: With fewer sets than this, the interval is widened by `FEW_SETS_WIDENING`.
+FEW_SETS = 10
+FEW_SETS_WIDENING = 1.6
+
+#: A rate this near to 0 or 1 may rest on a few items that were not drawn.
+RARE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,99 +34,109 @@ class Inference:
     Attributes
     ----------
     se, df
-        As REML and Satterthwaite give them.
-    n_sets
-        0 when the design has no sets.
-    skew
-        Of the sets' means.
+        As REML and Satterthwaite give them. ``df`` is 0 where no test is possible.
     allowance
-        Variance that is added to ``se**2`` for the interval, as when the data are nearly all alike.
+        Variance for what the sample cannot show, as when its items are nearly all alike.
+    widening, most_df
+        See `widening`, and `infer`.
     """
 
     estimate: Floats
     se: Floats
     df: Floats
-    n_sets: int
-    skew: Floats
     allowance: Floats
+    widening: float = 1.0
+    most_df: float = math.inf
+
+    @property
+    def test_se(self) -> Floats:
+        """The standard error of the interval and the p-value."""
+        se: Floats = self.widening * np.sqrt(self.se**2 + self.allowance)
+        return np.maximum(se, np.finfo(float).tiny ** 0.25)
+
+    @property
+    def test_df(self) -> Floats:
+        """Their degrees of freedom."""
+        return np.minimum(self.df, self.most_df)
 
     def interval(self, alpha: float = 0.05) -> tuple[Floats, Floats]:
         """The lower and the upper ends, which exclude zero exactly when `pvalue` < ``alpha``."""
-        q = -stdtrit(self._df, alpha / 2)
-        low, high = (
-            self.estimate
-            + side * self._scale * (q + self._skew_coefficient(side) * (2 * q * q + 1))
-            for side in (-1.0, 1.0)
-        )
-        return np.where(self.df > 0, low, -np.inf), np.where(self.df > 0, high, np.inf)
+        half = np.where(self.df > 0, -self.test_se * stdtrit(self.test_df, alpha / 2), np.inf)
+        return self.estimate - half, self.estimate + half
 
     def pvalue(self) -> Floats:
-        """Two-sided: the α at which the interval's nearer end touches zero."""
-        a = self._skew_coefficient(-np.sign(self.estimate))
-        t = np.maximum(np.abs(self.estimate) / self._scale - a, 0)
-        q = 2 * t / (1 + np.sqrt(1 + 8 * a * t))  # the root of 2aq² + q = t
-        return np.where(self.df > 0, 2 * stdtr(self._df, -q), 1.0)
-
-    @property
-    def _df(self) -> Floats:
-        most = self.n_sets - 1 if self.n_sets > 1 else np.inf
-        return np.where(self.df > 0, np.minimum(self.df, most), 1.0)
-
-    @property
-    def _scale(self) -> Floats:
-        stretch = _STRETCH if 0 < self.n_sets < FEW_SETS else 1.0
-        return np.maximum(
-            np.sqrt(self.se**2 + self.allowance) * stretch, np.finfo(float).tiny ** 0.25
-        )
-
-    def _skew_coefficient(self, side: Floats | float) -> Floats:
-        """The coefficient a, below the estimate (−1) or above it (1)."""
-        if not self.n_sets:
-            return np.zeros_like(self.estimate)
-        least = _LEAST_A * min(1, SETS_FOR_EQUIVALENCE / self.n_sets)
-        a = np.clip(side * self.skew / (6 * np.sqrt(self.n_sets)), least, _MOST_A)
-        # The more the items and the noise decide the variance, the larger df, and the less skew.
-        return np.asarray(a * self._df / np.maximum(self.df, self._df))
+        """Two-sided, against zero."""
+        t = np.abs(self.estimate) / self.test_se
+        return np.where(self.df > 0, 2 * stdtr(self.test_df, -t), 1.0)
 
 
 def infer(
     estimate: Floats,
     variance: Variance,
-    *,
-    set_means: Floats | None,
-    item_means: Floats | None,
-    span: float,
+    sampled: Mapping[Factor, int],
+    allowance: Floats | float = 0.0,
 ) -> Inference:
-    """Complete the test from a fit and the means (n, sets) and (n, items) of what was sampled.
+    """Complete the test, given how many values each shared, sampled factor has.
 
-    ``span`` is the outcome's range, by which an item that was not drawn may differ.
+    A variance that is estimated as zero gives Satterthwaite's rule nothing to doubt, so the degrees
+    of freedom are at most those of a t test over the sets, the clusters or the judges.
     """
-    n_sets = 0 if set_means is None else set_means.shape[1]
-    allowance, n_items = np.zeros_like(estimate), 1
-    if item_means is not None and item_means.shape[1] > 1:
-        allowance, n_items = _tie_allowance(item_means, span), item_means.shape[1]
-    elif set_means is not None and n_sets > 1:
-        step = np.where(np.abs(estimate) > 1e-9 * span, estimate, span)
-        allowance = np.where(variance.value > 0, 0.0, (2 * step / n_sets) ** 2)
-    df = np.where(variance.value > 0, variance.df, (n_sets or n_items) - 1)
+    outer = [n for factor, n in sampled.items() if factor.name not in (ORDER.name, ITEM.name)]
+    skewed = [n for factor, n in sampled.items() if factor.skewed]
+    most_df = min((n - 1 for n in outer if n > 1), default=math.inf)
+    df_if_constant = min(most_df, max(sampled.values(), default=1) - 1)
     return Inference(
         estimate=estimate,
         se=np.sqrt(variance.value),
-        df=df * (n_sets != 1),
-        n_sets=n_sets,
-        skew=np.zeros_like(estimate) if set_means is None else skewness(set_means),
-        allowance=allowance,
+        df=np.where(variance.value > 0, variance.df, df_if_constant) * (1 not in skewed),
+        allowance=allowance + np.zeros_like(estimate),
+        widening=max(
+            (widening(n) if n >= FEW_SETS else FEW_SETS_WIDENING for n in skewed), default=1.0
+        ),
+        most_df=most_df,
     )
 
 
-def widening(means: Floats) -> float:
-    """How many times Student's the longer arm of a 95% interval would be, if these were sets."""
-    n, one = len(means), np.ones(1)
-    skew = skewness(means[None])
-    test = Inference(
-        estimate=0 * one, se=one, df=(n - 1) * one, n_sets=n, skew=skew, allowance=0 * one
-    )
-    return float(np.abs(test.interval()).max() / stdtrit(n - 1, 0.975))
+def widening(count: int) -> float:
+    """How many times wider an interval is made for resting on ``count`` sets or paraphrases.
+
+    Most sets change an effect little, and a few change it a lot. A sample that missed those shows
+    a small variance and no skew, so no correction that reads the sample can help. The constants
+    were chosen on the populations of the calibration benchmark.
+
+    Examples
+    --------
+    >>> [round(widening(count), 2) for count in (10, 30, 100)]
+    [1.3, 1.15, 1.05]
+    """
+    return 1 + 6 / (count + 10)
+
+
+def tie_allowance(means: Floats, span: float) -> Floats:
+    """Variance for items that differ but were not drawn, where most of ``means`` (n, items) tie.
+
+    If none of n items differs, this gives about Wilson's bound for 0 of n, times ``span``. It
+    fades as items that differ are seen, so that the test follows the exact one at small counts,
+    and sooner if they differ only in part, as an item does that changes under a few of the sets.
+    """
+    n = means.shape[1]
+    gaps = (means - np.median(means, axis=1, keepdims=True)) / span
+    m = np.sum(np.abs(gaps) > 1e-9, axis=1)
+    size = (1 + np.sum(gaps**2, axis=1)) / (m + 1)  # mean square, with one imagined at full size
+    return np.where(m < n / 2, (2 * span / n) ** 2 * np.exp(-((m / size / 6) ** 2)), 0.0)
+
+
+def rare_allowance(n_items: int, rate: float) -> float:
+    """Variance for one more item that always fails, or always passes, where that is rare.
+
+    Repeats make such a rate look precise, though a few items may hold nearly all of it.
+
+    Examples
+    --------
+    >>> [round(rare_allowance(100, rate) ** 0.5, 4) for rate in (0, 0.99, 0.05)]
+    [0.01, 0.0089, 0.0]
+    """
+    return max(1 - min(rate, 1 - rate) / RARE, 0) / n_items**2
 
 
 def skewness(values: Floats) -> Floats:
@@ -138,17 +149,3 @@ def skewness(values: Floats) -> Floats:
     z = centred / np.where(sd > 1e-9 * np.abs(values).max(axis=1, keepdims=True), sd, np.inf)
     result: Floats = np.mean(z * z * z, axis=1) * np.sqrt(n * (n - 1)) / (n - 2)
     return result
-
-
-def _tie_allowance(means: Floats, span: float) -> Floats:
-    """Variance for items that differ but were not drawn, where most of those drawn tie.
-
-    If none of n items differs, this gives about Wilson's bound for 0 of n, times ``span``. It
-    fades as items that differ are seen, so that the test follows the exact one at small counts,
-    and sooner if they differ only in part, as an item does that changes under a few of the sets.
-    """
-    n = means.shape[1]
-    gaps = (means - np.median(means, axis=1, keepdims=True)) / span
-    m = np.sum(np.abs(gaps) > 1e-9, axis=1)
-    size = (1 + np.sum(gaps**2, axis=1)) / (m + 1)  # mean square, with one imagined at full size
-    return np.where(m < n / 2, (2 * span / n) ** 2 * np.exp(-((m / size / 6) ** 2)), 0.0)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from shotstats.analysis.scale import Scale, scale_of
 from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.weights import by_set
-from shotstats.design.columns import APART, REPEAT
-from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, Design
+from shotstats.design.columns import APART, COUNT, REPEAT, UNREADABLE
+from shotstats.design.factors import CLUSTER, ITEM, ORDER, PHRASE, ROW, SET, TASK, Design
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, suggestion
 
@@ -36,6 +36,10 @@ class Level:
         Every set has each order of its examples.
     unnamed_items
         There is no item column and every cell has several rows, which were averaged.
+    n_counted
+        How many items each value is the mean of, in a table of counts; else 0.
+    n_unreadable
+        Replies in which no answer could be found, and which count as wrong.
     """
 
     name: str
@@ -44,6 +48,8 @@ class Level:
     unnamed_items: bool
     n_rows: int
     n_missing: int
+    n_counted: int = 0
+    n_unreadable: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +64,10 @@ class Split:
         The outcome's observed range, or a stand-in if it is constant.
     shared_phrases
         The levels were given the same paraphrases, as when models are compared on one wording.
+    never_shared
+        Factors whose values are not the same under two levels, whatever their names.
+    tasks_have_own_sets
+        The tasks are known to have different examples, even where their sets have one name.
     """
 
     groups: tuple[tuple[Group, Mapping[str, Level]], ...]
@@ -66,6 +76,9 @@ class Split:
     scale: Scale
     span: float
     shared_phrases: bool
+    never_shared: tuple[str, ...] = ()
+    tasks_have_own_sets: bool = False
+    task_weights: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[Note, ...]
 
     def by_set_name(self, observations: Observations) -> dict[str, float]:
@@ -91,6 +104,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
     Rows with no outcome are counted and left out. Rows that nothing tells apart are refused.
     """
     values = _outcomes(frame, question)
+    scale = scale_of(values, question.outcome, question.unit)
     keys = [*group_columns(frame, question), question.factor]
     known = (*question.design.names, REPEAT)
     design = [name for name in known if name in frame and name not in keys]
@@ -128,6 +142,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
                 )
             )
         else:
+            level = _with_counts(level, frame, rows[~np.isnan(values[rows])], scale, place)
             groups.setdefault(group, {})[level.name] = level
     notes += _notes([level for levels in groups.values() for level in levels.values()], values)
 
@@ -136,9 +151,12 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
         groups=tuple((dict(group), levels) for group, levels in groups.items()),
         design=question.design,
         set_names=["", *map(str, columns[SET.name].names[1:] if SET.name in columns else ())],
-        scale=scale_of(values, question.outcome, question.unit),
+        scale=scale,
         span=high - low or max(abs(high), 1.0),
         shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
+        never_shared=(CLUSTER.name, ITEM.name) * (question.factor == TASK.name),
+        tasks_have_own_sets=_tasks_have_own_sets(frame),
+        task_weights=question.task_weights,
         notes=tuple(notes),
     )
 
@@ -252,10 +270,47 @@ def _level(
     )
 
 
+def _with_counts(
+    level: Level, frame: pd.DataFrame, rows: Codes, scale: Scale, place: Group
+) -> Level:
+    """Count a level's unreadable replies and, in a table of counts, its items."""
+    if UNREADABLE in frame:
+        level = replace(level, n_unreadable=int(frame[UNREADABLE].iloc[rows].sum()))
+    sample = level.observations
+    if COUNT not in frame or COUNT in place or ITEM.name in sample.codes or not scale.is_bounded:
+        return level
+    counts = pd.to_numeric(frame[COUNT].iloc[rows], errors="coerce").to_numpy(
+        float, na_value=np.nan
+    )
+    if not np.all((counts >= 1) & (counts % 1 == 0)):
+        raise ShotstatsError(
+            f"The column {COUNT!r} says how many items a row stands for, but for {describe(place)} "
+            "it is not a whole number above 0. Mend it, or rename it if it means something else."
+        )
+    if counts.max() == 1:
+        return level
+    if level.unnamed_items or (ROW in sample.codes and len(sample) > 1):
+        raise ShotstatsError(
+            f"For {describe(place)}, nothing says whether the rows count the same items or others. "
+            "Name the column that tells them apart: --column repeat=NAME or --column set=NAME for "
+            "the same items, and --column task=NAME for others."
+        )
+    # Each cluster has items of its own, and the clusters' spread shows their noise.
+    n = 0 if CLUSTER.name in sample.codes else round(float(counts.mean()))
+    return replace(level, observations=sample.mean_over(ROW), n_counted=n)
+
+
+def _tasks_have_own_sets(frame: pd.DataFrame) -> bool:
+    if not {TASK.name, "set_key"} <= set(frame):
+        return False
+    tasks = frame.groupby("set_key", observed=True)[TASK.name].nunique()
+    return bool(tasks.max() == 1)
+
+
 def _design_codes(rows: Codes, design: Mapping[str, Column], place: Group) -> dict[str, Codes]:
     """The design columns that apply to these rows."""
     codes = {name: each for name, column in design.items() if (each := column.codes[rows]).any()}
-    for name in (SET.name, ITEM.name):
+    for name in (SET.name, CLUSTER.name, ITEM.name):
         if name in codes and not codes[name].all():
             raise ShotstatsError(
                 f"For {describe(place)}, some rows have a value of {name!r} and others have none. "

@@ -1,6 +1,7 @@
 """What is asked of a table."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from shotstats.design.factors import DEFAULT_DESIGN, Design
@@ -24,6 +25,8 @@ class Question:
         The outcome's unit, such as ``"$"`` or ``"ms"``; ``"%"`` says that it is a rate.
     design
         The sources of variation, and which of them were sampled.
+    task_weights
+        What each task counts for in an overall result; 1 unless it is named here.
     """
 
     factor: str = "wording"
@@ -35,3 +38,4 @@ class Question:
     unit: str | None = None
     alpha: float = 0.05
     design: Design = DEFAULT_DESIGN
+    task_weights: Mapping[str, float] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What `compare` and `summarise` return. All numbers are in the outcome's own units."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from shotstats.analysis.means.strata import StratifiedMeans
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+AlternativeKind = Literal["fixed", "worst_case", "judge"]
 
 #: The value of each column that is analysed apart, such as ``{"model": "gpt2", "shots": 4}``.
 Group = Mapping[str, object]
@@ -36,11 +38,14 @@ class Scope:
         only. ``"row"`` is for tables with no design column.
     all_orders
         Every order of every set was run, so the orders were averaged.
+    unpaired
+        The factors, besides paraphrases, of which each level had its own values.
     """
 
     counts: Mapping[str, int]
     sampled: tuple[str, ...]
     all_orders: bool = False
+    unpaired: tuple[str, ...] = ()
     design: Design = field(default=DEFAULT_DESIGN, repr=False)
 
     def count(self, factor: Factor) -> int:
@@ -81,11 +86,55 @@ class Judgments:
 
 @dataclass(frozen=True)
 class NewSet:
-    """The effect under one new example set: where it will lie, and its chance of being a gain."""
+    """The effect under one new set: where it will lie, and the shares of sets that won or not."""
 
     low: float
     high: float
     win_chance: float
+    tie_chance: float
+    loss_chance: float
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Our corrections, from a fit's ``se`` and ``df`` to those of the interval and the p-value.
+
+    ``test_se = widening * sqrt(se**2 + sum(allowances))`` and ``test_df = min(df, most_df)``.
+
+    Attributes
+    ----------
+    allowances
+        Variances, by reason: ``"ties"`` where nearly all items agree, ``"rare_rate"`` for a rate
+        near 0 or 1, and ``"own_skew"`` to widen the part of one level's own paraphrases or sets.
+    """
+
+    widening: float = 1.0
+    allowances: Mapping[str, float] = field(default_factory=dict)
+    most_df: float = math.inf
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alternative:
+    """A contrast under another assumption, which is shown beside it.
+
+    Attributes
+    ----------
+    kind, name
+        ``"fixed"``: speaking only of these values of the factor or column ``name``.
+        ``"worst_case"``: with every missing outcome at the score ``name``.
+        ``"judge"``: by the judge ``name`` alone.
+    is_doubt
+        The two verdicts differed, which is why the contrast is inconclusive.
+    """
+
+    kind: AlternativeKind
+    name: str
+    estimate: float
+    low: float
+    high: float
+    pvalue: float
+    verdict: Verdict
+    is_doubt: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,22 +145,24 @@ class Comparison:
     ----------
     estimate, se, df
         Those of the REML fit, with Satterthwaite's degrees of freedom.
-    low, high, pvalue
-        One inference, widened for skew and for few sets.
+    test_se, test_df, corrections
+        Those after our corrections. ``low``, ``high`` and ``pvalue`` are Student's, from these.
     level_mean, baseline_mean
         Over the paired rows, weighting sets equally. In an unbalanced design their difference
         is not exactly ``estimate``.
     too_few
         One set or one observation: ``df`` is 0 and the interval is all that is possible.
     sign_test, sign_unit
-        The sign test and what it counted: ``"set"``, ``"item"``, ``"phrase"``, or ``None``
-        if nothing is paired. A win is a change in the good direction.
+        The sign test and the factor that it counted, or ``None`` if none is paired.
+        A win is a change in the good direction.
     set_differences
         Each set's mean difference, by the set's name.
     per_item
         The usual interval, paired over items, which ignores that sets were sampled.
     n_unpaired
         Cells of either level that have no partner in the other, and were left out.
+    n_missing, level_unreadable, baseline_unreadable
+        Both levels' rows with no outcome, and each level's replies with no answer in them.
     judgments
         For a win rate, which is compared with one half in place of a level.
     """
@@ -122,6 +173,9 @@ class Comparison:
     estimate: float
     se: float
     df: float
+    test_se: float
+    test_df: float
+    corrections: Corrections
     low: float
     high: float
     pvalue: float
@@ -140,7 +194,11 @@ class Comparison:
     scope: Scope
     n_pairs: int
     n_unpaired: int
+    n_missing: int = 0
+    level_unreadable: int = 0
+    baseline_unreadable: int = 0
     judgments: Judgments | None = None
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +215,8 @@ class Comparisons:
         Each group's joint models, if they were asked for.
     across
         By column, how each effect changes between its values, if that was asked for.
+    overall
+        With several tasks, each contrast over all of them. These are adjusted apart.
     """
 
     question: Question
@@ -165,6 +225,7 @@ class Comparisons:
     notes: tuple[Note, ...]
     joints: "tuple[Joint, ...] | None" = None
     across: Mapping[str, "Comparisons"] = field(default_factory=dict)
+    overall: "Comparisons | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,6 +255,7 @@ class Mean:
     scope: Scope
     n_rows: int
     n_missing: int
+    n_unreadable: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,6 +266,8 @@ class Summary:
     ----------
     rates
         Win rates, several outcomes' rates or stratified means. They are told in the means' place.
+    overall
+        With several tasks, each level's mean over all of them.
     """
 
     question: Question
@@ -211,3 +275,4 @@ class Summary:
     scale: Scale
     notes: tuple[Note, ...]
     rates: "Comparisons | JudgedRates | StratifiedMeans | None" = None
+    overall: "Summary | None" = None

@@ -4,26 +4,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from shotstats.analysis.contrasts.contrast import Contrast, contrast, predict_new_set
+from shotstats.analysis.combined import estimate_over_tasks, over_tasks
+from shotstats.analysis.contrasts.contrast import Contrast, contrast
+from shotstats.analysis.contrasts.new_set import predict_new_set
 from shotstats.analysis.contrasts.verdict import decide, gain
-from shotstats.analysis.estimate import estimate_mean
+from shotstats.analysis.estimate import Estimate, estimate_mean
+from shotstats.analysis.inference import skewness
 from shotstats.analysis.levels import Level, Split, describe, split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.sampling import item_means
 from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import SignTest, sign_test
 from shotstats.analysis.weights import by_set
-from shotstats.design.factors import DEFAULT_DESIGN, ITEM, PHRASE, SET
+from shotstats.design.factors import CLUSTER, ITEM, PHRASE, ROW, SET, TASK
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 
 MOST_CONTRASTS = 50_000
+
+_COUNTS = ("n_pairs", "n_unpaired", "n_missing", "level_unreadable", "baseline_unreadable")
 
 
 def compare(frame: pd.DataFrame, question: Question, *, all_pairs: bool = False) -> Comparisons:
@@ -52,24 +59,38 @@ def compare(frame: pd.DataFrame, question: Question, *, all_pairs: bool = False)
 
 def compare_levels(table: Split, question: Question, *, all_pairs: bool = False) -> Comparisons:
     """Do as `compare` does, for a table that is already split."""
-    found, skipped = [], list[Note]()
+    found, parts, skipped = [], [], list[Note]()
     for group, level, baseline in plan_contrasts(table, question, skipped, all_pairs=all_pairs):
         result = contrast(level, baseline, table)
         if result is None:
-            text = "{level!r} and {baseline!r}{within} have no set and item in common."
+            text = "{level!r} and {baseline!r}{within} have designs that cannot be matched."
             skipped.append(_skipped(text, group, level=level.name, baseline=baseline.name))
-        else:
-            found.append(comparison_of(result, group, level.name, baseline.name, table, question))
+            continue
+        each = replace(
+            comparison_of(result, group, level.name, baseline.name, table, question),
+            n_missing=level.n_missing + baseline.n_missing,
+            level_unreadable=level.n_unreadable,
+            baseline_unreadable=baseline.n_unreadable,
+        )
+        found.append(each)
+        parts += [(each, result.estimate)] * (TASK.name in group)
     if not found:
         raise ShotstatsError(
             f"Nothing can be compared. {' '.join(map(str, skipped[:3]))} Score the levels on the "
             "same sets "
             "and items, or use `shotstats summary` for each level's mean."
         )
-    comparisons = adjust(found, question)
-    notes = [*table.notes, *skipped, *_warnings(comparisons)]
+    rows = judged(found, table, question, [*table.notes, *skipped, *_warnings(found)])
+    return replace(rows, overall=overall(parts, table, question))
+
+
+def judged(
+    family: Sequence[Comparison], table: Split, question: Question, notes: Sequence[Note] = ()
+) -> Comparisons:
+    """Return ``family`` as one result, with its verdicts."""
+    comparisons = tuple(adjust(family, question))
     return Comparisons(
-        question=question, comparisons=tuple(comparisons), scale=table.scale, notes=tuple(notes)
+        question=question, comparisons=comparisons, scale=table.scale, notes=tuple(notes)
     )
 
 
@@ -79,29 +100,54 @@ def adjust(family: Sequence[Comparison], question: Question) -> list[Comparison]
     return [_judged(*each, question) for each in zip(family, adjusted, strict=True)]
 
 
+def overall(
+    parts: Sequence[tuple[Comparison, Estimate]], table: Split, question: Question
+) -> Comparisons | None:
+    """Each contrast over all the tasks that have it; ``None`` unless there are several."""
+    keyed = [(part[0].group, (part[0].level, part[0].baseline), part) for part in parts]
+    found = []
+    for group, members, weights in over_tasks(keyed, table):
+        rows, estimates = [each for each, _ in members], [estimate for _, estimate in members]
+        effects = np.array([each.estimate for each in rows])
+        result = Contrast(
+            estimate=estimate_over_tasks(estimates, weights, table),
+            differences=Observations({TASK.name: np.arange(len(rows))}, effects),
+            level_mean=float(weights @ [each.level_mean for each in rows]),
+            baseline_mean=float(weights @ [each.baseline_mean for each in rows]),
+        )
+        totals: dict[str, Any] = {
+            name: sum(getattr(each, name) for each in rows) for name in _COUNTS
+        }
+        each = comparison_of(result, group, rows[0].level, rows[0].baseline, table, question)
+        found.append(replace(each, **totals))
+    return judged(found, table, question) if found else None
+
+
 def plan_contrasts(
     table: Split, question: Question, skipped: list[Note], *, all_pairs: bool
 ) -> Iterator[tuple[Group, Level, Level]]:
     """Yield each group, level and baseline, adding to ``skipped`` why a group has none."""
     _check_levels(table, question, all_pairs)
     for group, levels in table.groups:
-        ordered = sorted(levels.values(), key=lambda level: level.name != question.baseline)
         if len(levels) == 1:
             skipped.append(
-                _skipped("Only {level!r} was scored{within}.", group, level=ordered[0].name)
+                _skipped("Only {level!r} was scored{within}.", group, level=next(iter(levels)))
             )
-        elif all_pairs:
-            yield from ((group, level, base) for base, level in combinations(ordered, 2))
-        elif question.baseline in levels:
-            yield from ((group, level, ordered[0]) for level in ordered[1:])
-        else:
-            skipped.append(
-                _skipped(
-                    "The baseline {baseline!r} was not scored{within}.",
-                    group,
-                    baseline=question.baseline,
-                )
-            )
+        elif not all_pairs and question.baseline not in levels:
+            text = "The baseline {baseline!r} was not scored{within}."
+            skipped.append(_skipped(text, group, baseline=question.baseline))
+        yield from ((group, *each) for each in contrasts_of(levels, question, all_pairs=all_pairs))
+
+
+def contrasts_of(
+    levels: Mapping[str, Level], question: Question, *, all_pairs: bool
+) -> Iterator[tuple[Level, Level]]:
+    """Yield each of one group's levels with its baseline."""
+    ordered = sorted(levels.values(), key=lambda level: level.name != question.baseline)
+    if all_pairs:
+        yield from ((level, baseline) for baseline, level in combinations(ordered, 2))
+    elif question.baseline in levels:
+        yield from ((level, ordered[0]) for level in ordered[1:])
 
 
 def within(group: Group) -> str:
@@ -145,14 +191,12 @@ def comparison_of(
     estimate, test, differences = result.estimate, result.estimate.inference, result.differences
     largest = table.scale.limits[1] - table.scale.limits[0]
     interval = estimate.interval(question.alpha, (-largest, largest))
-    unit, signs = _signs(differences, gain(question), table.span)
+    unit, signs = _signs(result, gain(question), table.span)
+    set_differences = {} if differences is None else table.by_set_name(differences)
     per_item = None
-    if (
-        differences is not None
-        and SET.name in differences.codes
-        and differences.count(ITEM.name) > 1
-    ):
-        naive = estimate_mean(differences.mean_by(ITEM.name), DEFAULT_DESIGN, span=table.span)
+    if set_differences and differences is not None and differences.count(ITEM.name) > 1:
+        items = Observations({ROW: np.arange(len(means := item_means(differences)))}, means)
+        naive = estimate_mean(items, table.design, span=table.span)
         per_item = naive.interval(question.alpha, (-largest, largest))
     return Comparison(
         group=group,
@@ -161,6 +205,9 @@ def comparison_of(
         estimate=float(test.estimate[0]),
         se=float(test.se[0]),
         df=float(test.df[0]),
+        test_se=float(test.test_se[0]),
+        test_df=float(test.test_df[0]),
+        corrections=estimate.corrections,
         low=interval.low,
         high=interval.high,
         pvalue=float(test.pvalue()[0]),
@@ -169,14 +216,12 @@ def comparison_of(
         level_mean=result.level_mean,
         baseline_mean=result.baseline_mean,
         too_few=estimate.too_few,
-        skew=float(test.skew[0]),
+        skew=float(skewness(np.array([list(set_differences.values())]))[0]),
         sign_test=signs,
         sign_unit=unit,
-        set_differences={} if differences is None else table.by_set_name(differences),
+        set_differences=set_differences,
         per_item=per_item,
-        new_set=predict_new_set(
-            estimate, alpha=question.alpha, gain=gain(question), largest=largest
-        ),
+        new_set=predict_new_set(result, signs, alpha=question.alpha, largest=largest),
         components=estimate.components,
         scope=estimate.scope,
         n_pairs=0 if differences is None else len(differences),
@@ -184,15 +229,15 @@ def comparison_of(
     )
 
 
-def _signs(
-    differences: Observations | None, sign: float, span: float
-) -> tuple[str | None, SignTest]:
-    codes: Mapping[str, object] = {} if differences is None else differences.codes
-    unit = next((name for name in (SET.name, ITEM.name, PHRASE.name) if name in codes), None)
-    if differences is None or unit is None:
-        return None, sign_test([])
-    means = by_set(differences) if unit == SET.name else differences.mean_by(unit)
-    return unit, sign_test(sign * means.values, tolerance=1e-12 * span)
+def _signs(result: Contrast, sign: float, span: float) -> tuple[str | None, SignTest]:
+    """Count over the coarsest unit that is paired. Finer ones are not independent."""
+    differences, scope = result.differences, result.estimate.scope
+    if differences is not None and (TASK.name in differences.codes or not scope.unpaired):
+        units = (TASK.name, SET.name, CLUSTER.name, ITEM.name, PHRASE.name)
+        for unit in (name for name in units if name in differences.codes):
+            means = by_set(differences) if unit == SET.name else differences.mean_by(unit)
+            return unit, sign_test(sign * means.values, tolerance=1e-12 * span)
+    return None, sign_test([])
 
 
 def _judged(each: Comparison, adjusted: float, question: Question) -> Comparison:

@@ -1,10 +1,11 @@
 """Match two levels' outcomes cell by cell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.stats.arrays import combine
+from shotstats.analysis.stats.arrays import Codes, combine
 from shotstats.analysis.stats.observations import Observations
 from shotstats.design.factors import ITEM, ORDER, ROW
 
@@ -34,8 +35,7 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
         return swapped and Pairs(swapped.second, swapped.first, swapped.n_unpaired)
     if not first.codes.keys() & {ITEM.name, ROW} <= second.codes.keys() <= first.codes.keys():
         return None
-    both = (np.concatenate([first.codes[name], codes]) for name, codes in second.codes.items())
-    index = combine(both, len(first) + len(second))
+    index = _index(first, second, list(second.codes))
     partner_of = np.full(int(index.max()) + 1, -1)
     partner_of[index[len(first) :]] = np.arange(len(second))
     partner = partner_of[index[: len(first)]]
@@ -52,3 +52,26 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
         Observations(codes, second.values[partner]),
         len(first) + len(second) - n_used,
     )
+
+
+def overlaps(first: Observations, second: Observations, names: Sequence[str]) -> bool:
+    """Whether at least half of the smaller side's values of ``names`` are the other side's too."""
+    names = [name for name in names if name in first.codes and name in second.codes]
+    index = _index(first, second, names)
+    a, b = (
+        np.bincount(part, minlength=index.max() + 1) > 0 for part in np.split(index, [len(first)])
+    )
+    return bool(2 * np.sum(a & b) >= min(a.sum(), b.sum()))
+
+
+def lines_up(first: Observations, second: Observations, name: str) -> bool:
+    """Whether pairing on the factor ``name`` too keeps nine tenths of the cells that are paired."""
+    strict, loose = pair(first, second), pair(first.mean_over(name), second.mean_over(name))
+    if strict is None or loose is None:
+        return loose is None
+    return len(strict.first.mean_over(name)) >= 0.9 * len(loose.first)
+
+
+def _index(first: Observations, second: Observations, names: Sequence[str]) -> Codes:
+    both = (np.concatenate([first.codes[name], second.codes[name]]) for name in names)
+    return combine(both, len(first) + len(second))

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from shotstats.analysis.contrasts.compare import adjust, comparison_of
+from shotstats.analysis.contrasts.compare import comparison_of, judged
 from shotstats.analysis.contrasts.contrast import Contrast
-from shotstats.analysis.estimate import shared_part
 from shotstats.analysis.levels import Level, Split, rows_of, split
 from shotstats.analysis.means.summary import estimate_level
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group, Judgments
+from shotstats.analysis.sampling import OF_ITEMS, shared_part
 from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.analysis.stats.wilson import wilson
@@ -43,9 +43,7 @@ def win_rates(frame: pd.DataFrame, question: Question) -> Comparisons:
             _against_even(level, by_level[name], group, table, question)
             for name, level in levels.items()
         ]
-    return Comparisons(
-        question=question, comparisons=tuple(adjust(found, question)), scale=RATE, notes=table.notes
-    )
+    return judged(found, table, question, table.notes)
 
 
 def _against_even(
@@ -53,12 +51,12 @@ def _against_even(
 ) -> Comparison:
     lead = replace(level.observations, values=level.observations.values - EVEN)
     estimate, paired = (
-        estimate_level(replace(level, observations=lead), table),
+        estimate_level(level, table, less=EVEN),
         shared_part(lead, table.design),
     )
     result = Contrast(
         estimate=estimate,
-        differences=paired if paired.count(SET.name) > 1 else paired.mean_by(ITEM.name),
+        differences=paired if paired.count(SET.name) > 1 else paired.mean_by(*OF_ITEMS),
         level_mean=EVEN + float(estimate.inference.estimate[0]),
         baseline_mean=EVEN,
     )
@@ -74,4 +72,6 @@ def _against_even(
         pvalue = 2 * float(ndtr(-abs(each.estimate) / EVEN * np.sqrt(n)))
     signs = sign_test(rows[question.outcome].dropna() - EVEN)
     judgments = Judgments(opponent, signs.wins, signs.losses, signs.ties, level.n_missing)
-    return replace(each, low=low, high=high, pvalue=pvalue, judgments=judgments)
+    return replace(
+        each, low=low, high=high, pvalue=pvalue, judgments=judgments, n_missing=level.n_missing
+    )

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.estimate import estimate_mean, measure_unshared, total_variance
+from shotstats.analysis.estimate import estimate_mean
 from shotstats.analysis.inference import (
     FEW_SETS,
     SETS_FOR_EQUIVALENCE,
     Inference,
     infer,
     skewness,
+    tie_allowance,
     widening,
 )
 from shotstats.analysis.stats.arrays import Floats
@@ -20,7 +20,8 @@ from shotstats.analysis.stats.mixed.balanced import fit_strata
 from shotstats.analysis.stats.mixed.fit import Variance
 from shotstats.analysis.stats.mixed.terms import Factors, separable
 from shotstats.analysis.stats.observations import Observations
-from shotstats.design.factors import Design
+from shotstats.analysis.unshared import measure_unshared
+from shotstats.design.factors import DEFAULT_DESIGN, ROW, Design
 
 __all__ = ["FEW_SETS", "SETS_FOR_EQUIVALENCE", "Inference", "skewness"]
 
@@ -31,7 +32,7 @@ def infer_studies(
     terms: Sequence[str],
     squares: Mapping[Factors, Floats],
     *,
-    set_means: Floats | None = None,
+    design: Design,
     item_means: Floats | None = None,
     unshared: Sequence[tuple[int, Floats]] = (),
 ) -> Inference:
@@ -43,8 +44,8 @@ def infer_studies(
         The length of each axis of a study's differences, and the random terms of its model.
     squares
         The sums of squares (n,) of each subset of the axes that vary.
-    set_means, item_means
-        (n, sets) and (n, items). Without the second, nothing is allowed for items that tie.
+    item_means
+        (n, items). Without them, nothing is allowed for items that tie.
     unshared
         For each sample of one level's own, such as its paraphrases: its size, and the estimated
         variance (n,) of its mean.
@@ -52,12 +53,14 @@ def infer_studies(
     variance, allowance = Variance(np.zeros(n), np.zeros(n)), np.zeros(n)
     for count, value in unshared:
         variance += Variance(value, 2 * value**2 / (count - 1))
-        allowance += value * (widening(np.zeros(count)) ** 2 - 1)
+        allowance += value * (widening(count) ** 2 - 1)
     if squares:
         fitted = separable(terms, axes, lambda factors: math.prod(axes[name] for name in factors))
         variance += fit_strata(squares, np.zeros((n, 1)), axes, fitted).variance_of(np.ones(1))
-    test = infer(np.zeros(n), variance, set_means=set_means, item_means=item_means, span=1.0)
-    return replace(test, allowance=test.allowance + allowance)
+    if item_means is not None and item_means.shape[1] > 1:
+        allowance += tie_allowance(item_means, 1.0)
+    sampled = {design[name]: count for name, count in axes.items() if count > 1}
+    return infer(np.zeros(n), variance, sampled, allowance)
 
 
 def fitted_variances(sample: Observations, design: Design, span: float) -> Mapping[str, float]:
@@ -65,13 +68,14 @@ def fitted_variances(sample: Observations, design: Design, span: float) -> Mappi
     return estimate_mean(sample, design, span=span).components.variances
 
 
-def independent_variance(sample: Observations, design: Design, span: float) -> float:
+def independent_variance(sample: Observations, span: float) -> float:
     """The variance that an interval allows between one factor's values, even if nearly all tie."""
-    test = estimate_mean(sample, design, span=span).inference
-    return float(total_variance(test).value[0] * len(sample))
+    rows = Observations({ROW: np.arange(len(sample))}, sample.values)
+    test = estimate_mean(rows, DEFAULT_DESIGN, span=span).inference
+    return float(test.test_se[0] ** 2 * len(sample))
 
 
 def unshared_variances(side: Observations, design: Design, span: float) -> Mapping[str, float]:
     """The variance of each sampled factor that belongs to one level, such as its paraphrases."""
-    found = measure_unshared(side, design, span=span)
-    return {each.factor: each.component for each in found if each.of_mean}
+    own = [factor.name for factor in design if not factor.shared and factor.sampled_from]
+    return measure_unshared(side, own, design, span=span).components

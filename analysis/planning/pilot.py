@@ -168,7 +168,7 @@ def _of_unshared(
 
 def _of_independent(sample: Observations, table: Split, rng: np.random.Generator) -> PilotVariances:
     """For one factor's values. Those that nearly all tie do not show that new ones will."""
-    variance = independent_variance(sample, table.design, table.span)
+    variance = independent_variance(sample, table.span)
     return crossed_variances(sample, dict.fromkeys(sample.codes, variance), rng)
 
 

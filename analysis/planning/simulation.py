@@ -163,7 +163,7 @@ def simulate(
         study.axes,
         study.terms,
         {stratum: each * float(n_cells) for stratum, each in squares.items()},
-        set_means=set_means,
+        design=size.design,
         item_means=_typical_items(population, size),
         unshared=_unshared(population, size, n, rng),
     )

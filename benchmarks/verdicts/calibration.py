@@ -53,7 +53,7 @@ def intervals(studies):
         "shotstats": test.interval(),
         "Satterthwaite": t_interval(test.estimate, test.se, test.df),
     }
-    if test.n_sets == FEW_SETS and d.shape[-1] > 1:
+    if d.shape[1] == FEW_SETS and d.shape[-1] > 1:
         items = d.mean(axis=(1, 2))
         ends["per item"] = t_interval(test.estimate, stats.sem(items, axis=1), items.shape[1] - 1)
         ends["intercept only"] = intercept_only(studies)

@@ -72,7 +72,11 @@ def _design(results: Results) -> Iterator[str]:
 def _tests(result: Comparisons) -> Iterator[str]:
     question, rows = result.question, result.comparisons
     fitted = {term for each in rows for term in each.components.variances}
-    shared = [factor.name for factor in question.design if factor.shared]
+    shared = [
+        factor.name
+        for factor in question.design
+        if factor.shared and any(each.scope.count(factor) for each in rows)
+    ]
     random = [term_noun(t, question.design) for t in question.design.terms(shared) if t in fitted]
     n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
     against = f"Each {singular(question.factor)} was compared with {quoted(question.baseline)}"

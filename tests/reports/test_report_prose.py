@@ -10,7 +10,15 @@ import pytest
 
 from shotstats.analysis.diagnostics.diagnosis import diagnose
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Mean, NewSet, Scope, Summary
+from shotstats.analysis.results import (
+    Comparison,
+    Comparisons,
+    Corrections,
+    Mean,
+    NewSet,
+    Scope,
+    Summary,
+)
 from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
@@ -36,6 +44,9 @@ def contrast(verdict, estimate, reach, pvalue, signs, **changes):
         estimate=estimate,
         se=reach / 2,
         df=29.0,
+        test_se=reach / 2,
+        test_df=29.0,
+        corrections=Corrections(),
         low=estimate - reach,
         high=estimate + reach,
         pvalue=pvalue,
@@ -49,7 +60,9 @@ def contrast(verdict, estimate, reach, pvalue, signs, **changes):
         sign_unit="set",
         set_differences={"0": estimate - reach, "1": estimate + reach},
         per_item=Interval(estimate - reach / 3, estimate + reach / 3),
-        new_set=NewSet(estimate - 4 * reach, estimate + 4 * reach, 0.5 + 5 * estimate),
+        new_set=NewSet(
+            estimate - 4 * reach, estimate + 4 * reach, signs[0] / 30, signs[2] / 30, signs[1] / 30
+        ),
         components=Components(variances=VARIANCES, merged={}, converged=True),
         scope=SCOPE,
         n_pairs=12_000,

@@ -1,12 +1,15 @@
 """``shotstats.compare``."""
 
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
+from shotstats.analysis.contrasts.alternatives import with_alternatives
+from shotstats.analysis.contrasts.compare import compare as compare_frame
 from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.interaction import compare_across
 from shotstats.analysis.contrasts.joint import fit_joint
@@ -96,6 +99,9 @@ def compare_of(
     table, question = inputs.table, inputs.question
     levels = split(table.frame, question)
     result = compare_levels(levels, question, all_pairs=all_pairs)
+    result = with_alternatives(
+        result, table.frame, partial(compare_frame, all_pairs=all_pairs), inputs.unused
+    )
     notes = [*table.notes, *result.notes]
     if across:
         changes = compare_across(levels, question, across, all_pairs=all_pairs)
@@ -120,6 +126,7 @@ def compare_of(
 
 def _against_even(inputs: Inputs) -> Output[Comparisons]:
     table, result = inputs.table, win_rates(inputs.table.frame, inputs.question)
+    result = with_alternatives(result, table.frame, win_rates, inputs.unused)
     topic = WinsTopic(result)
     return Output(
         result=result,

@@ -19,12 +19,14 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.commands.options import TableOptions
-from shotstats.design.factors import DEFAULT_DESIGN
-from shotstats.errors import ShotstatsError, suggestion
+from shotstats.design.columns import COUNT, KEYS, UNREADABLE
+from shotstats.design.factors import DEFAULT_DESIGN, Design
+from shotstats.errors import ShotstatsError, listing, suggestion
+from shotstats.metrics import METRICS
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
 from shotstats.readers.locate import TableLike
-from shotstats.readers.parts import NOT, ReadOptions
+from shotstats.readers.parts import FILE, NOT, ReadOptions
 from shotstats.readers.reading import SettledTable, read_tables
 from shotstats.readers.tables.columns import OURS, asked_for, our_name
 from shotstats.readers.tables.values import distinct
@@ -56,6 +58,14 @@ class Inputs:
     outcomes: tuple[str, ...] = ()
     strata: Strata | None = None
 
+    @property
+    def unused(self) -> list[str]:
+        """The table's columns that mean nothing to shotstats, and that no option names."""
+        asked = (self.question.factor, self.question.outcome, *self.question.by, *self.outcomes)
+        named = (*self.question.design.names, *([self.strata.column] if self.strata else []))
+        known = {*OURS, *KEYS, *METRICS, *asked, *named, COUNT, UNREADABLE, FILE, "pattern"}
+        return [name for name in self.table.frame.columns if name not in known]
+
 
 def prepare(
     tables: Sequence[TableLike],
@@ -86,6 +96,8 @@ def prepare(
     request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
     reading = read_tables(tables, request)
     table, outcome = reading.table, reading.outcome
+    for name in set(request.design.names) - {*DEFAULT_DESIGN.names, *table.frame}:
+        raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, table.frame)}")
     unit = options["unit"] or _source_unit(reading)
     if margin is not None and outcome in table.frame:
         check_margin(margin, table.frame[outcome], options.get("margin"), unit)
@@ -115,6 +127,14 @@ def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(our_name(str(name)) for name in names))
 
 
+def _design(options: TableOptions) -> Design:
+    fixed, sampled = _names(options["fixed"]), _names(options["sampled"])
+    if both := set(fixed) & set(sampled):
+        raise ShotstatsError(f"{listing(both)} cannot be both --fixed and --sampled. Keep one.")
+    design = DEFAULT_DESIGN.declare(*options["declare"]).including(*fixed, *sampled)
+    return design.fix(*fixed).sample(*sampled)
+
+
 def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
     factor, baseline = options.get("factor"), options.get("baseline")
     outcomes = _names(options.get("outcome"))
@@ -128,7 +148,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
         split=options.get("split") or {},
         wide=options["wide"],
         unit=options.get("unit"),
-        design=DEFAULT_DESIGN.declare(*options["declare"]),
+        design=_design(options),
         sheet=as_text(options.get("sheet")) or None,
         missing=tuple(
             fold(as_text(code)) for code in np.ravel(np.array(options["missing"], object))

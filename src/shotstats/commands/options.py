@@ -79,6 +79,12 @@ class TableOptions(TypedDict, total=False):
     ]
     alpha: Annotated[float, _table("One minus the level of the intervals.", 0.05)]
     seed: Annotated[int, _table("The seed of any resampling.", 0)]
+    fixed: Annotated[
+        Names, _table("Speak only of the values that this factor or column has here.", ())
+    ]
+    sampled: Annotated[
+        Names, _table("Speak of new values of this factor or column, such as task.", ())
+    ]
     declare: Annotated[
         Sequence[Factor],
         _table("More sources of variation, each a column of the table.", (), python_only=True),

@@ -9,7 +9,10 @@ APART = ("model", "shots", "task", "filter")
 REPEAT = "repeat"
 
 #: What places a row within its level, unless a design declares more.
-DESIGN = (*DEFAULT_DESIGN.names, REPEAT)
+DESIGN = (*(name for name in DEFAULT_DESIGN.names if name not in APART), REPEAT)
+
+#: How many items a row's mean stands for, in a table that does not list them.
+COUNT = "n"
 
 #: Hashes of content that a run folder adds, so that runs can be stacked whatever their
 #: numbering. ``prompt_key`` is equal for two rows exactly when the same model was given

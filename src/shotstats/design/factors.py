@@ -24,12 +24,15 @@ class Factor:
     nested_in
         The factor within which its values count: order 1 of two sets are two orders.
     shared
-        Whether one value means the same under every level, so that levels are paired on it.
+        Whether one value means the same under every level. If so, levels are paired on it wherever
+        they have the same values.
     sampled_from
         From this many values up, a result speaks of new ones; with fewer, of these only.
         ``None`` fixes the factor.
     skewed
         Whether a rare value can move the outcome widely, as part of a prompt can.
+    fixes
+        A factor that is fixed whenever this one is: these items lie in these clusters.
 
     Examples
     --------
@@ -44,6 +47,7 @@ class Factor:
     shared: bool = True
     sampled_from: int | None = 2
     skewed: bool = False
+    fixes: str | None = None
 
     def __post_init__(self) -> None:
         if not self.name or ":" in self.name:
@@ -63,7 +67,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Design:
-    """The factors that a table may have, each after the one that it is nested in.
+    """The factors that a table may have.
 
     Examples
     --------
@@ -95,7 +99,18 @@ class Design:
 
     def fix(self, *names: str) -> "Design":
         """Return this design, speaking only of the values that ``names`` have in the table."""
-        return self.declare(*(replace(self[name], sampled_from=None) for name in names))
+        along = filter(None, (self[name].fixes for name in names))
+        return self.declare(*(replace(self[name], sampled_from=None) for name in (*names, *along)))
+
+    def sample(self, *names: str) -> "Design":
+        """Return this design, speaking of new values of ``names`` however few the table has."""
+        return self.declare(*(replace(self[name], sampled_from=2) for name in names))
+
+    def including(self, *columns: str) -> "Design":
+        """Return this design with a factor for each of ``columns`` that is not one yet."""
+        return self.declare(
+            *(Factor(name, f"{name} group") for name in columns if name not in self)
+        )
 
     def path(self, name: str) -> tuple[str, ...]:
         """The factors that ``name`` is nested in, from the outermost, and then itself."""
@@ -108,17 +123,21 @@ class Design:
         for name in (name for name in self.names if name in names):
             own = ":".join(step for step in self.path(name) if step in names)
             chains.setdefault(self.path(name)[0], [""]).append(own)
+        for chain in chains.values():
+            chain.sort(key=len)  # a parent may have been declared after its child
         crossings = product(*reversed(chains.values()))
         return tuple(":".join(filter(None, reversed(parts))) for parts in crossings)[1:]
 
 
-PHRASE = Factor("phrase", "paraphrase", shared=False, sampled_from=5, skewed=True)
-SET = Factor("set", "example set", skewed=True)
+TASK = Factor("task", "task", sampled_from=None)
+PHRASE = Factor("phrase", "paraphrase", shared=False, skewed=True)
+SET = Factor("set", "example set", skewed=True, fixes="order")
 ORDER = Factor("order", "order", nested_in=SET.name)
-ITEM = Factor("item", "item")
-JUDGE = Factor("judge", "judge", shared=False, sampled_from=5, skewed=True)
+CLUSTER = Factor("cluster", "cluster")
+ITEM = Factor("item", "item", nested_in=CLUSTER.name, fixes=CLUSTER.name)
+JUDGE = Factor("judge", "judge", sampled_from=5)
 
-DEFAULT_DESIGN = Design((PHRASE, SET, ORDER, ITEM, JUDGE))
+DEFAULT_DESIGN = Design((TASK, PHRASE, SET, ORDER, CLUSTER, ITEM, JUDGE))
 
 #: Stands in for the item in a table with no design column, whose rows are taken as independent.
 ROW = "row"

@@ -36,17 +36,13 @@ def random_table(seed):
 
 
 def comparable(rows):
-    """Whether the baseline shares a cell with another level, worked out apart from the package."""
-    baseline, others = rows[rows.wording == 0], rows[rows.wording != 0]
-    cells = [name for name in ("set", "item") if name in rows]
-    if "order" in rows and "set" not in rows and rows.order.nunique() > 1:
-        cells.append("order")
-    return bool(len(baseline.merge(others, on=cells) if cells else baseline) and len(others))
+    """Whether there is a baseline and another level. Unshared sets or items go unpaired."""
+    return {0} < set(rows.wording)
 
 
 def check(seed):
     rows = random_table(seed)
-    options = {"baseline": "0", "joint": True, "these_items": seed % 3 == 0}
+    options = {"baseline": "0", "joint": True, "missing": "none", "these_items": seed % 3 == 0}
     if not comparable(rows):
         with pytest.raises(ShotstatsError):
             shotstats.compare(rows, **options)
@@ -62,7 +58,7 @@ def check(seed):
     for joint in json.loads(output.to_json())["joint"]:
         assert joint["omnibus"]["pvalue"] is not None
         assert all(share["high"] > share["low"] for share in joint["budget"])
-    for mean in shotstats.summary(rows, bootstrap=seed % 2 == 0).result.means:
+    for mean in shotstats.summary(rows, missing="none", bootstrap=seed % 2 == 0).result.means:
         assert mean.high > mean.low
 
 

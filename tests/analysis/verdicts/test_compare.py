@@ -120,14 +120,16 @@ def test_repeats_are_averaged_and_add_no_items(table):
     assert each.scope.n_items == 10
 
 
-@pytest.mark.parametrize(("phrases", "verdict"), [(4, "better"), (5, "inconclusive")])
-def test_five_paraphrases_speak_of_the_kind_of_wording(table, phrases, verdict):
+@pytest.mark.parametrize(
+    ("phrases", "verdict"), [(1, "better"), (2, "inconclusive"), (5, "inconclusive")]
+)
+def test_two_paraphrases_speak_of_the_kind_of_wording(table, phrases, verdict):
     lucky = np.array([4.0, 0, 0, 0, 0])[:phrases, None, None]
     each = one(
         table("phrase set item", a=noise(1, 12, 30), b=noise(phrases, 12, 30, seed=1) + lucky)
     )
     assert each.verdict == verdict
-    assert ("phrase" in each.scope.sampled) == (phrases == 5)
+    assert ("phrase" in each.scope.sampled) == (phrases > 1)
 
 
 def test_one_accuracy_a_paraphrase_is_welch_widened(table):
@@ -138,8 +140,8 @@ def test_one_accuracy_a_paraphrase_is_welch_widened(table):
 
 
 def test_skewed_paraphrases_rarely_give_a_false_verdict(table):
-    draws = np.random.default_rng(0).exponential(size=(300, 5)) - 1
-    assert np.mean([one(table("phrase", a=[0], b=b)).pvalue < 0.05 for b in draws]) < 0.06
+    draws = np.random.default_rng(0).exponential(size=(300, 6))
+    assert np.mean([one(table("phrase", a=b[:1], b=b[1:])).pvalue < 0.05 for b in draws]) < 0.06
 
 
 def test_models_are_paired_on_the_paraphrases_that_they_share(table):
@@ -171,10 +173,9 @@ def test_rows_with_no_outcome_or_partner_are_counted(table):
     assert "3 rows with no partner" in str(result.notes[1])
 
 
-def test_levels_with_nothing_in_common_are_named(table):
-    rows = table("item", a=noise(5), b=noise(5), c=noise(5))
-    rows.loc[rows.wording == "c", "item"] += 10
-    assert "'c' and 'a' have no" in str(compare(rows, Question(baseline="a")).notes[0])
+def test_levels_whose_designs_cannot_be_matched_are_named(table):
+    rows = pd.concat([table("item", a=noise(5), b=noise(5)), table("set", c=noise(5))])
+    assert "'c' and 'a' have designs" in str(compare(rows, Question(baseline="a")).notes[0])
     with pytest.raises(ShotstatsError, match="Nothing can be compared"):
         one(rows[rows.wording != "b"])
 

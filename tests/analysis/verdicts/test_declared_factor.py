@@ -1,5 +1,7 @@
 """A source of variation that the package has never heard of needs only its declaration."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -38,5 +40,7 @@ def test_a_declared_factor_reaches_the_report_and_the_r_script(rows, tmp_path, n
     assert "random effects for example set, item, set × item, persona" in (
         tmp_path / "report.qmd"
     ).read_text("utf-8")
+    results = json.loads((tmp_path / "results.json").read_text("utf-8"))
+    assert "wording:persona" in results["joint"][0]["linear"]["variances"]
     shotstats.compare(rows, baseline="a", declare=[PERSONA], r_script=tmp_path / "a.R")
     assert "(1 | set:persona)" in (tmp_path / "a.R").read_text("utf-8")

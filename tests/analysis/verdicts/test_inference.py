@@ -24,11 +24,10 @@ def studies(sets, shape, seed=0):
 
 
 @pytest.mark.parametrize(("sets", "shape"), [(10, 1e4), (10, 4), (30, 0.64)])
-def test_intervals_cover_skewed_effects_at_modest_width(sets, shape):
+def test_intervals_cover_skewed_effects(sets, shape):
     test = infer_balanced(studies(sets, shape))
     low, high = test.interval()
     assert np.mean((low < 0) & (high > 0)) > 0.935 + ERROR
-    assert np.mean(high - low) < 1.25 * np.mean(2 * test.se * stats.t.isf(0.025, test.df))
 
 
 @pytest.mark.parametrize("sets", [5, 7, 9])
@@ -45,21 +44,14 @@ def test_interval_excludes_zero_exactly_when_p_is_below_alpha(sets, alpha, effec
     assert np.array_equal((low > 0) | (high < 0), test.pvalue() < alpha)
 
 
-@given(st.integers(10, 60), st.floats(0, 3))
-def test_from_ten_sets_no_interval_is_a_quarter_wider_than_satterthwaite(sets, item_sd):
+@given(st.integers(2, 60), st.floats(0, 3))
+def test_the_interval_is_students_on_the_sets_widened(sets, item_sd):
     rng = np.random.default_rng(sets)
     d = rng.lognormal(size=(30, sets, 1, 1)) + item_sd * rng.normal(size=(30, 1, 1, 40))
     test = infer_balanced(d + rng.normal(size=(30, sets, 2, 40)))
-    low, high = test.interval()
-    assert np.all(high - low < 1.25 * 2 * test.se * stats.t.isf(0.025, test.df))
-
-
-def test_only_the_side_of_the_long_tail_grows_with_skew():
-    values = np.array([0, 0.1, -0.1, 0.05, -0.05, 0.02, -0.02, 0.03, 0.5, 1.0]).reshape(1, -1, 1, 1)
-    test, mirrored = infer_balanced(values), infer_balanced(-values)
-    low, high = test.interval()
-    assert high - test.estimate > 1.1 * (test.estimate - low)
-    assert np.ravel(mirrored.interval()) == pytest.approx([-high[0], -low[0]])
+    half = test.se * stats.t.isf(0.025, np.minimum(test.df, sets - 1))
+    half *= 1.6 if sets < 10 else 1 + 6 / (sets + 10)
+    assert np.ptp(test.interval(), axis=0) == pytest.approx(2 * half)
 
 
 @pytest.mark.parametrize("own_items", [False, True])

@@ -9,6 +9,7 @@ from shotstats.runs.batches import Batch, Done
 from shotstats.runs.keys import Keys
 from shotstats.runs.manifest import ModelRecord, SelfCheck
 from shotstats.study.draws import digest
+from shotstats.tasks.query import Prefix, Query
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,12 @@ class Backend(ABC):
         Every model is asked before any is loaded, and before the schedule is saved.
         """
         return ModelRecord(**vars(self.identity()), label_tokens={}, costs=[])
+
+    def shown(self, prefix: Prefix, query: Query) -> str:
+        """Return a prompt as the model gets it, for people to read. Call `record` first."""
+        if not prefix.chat:
+            return prefix.whole(query.text)
+        return "\n\n".join(f"{m['role']}: {m['content']}" for m in prefix.messages(query.text))
 
     def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
         """Say what ``batches`` would take, for a dry run."""

@@ -34,7 +34,7 @@ def forecast_scoring(
         backend.record(keys)  # refuses before any model is loaded
     models = []
     for backend in backends:
-        scorer = backend.identity().key
+        scorer = _scorer(backend, keys, None)
         texts = sum(len(batch.queries) for batch in missing_batches(keys, scorer, store))
         forecast = backend.forecast(keys, missing_batches(keys, scorer, store))
         models.append(ModelWork(backend.name, texts, forecast=forecast))
@@ -85,8 +85,9 @@ class _Runner:
         self._folder, self._keys, self._store = folder, keys, folder.store()
         self._changing = changing
         self._set_aside: list[Path] = []
-        saved = SavedSchedule(keys.schedule, {b.name: b.identity().key for b in backends})
         earlier = folder.earlier_manifest()
+        self._scorers = {each.name: _scorer(each, keys, earlier) for each in backends}
+        saved = SavedSchedule(keys.schedule, self._scorers)
         same = earlier and earlier.plan_key == saved.key and folder.has_schedule(saved)
         self.manifest = earlier if earlier and same else self._manifest(saved, backends, earlier)
         self.exports = Exports(folder, earlier, csv=csv)
@@ -103,8 +104,8 @@ class _Runner:
 
     def fill(self, backend: Backend, progress: ShowProgress) -> ModelWork:
         """Score what one model lacks."""
-        identity, store = backend.identity(), self._store
-        total = sum(len(each.queries) for each in missing_batches(self._keys, identity.key, store))
+        identity, scorer, store = backend.identity(), self._scorers[backend.name], self._store
+        total = sum(len(each.queries) for each in missing_batches(self._keys, scorer, store))
         while store.damaged:
             self._set_aside.append(self._folder.set_aside(store.damaged.pop()))
         if not total:
@@ -120,7 +121,7 @@ class _Runner:
             self.manifest.models[backend.name].self_check = ready.check
             self._write_manifest()
             try:
-                batches = missing_batches(self._keys, identity.key, store)
+                batches = missing_batches(self._keys, scorer, store)
                 self._save(_results(backend, batches), timing, advance)
             finally:
                 self._write_manifest()
@@ -168,6 +169,19 @@ class _Runner:
             models=models,
             timings=earlier.timings if earlier else [],
         )
+
+
+def _scorer(backend: Backend, keys: Keys, earlier: Manifest | None) -> str:
+    """Return a model's part in its scores' keys. A manifest saves loading its tokenizer."""
+    identity, old = backend.identity(), earlier.models.get(backend.name) if earlier else None
+    if old and (old.fingerprint, old.precision) != (identity.fingerprint, identity.precision):
+        old = None
+    if (revised := old.revised if old else None) is None:
+        revised = backend.record(keys).revised or []
+        if old and revised:
+            message = "An earlier version scored %s wrongly for %s. Any such scores are made again."
+            _log.warning(message, backend.name, " and ".join(revised))
+    return "+".join([identity.key, *revised])
 
 
 def _results(backend: Backend, batches: Iterable[Batch]) -> Generator[Done]:

@@ -72,6 +72,8 @@ def _model_checks(name: str, model: ModelRecord) -> Iterator[str]:
             f"{name}: the fast scoring path agreed with a plain forward pass on "
             f"{count(check.n_items, 'item')}, to within {check.tolerance:g} in log-probability."
         )
+        if check.rounding is not None:
+            yield f"{name}: that was in float32. Rounding then moved it by {check.rounding:.2g}."
     elif check:
         yield f"{name}: the fast scoring path failed its check, so the plain one was used."
     if model.label_mass:

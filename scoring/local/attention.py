@@ -15,12 +15,26 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
+from transformers import AttentionInterface, AttentionMaskInterface
 
 NAME = "shotstats_packed"
 
-#: (layer, query (1, H, T, D), key (1, G, T, D), value, scale) to output (1, T, H, D)
-Attend = Callable[[int, Tensor, Tensor, Tensor, float | None], Tensor]
+# Any other tensor that a layer gives its attention, such as gpt-oss's sinks, changes the result.
+_HARMLESS = {"position_ids", "cache_position", "logits_to_keep"}
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A layer's attention: its scores' scale and soft cap, and how many tokens a token sees."""
+
+    index: int
+    scale: float
+    cap: float | None
+    window: int | None
+
+
+#: (layer, query (1, H, T, D), key (1, G, T, D), value) to output (1, T, H, D)
+Attend = Callable[[Layer, Tensor, Tensor, Tensor], Tensor]
 
 
 @dataclass
@@ -37,18 +51,27 @@ current_step: ContextVar[Step] = ContextVar("current_step")
 
 
 def _attend(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, *_: Any, **options: Any
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
 ) -> tuple[Tensor, None]:
-    step = current_step.get()
-    output = step.attend(step.layer, query, key, value, options.get("scaling"))
+    for name, option in (options | {"a mask of its own": attention_mask}).items():
+        if isinstance(option, Tensor) and name not in _HARMLESS:
+            raise NotImplementedError(f"its attention takes {name}")
+    step, scale = current_step.get(), options.get("scaling") or query.shape[-1] ** -0.5
+    layer = Layer(step.layer, scale, options.get("softcap"), window=attention_mask)
     step.layer += 1
     step.layers_left -= 1
-    return output, None
+    return step.attend(layer, query, key, value), None
+
+
+def _window(*, local_size: int | None = None, **_: Any) -> int | None:
+    """Stand in for a mask, so that each layer is handed the window that its mask would have."""
+    return local_size
 
 
 def register() -> None:
     """Make `NAME` one of transformers' attention implementations."""
     AttentionInterface.register(NAME, _attend)
+    AttentionMaskInterface.register(NAME, _window)
 
 
 class Memory:
@@ -71,17 +94,42 @@ class Memory:
         return keys, values
 
 
-def additive(visible: NDArray[np.bool_], device: torch.device) -> Tensor:
-    """Turn a table of what is visible into a mask to add to attention scores."""
-    return torch.from_numpy(np.where(visible, np.float32(0), np.float32("-inf"))).to(device)
+class Mask:
+    """Which keys each query sees, (queries, keys), and the positions of both in their sequences."""
+
+    def __init__(
+        self,
+        visible: NDArray[np.bool_],
+        queries: NDArray[np.int64],
+        keys: NDArray[np.int64],
+        device: torch.device,
+    ) -> None:
+        self._visible, self._queries, self._keys, self._device = visible, queries, keys, device
+        self.longest = int(queries.max()) + 1
+        self._made: dict[int, Tensor] = {}
+
+    def within(self, window: int | None) -> Tensor:
+        """Return what to add to the scores of a layer that sees the last ``window`` tokens."""
+        window = min(window or self.longest, self.longest)
+        if window not in self._made:
+            visible = self._visible
+            if window < self.longest:
+                visible = visible & (self._keys > self._queries[:, None] - window)
+            added = np.where(visible, np.float32(0), np.float32("-inf"))
+            self._made[window] = torch.from_numpy(added).to(self._device)
+        return self._made[window]
 
 
-def attend_masked(
-    query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float | None
-) -> Tensor:
-    """Return ordinary attention, of shape (1, T, H, D)."""
-    grouped = query.shape[1] != keys.shape[1]
-    output = scaled_dot_product_attention(
-        query, keys, values, mask, scale=scale, enable_gqa=grouped
-    )
-    return output.transpose(1, 2)
+def attend_masked(layer: Layer, query: Tensor, keys: Tensor, values: Tensor, mask: Mask) -> Tensor:
+    """Return attention, of shape (1, T, H, D)."""
+    added, groups = mask.within(layer.window), keys.shape[1]
+    if layer.cap is None:
+        grouped = query.shape[1] != groups
+        output = scaled_dot_product_attention(
+            query, keys, values, added, scale=layer.scale, enable_gqa=grouped
+        )
+        return output.transpose(1, 2)
+    rows = query.reshape(groups, -1, query.shape[-1]) * (layer.scale / layer.cap)  # (G, H/G T, D)
+    scores = (rows @ keys[0].mT).tanh_().mul_(layer.cap)
+    scores.view(-1, *added.shape).add_(added)
+    return (scores.softmax(dim=-1) @ values[0]).view(*query.shape[:-1], -1).transpose(1, 2)

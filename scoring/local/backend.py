@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +18,11 @@ from shotstats.scoring.local.model_files import find_model
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.process import scoring_environment
 from shotstats.study.file import model_name
+from shotstats.tasks.query import Prefix, Query
 
 if TYPE_CHECKING:
     from shotstats.scoring.local.survey import Survey
+    from shotstats.scoring.local.tokens import Tokens
 
 _log = logging.getLogger(__name__)
 
@@ -43,9 +46,15 @@ class LocalBackend(Backend):
         return Identity(fingerprint=self.version, precision=precision, revision=revision)
 
     def record(self, keys: Keys) -> ModelRecord:
-        found = self._survey(keys)
-        counted = {"label_tokens": found.label_tokens, "costs": found.costs}
-        return super().record(keys).model_copy(update=counted)
+        found, record = self._survey(keys), super().record(keys)
+        from shotstats.scoring.local.revised import revised_uses
+
+        record.label_tokens, record.costs = found.label_tokens, found.costs
+        record.revised = revised_uses(self._tokens, self._options.precision)
+        return record
+
+    def shown(self, prefix: Prefix, query: Query) -> str:
+        return self._tokens.rendered(prefix, [query]).texts[0]
 
     def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
         """Count the tokens, and time a sample here."""
@@ -72,7 +81,8 @@ class LocalBackend(Backend):
                 client = stack.enter_context(connected(self._scheduler))
                 workers = ClusterWorkers(client, LocalJob(*model))
             if (check := workers.ready.check) and not check.passed:
-                _log.warning("%s takes the slower, plain path: %s.", self.name, check.problem)
+                message = "%s takes the slower, plain path, in float32: %s."
+                _log.warning(message, self.name, check.problem)
             self._run = workers.run
             stack.callback(delattr, self, "_run")  # frees the weights before the next model's
             yield workers.ready
@@ -80,14 +90,19 @@ class LocalBackend(Backend):
     def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
         return self._run(batches)
 
+    @cached_property
+    def _tokens(self) -> "Tokens":
+        with scoring_environment():
+            from shotstats.scoring.local.tokens import Tokens
+
+            return Tokens(self._files.folder, trust_remote_code=self._options.trust_remote_code)
+
     @scoring_environment()
     def _survey(self, keys: Keys) -> "Survey":
         from shotstats.scoring.local.survey import survey
-        from shotstats.scoring.local.tokens import Tokens
 
         if keys not in self._surveys:
-            tokens = Tokens(self._files.folder, trust_remote_code=self._options.trust_remote_code)
-            self._surveys = {keys: survey(keys, tokens, self.name)}
+            self._surveys = {keys: survey(keys, self._tokens, self.name)}
         return self._surveys[keys]
 
     @scoring_environment()

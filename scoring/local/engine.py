@@ -1,11 +1,10 @@
 """A loaded, self-checked model that turns batches into raw scores."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,25 +18,21 @@ from shotstats.errors import ShotstatsError, listing
 from shotstats.runs.batches import Batch, Done
 from shotstats.runs.manifest import SelfCheck
 from shotstats.scoring import process
+from shotstats.scoring.local.decoding import Decoder
 from shotstats.scoring.local.fast import FastPath
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.scoring.local.plain import PlainPath
+from shotstats.scoring.local.plain import TOLERANCE, PlainPath, rescales_positions
 from shotstats.scoring.local.refusals import not_causal, unloadable
 from shotstats.scoring.local.survey import Probe
-from shotstats.scoring.local.tokens import Choice, Ids, Tokens, shared_length
-from shotstats.tasks.generated import Generated
-from shotstats.tasks.query import Decoding
-from shotstats.tasks.replies.reasoning import before_stop
+from shotstats.scoring.local.tokens import Choice, Tokens, shared_length
 
-#: The largest difference in log-probability from a plain float32 pass that the check allows.
-TOLERANCES = {"float32": 1e-3, "bfloat16": 0.5}
-
-#: Tokens generated past a stop string, so that a later stop string can often be tried unrun.
-TOKENS_PAST_STOP = 8
+#: How far bfloat16's rounding may move a token's log-probability.
+ROUNDING = 0.5
 
 _LOOKING_AHEAD = 0.01  # in log-probability; far above rounding
 
-_PROBE_LABELS = (" a", " the")  # for a generation study, which has no labels of its own
+# Eager attention holds a score for each head and pair of tokens, which is gigabytes past this.
+_LONGEST_EAGER = 2048
 
 
 class Engine:
@@ -54,89 +49,83 @@ class Engine:
         # Not a method: a cycle through the engine would keep a finished model in memory.
         self._pause = partial(_give_up_if, self.cancelled)
         self._tokens = Tokens(folder, trust_remote_code=options.trust_remote_code)
-        model = _load(folder, options)
-        ends = model.generation_config.eos_token_id
-        self._ends = set(ends if isinstance(ends, list) else [ends])
+        load = partial(_load, folder, options, eager=_takes_eager(self._tokens.config, probe))
+        model = load()
         self._path: FastPath | PlainPath
         self.check = self._try_fast_path(model, options.precision, probe)
         if self.check.passed:
             process.keep_freed_pages()
             return
-        if options.precision != "float32":
-            raise ShotstatsError(
-                f"This model failed the self-check in {options.precision}: {self.check.problem}. "
-                "Leave out --precision to score it in float32."
-            )
         model = self._path = None  # type: ignore[assignment]  # free the weights first
-        self._path = PlainPath(_load(folder, options), self._pause)
+        self._path = PlainPath(load(), self._pause)
+        [ids] = self._tokens.prompts(probe.prefix, probe.queries[:1])
+        with _quiet():
+            self._path.try_cache(ids, probe.longest)
 
     @torch.inference_mode()
     def run(self, batch: Batch) -> Done:
         """Score or generate for each query of ``batch``."""
-        texts, chat = list(map(batch.text, batch.queries.values())), batch.prefix.chat
+        queries = list(batch.queries.values())
         values: list[Any]
         if batch.decoding:
-            prompts = self._tokens.prompts(texts, chat=chat)
-            values = self._generate(prompts, batch.decoding)
-            lengths = [len(ids) + batch.decoding.max_tokens - 1 for ids in prompts]
+            decoder = Decoder(self._tokens, batch.prefix, queries, batch.decoding)
+            self._path.generate(decoder.prompts, decoder.extend, batch.decoding.max_tokens)
+            prompts, values = decoder.prompts, decoder.results
+            answers = (batch.decoding.max_tokens - 1) * len(queries)
         else:
-            choices = _tokenised(batch, self._tokens.choices)
-            prompts, lengths = [each.context for each in choices], [each.length for each in choices]
+            choices = self._tokens.choices(batch.prefix, queries)
+            prompts = [each.context for each in choices]
             values = [np.round(each, 7) for each in self._path.log_probabilities(choices)]
-        tokens = sum(lengths) - shared_length(prompts) * (len(prompts) - 1)
+            answers = sum(each.branches for each in choices)
+        tokens = sum(map(len, prompts)) - shared_length(prompts) * (len(prompts) - 1) + answers
         return batch.done(dict(zip(batch.queries, values, strict=True)), tokens=tokens)
-
-    def _generate(self, prompts: list[Ids], decoding: Decoding) -> list[Generated]:
-        results = [Generated(text="", ends=[], ended=False) for _ in prompts]
-
-        def finished(index: int, new: Ids) -> bool:
-            result = results[index]
-            if new[-1] in self._ends:
-                result["ended"] = True
-                return True
-            result["text"] = self._tokens.continuation(prompts[index], new)
-            result["ends"].append(len(result["text"].rstrip("\N{REPLACEMENT CHARACTER}")))
-            earlier = result["ends"][-TOKENS_PAST_STOP - 1] if len(new) > TOKENS_PAST_STOP else 0
-            # The tokens past a stop may show that it fell in reasoning.
-            texts = result["text"][:earlier], result["text"]
-            stopped = all(before_stop(text, decoding.stop) is not None for text in texts)
-            return stopped or len(new) == decoding.max_tokens
-
-        self._path.generate(prompts, finished, decoding.max_tokens)
-        return results
 
     @torch.inference_mode()
     def _try_fast_path(self, model: Any, precision: str, probe: Probe) -> SelfCheck:
-        batch, tolerance = probe.batch, TOLERANCES[precision]
-        check = SelfCheck(passed=False, n_items=len(batch.queries), tolerance=tolerance)
-        config = model.config.get_text_config()
-        for window in "sliding_window", "attention_chunk_size":
-            if 0 < (getattr(config, window, None) or 0) < probe.longest:
-                return check.model_copy(update={"problem": "prompts outrun its attention window"})
-        plain = PlainPath(model, self._pause)
-        expected = plain.log_probabilities(_tokenised(batch, self._tokens.whole_choices))
+        """Check the fast path in float32, where a fault cannot pass for rounding; then round."""
+        check = SelfCheck(passed=False, n_items=len(probe.queries), tolerance=TOLERANCE)
+        config = self._tokens.config
+        chunk = getattr(config, "attention_chunk_size", None) or probe.longest
+        if chunk < probe.longest or rescales_positions(config, probe.longest):
+            check.problem = "it treats prompts this long in another way"
+            return check
+        choices = self._tokens.choices(probe.prefix, probe.queries)
         try:
             with _quiet():
-                self._path = FastPath(model, getattr(torch, precision), self._pause)
-                found = self._path.log_probabilities(_tokenised(batch, self._tokens.choices))
+                plainly = self._tokens.choices(probe.prefix, probe.queries, plainly=True)
+                expected = np.concatenate(PlainPath(model, self._pause).log_probabilities(plainly))
+                self._path = fast = FastPath(model, self._pause)
+                if precision == "float32":
+                    fast.convert(torch.float32)
+                found = np.concatenate(fast.log_probabilities(choices))
         except Exception as error:  # an unforeseen architecture can fail in any way
-            return check.model_copy(update={"problem": f"the fast path cannot run it ({error})"})
-        check.difference = float(np.abs(np.subtract(found, expected)).max())
-        check.passed = check.difference <= tolerance
+            check.problem = f"the fast path cannot run it ({error})"
+            return check
+        check.difference = float(np.abs(found - expected).max())
+        check.passed = check.difference <= TOLERANCE
         if not check.passed:
             check.problem = f"the fast path differs from a plain pass by {check.difference:.2g}"
+        elif precision != "float32":
+            check.rounding = _round(fast, precision, choices, expected)
         return check
 
 
-def _tokenised(batch: Batch, tokenise: Callable[..., list[Choice]]) -> list[Choice]:
-    """Tokenise a batch's prompts with their labels, those that share labels together."""
-    return [
-        choice
-        for labels, same in groupby(batch.queries.values(), key=lambda query: query.labels)
-        for choice in tokenise(
-            list(map(batch.text, same)), labels or _PROBE_LABELS, chat=batch.prefix.chat
+def _round(fast: FastPath, precision: str, choices: list[Choice], expected: Any) -> float:
+    """Lower the precision. Return how far that moves a label's log-probability, for each token."""
+    fast.convert(getattr(torch, precision))
+    moved = np.abs(np.concatenate(fast.log_probabilities(choices)) - expected)
+    largest = float(np.max(moved / [len(label) for each in choices for label in each.labels]))
+    if not largest <= ROUNDING:
+        raise ShotstatsError(
+            f"This model failed the self-check in {precision}, which moves a log-probability by "
+            f"{largest:.2g}. Leave out --precision to score it in float32."
         )
-    ]
+    return largest
+
+
+def _takes_eager(config: Any, probe: Probe) -> bool:
+    """Say whether to use the model's attention as it is written. The default drops a soft cap."""
+    return probe.longest <= _LONGEST_EAGER or bool(getattr(config, "attn_logit_softcapping", None))
 
 
 def _give_up_if(cancelled: threading.Event) -> None:
@@ -144,7 +133,7 @@ def _give_up_if(cancelled: threading.Event) -> None:
         raise CancelledError
 
 
-def _load(folder: Path, options: LocalOptions) -> Any:
+def _load(folder: Path, options: LocalOptions, *, eager: bool) -> Any:
     if options.device != "cpu" and not torch.cuda.is_available():
         raise ShotstatsError(
             "torch finds no CUDA device. Install a CUDA build of torch, or leave out --device."
@@ -154,6 +143,7 @@ def _load(folder: Path, options: LocalOptions) -> Any:
             loaded: Any = AutoModelForCausalLM.from_pretrained(
                 folder,
                 dtype=torch.float32,
+                attn_implementation="eager" if eager else None,
                 trust_remote_code=options.trust_remote_code,
                 output_loading_info=True,
             )

@@ -1,7 +1,6 @@
 """The fast path: transformers' own model, run on a tree of tokens with no padding."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ import torch
 from torch import Tensor
 
 from shotstats.scoring.local import attention
-from shotstats.scoring.local.attention import Attend, Memory, Step, current_step
-from shotstats.scoring.local.linear import swap_layers
-from shotstats.scoring.local.plain import Finished
+from shotstats.scoring.local.attention import Attend, Layer, Mask, Memory, Step, current_step
+from shotstats.scoring.local.decoding import Extend
+from shotstats.scoring.local.linear import FastLinear, swap_layers
 from shotstats.scoring.local.tokens import Choice, Ids, shared_length
 from shotstats.scoring.local.tree import Indices, Tree, grow_tree
 from shotstats.scoring.local.walk import new_stack, walk
@@ -25,7 +24,7 @@ _MOST_DECODED = 64
 class FastPath:
     """Takes over ``model``, which is no use for plain passes afterwards."""
 
-    def __init__(self, model: Any, dtype: torch.dtype, pause: Callable[[], None]) -> None:
+    def __init__(self, model: Any, pause: Callable[[], None]) -> None:
         attention.register()
         model.set_attn_implementation(attention.NAME)
         if model.config.get_text_config()._attn_implementation != attention.NAME:
@@ -33,9 +32,15 @@ class FastPath:
         self._decoding_bytes = max(
             _DECODING_SHARE * 4 * model.num_parameters(), _LEAST_DECODING_BYTES
         )
-        swap_layers(model, dtype)
+        swap_layers(model)
         self._model, self._pause, self._device = model, pause, model.device
         self._config = model.config.get_text_config()
+
+    def convert(self, dtype: torch.dtype) -> None:
+        """Lay out the weights in ``dtype``, a layer at a time so that they are held only once."""
+        for layer in self._model.modules():
+            if isinstance(layer, FastLinear):
+                layer.convert(dtype)
 
     def log_probabilities(self, choices: Sequence[Choice]) -> list[list[float]]:
         """Return the log-probability of each label of each choice."""
@@ -57,8 +62,8 @@ class FastPath:
         totals = iter(np.add.reduceat(values, np.cumsum(lengths) - lengths).tolist())
         return [[next(totals) for _ in choice.labels] for choice in choices]
 
-    def generate(self, prompts: Sequence[Ids], finished: Finished, most: int) -> None:
-        """Decode each prompt greedily until ``finished``, which comes by ``most`` tokens."""
+    def generate(self, prompts: Sequence[Ids], extend: Extend, most: int) -> None:
+        """Decode each prompt while ``extend`` goes on, which is for ``most`` tokens at most."""
         shared = min(shared_length(prompts), min(map(len, prompts)) - 1)
         own = [len(prompt) - shared + most for prompt in prompts]
         batches = list(self._batches(own))
@@ -70,7 +75,7 @@ class FastPath:
             # What all prompts share stays in both memories from the first batch on.
             steps = walk(tree, stack, shared if turn else 0, self._device)
             recorded = ((nodes, _recording(attend, memory, nodes[0])) for nodes, attend in steps)
-            self._decode(tree, recorded, memory, sequences, finished)
+            self._decode(tree, recorded, memory, sequences, extend)
 
     def _batches(self, own: list[int]) -> Iterator[list[int]]:
         """Group prompts, by their own tokens, so that their keys and values fit in memory."""
@@ -93,27 +98,21 @@ class FastPath:
         steps: Iterator[tuple[Indices, Attend]],
         memory: Memory,
         prompts: dict[int, tuple[int, ...]],
-        finished: Finished,
+        extend: Extend,
     ) -> None:
         """Read the prompts' tree, then add a token to each unfinished one at every step."""
         last = np.array([tree.paths[prompt][-1] for prompt in prompts.values()])
         distinct, inverse = np.unique(last, return_inverse=True)
-        first = [logits.argmax(dim=-1) for _, logits in self._read(tree, steps, distinct)]
-        tokens = torch.cat(first).cpu().numpy()[inverse]
-        depths, visible = tree.depths[last], tree.visible(last, np.arange(len(tree.tokens)))
-        new: dict[int, Ids] = {index: [] for index in prompts}
-        while True:
-            grown = [
-                (i, [*ids, t]) for (i, ids), t in zip(new.items(), tokens.tolist(), strict=True)
-            ]
-            going = [not finished(index, ids) for index, ids in grown]
-            if not (new := dict(compress(grown, going))):
-                return
-            tokens, depths, used = tokens[going], depths[going] + 1, visible.shape[1]
+        logits = torch.cat([each for _, each in self._read(tree, steps, distinct)])[inverse]
+        indices, depths, slots = list(prompts), tree.depths[last], tree.depths
+        visible = tree.visible(last, np.arange(len(slots)))
+        while new := extend(indices, logits):
+            going = [index in new for index in indices]
+            indices, depths, used = list(new), depths[going] + 1, len(slots)
             visible = np.hstack([visible[going], np.eye(len(new), dtype=bool)])
-            attend = _remembering(memory, used, attention.additive(visible, self._device))
-            logits = self._step(tokens, depths, attend, np.arange(len(new)))
-            tokens = logits.argmax(dim=-1).cpu().numpy()
+            slots = np.concatenate([slots, depths])
+            attend = _remembering(memory, used, Mask(visible, depths, slots, self._device))
+            logits = self._step(np.array(list(new.values())), depths, attend, np.arange(len(new)))
 
     def _read(
         self, tree: Tree, steps: Iterator[tuple[Indices, Attend]], wanted: Indices
@@ -131,13 +130,16 @@ class FastPath:
         ids, positions, rows = (
             torch.from_numpy(a).to(self._device) for a in (tokens, depths, wanted)
         )
-        token = current_step.set(Step(attend, rows, layers_left=self._config.num_hidden_layers))
+        step = Step(attend, rows, layers_left=self._config.num_hidden_layers)
+        token = current_step.set(step)
         try:
             output = self._model(
                 ids[None], position_ids=positions[None], use_cache=False, logits_to_keep=rows
             )
         finally:
             current_step.reset(token)
+        if step.layers_left:
+            raise NotImplementedError("some of its layers are not plain attention")
         logits: Tensor = output.logits[0]
         return logits
 
@@ -145,22 +147,18 @@ class FastPath:
 def _recording(attend: Attend, memory: Memory, start: int) -> Attend:
     """Attend as ``attend`` does, and keep the keys and values for decoding."""
 
-    def recording(
-        layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None
-    ) -> Tensor:
-        memory.write(layer, start, key, value)
-        return attend(layer, query, key, value, scale)
+    def recording(layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        memory.write(layer.index, start, key, value)
+        return attend(layer, query, key, value)
 
     return recording
 
 
-def _remembering(memory: Memory, start: int, mask: Tensor) -> Attend:
+def _remembering(memory: Memory, start: int, mask: Mask) -> Attend:
     """Add new tokens to ``memory``, and attend to what ``mask`` shows of it."""
 
-    def attend(
-        layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None
-    ) -> Tensor:
-        keys, values = memory.write(layer, start, key, value)
-        return attention.attend_masked(query, keys, values, mask, scale)
+    def attend(layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        keys, values = memory.write(layer.index, start, key, value)
+        return attention.attend_masked(layer, query, keys, values, mask)
 
     return attend

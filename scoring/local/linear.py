@@ -29,14 +29,24 @@ class FastGelu(nn.Module):
 
 
 class FastLinear(nn.Module):
-    """A linear layer that multiplies in ``dtype`` and answers in float32."""
+    """A linear layer that answers in float32. A ``shared`` weight is another layer's too."""
 
-    def __init__(self, layer: nn.Linear | Conv1D, dtype: torch.dtype) -> None:
+    def __init__(self, layer: nn.Linear | Conv1D, *, shared: bool) -> None:
         super().__init__()
-        weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach().to(dtype)
-        self.packed = weight.device.type == "cpu" and kernels.preferred(dtype)
-        self.weight = kernels.pack(weight) if self.packed else weight
-        self.bias = None if layer.bias is None else layer.bias.detach().to(dtype)
+        self.weight = (layer.weight.T if isinstance(layer, Conv1D) else layer.weight).detach()
+        self.bias = None if layer.bias is None else layer.bias.detach()
+        self._loaded = None if shared else layer.weight.detach()
+        self.packed = False
+
+    def convert(self, dtype: torch.dtype) -> None:
+        """Multiply in ``dtype`` from now on, and give up the weight as it was loaded."""
+        self.weight = self.weight.to(dtype)
+        self.bias = None if self.bias is None else self.bias.to(dtype)
+        if self.weight.device.type == "cpu" and kernels.preferred(dtype):
+            self.weight, self.packed = kernels.pack(self.weight), True
+            if self._loaded is not None:
+                memory.release(self._loaded)
+        self._loaded = None
 
     def forward(self, x: Tensor) -> Tensor:
         step = current_step.get()
@@ -71,8 +81,8 @@ class FastHead(nn.Module):
         return logits if self.bias is None else logits + self.bias
 
 
-def swap_layers(model: Any, dtype: torch.dtype) -> None:
-    """Replace a model's layers one by one, so that its weights are held only once."""
+def swap_layers(model: Any) -> None:
+    """Replace a model's layers with ones that hold the same weights."""
     head = model.get_output_embeddings()
     uses = Counter(each.data_ptr() for _, each in model.named_parameters(remove_duplicate=False))
     for parent in [module for module in model.modules() if type(module) not in (nn.Linear, Conv1D)]:
@@ -83,6 +93,4 @@ def swap_layers(model: Any, dtype: torch.dtype) -> None:
             elif layer is head:
                 setattr(parent, name, FastHead(layer))
             elif type(layer) in (nn.Linear, Conv1D):
-                setattr(parent, name, fast := FastLinear(layer, dtype))
-                if fast.packed and uses[layer.weight.data_ptr()] == 1:
-                    memory.release(layer.weight)
+                setattr(parent, name, FastLinear(layer, shared=uses[layer.weight.data_ptr()] > 1))

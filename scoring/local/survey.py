@@ -1,14 +1,15 @@
 """A schedule in one model's tokens: what it costs, and whether it fits. Loads no weights."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from statistics import fmean
 
 from shotstats.errors import ShotstatsError
-from shotstats.runs.batches import Batch, batch_of
+from shotstats.runs.batches import Batch
 from shotstats.runs.keys import Keys
 from shotstats.runs.manifest import Cost
+from shotstats.scoring.local.chat import check_chat
 from shotstats.scoring.local.tokens import Ids, Tokens, shared_length
 from shotstats.study.prompts import Prompt, Queries
 from shotstats.tasks.query import Prefix, Query
@@ -17,12 +18,15 @@ from shotstats.tasks.query import Prefix, Query
 # within this many of the limit is the whole text tokenised to be sure.
 _SLACK = 16
 
+_PROBE_LABELS = (" a", " the")  # for a generation study, which has no labels of its own
+
 
 @dataclass(frozen=True)
 class Probe:
     """A few items for the self-check, and a bound on the tokens of the longest, which is one."""
 
-    batch: Batch
+    prefix: Prefix
+    queries: list[Query]
     longest: int
 
 
@@ -58,15 +62,15 @@ class _Items:
     lead
         What every query starts with, such as "Review:". It is read once, like the prefix.
     own
-        By its row, the rest of each item with its label or answer.
-    stand_ins
-        The same of the stand-ins, which every prefix is given.
+        The rest of each query with its longest label, or its answer.
+    read
+        The same with all its labels, which is what it costs.
     """
 
     labels: dict[str, Ids]
     lead: int
-    own: dict[int, int]
-    stand_ins: list[int]
+    own: dict[Query, int]
+    read: dict[Query, int]
 
 
 def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
@@ -75,25 +79,29 @@ def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
     counted: dict[tuple[Queries, bool], _Items] = {}
     lengths: dict[Query | int, int] = {}
     sizes: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    totals = []
+    checked, totals, own = set(), [], dict[Query, int]()
     for prompt in prompts:
         prefix, queries = keys.texts.prefix(prompt), keys.texts.queries(prompt)
+        if prefix.chat and (prompt.wording, prompt.shots) not in checked:
+            checked.add((prompt.wording, prompt.shots))
+            check_chat(tokens.tokenizer, prefix, model, prompt.wording)
         if (items := counted.get((queries, prefix.chat))) is None:
             labels = _label_tokens(prefix, queries, tokens, model, prompt.wording)
             items = counted[queries, prefix.chat] = _items(queries, tokens, labels)
-            lengths.update(zip(queries.items.values(), items.own.values(), strict=True))
-            lengths.update(zip(queries.stand_ins, items.stand_ins, strict=True))
-        [ids] = tokens.prompts([prefix.text], chat=prefix.chat)
+            lengths.update(items.read.items())
+            own |= items.own
+        asked = {row: queries.items[row] for row in shares[prompt.share]}
+        [ids] = tokens.prompts(prefix, [Query("", queries.kind.labels)])
         start = lengths[hash(prefix)] = len(ids) + items.lead
-        own = {row: items.own[row] for row in shares[prompt.share]}
-        size = start + sum(items.stand_ins), fmean(own.values())
+        once = start + sum(map(items.read.__getitem__, queries.stand_ins))
+        size = once, fmean(map(items.read.__getitem__, asked.values()))
         sizes[prompt.shots, prompt.wording].append(size)
-        totals.append(start + max(own.values()))
-        if tokens.limit and totals[-1] > tokens.limit - _SLACK:
-            near = [row for row, length in own.items() if start + length > tokens.limit - _SLACK]
+        totals.append(start + max(map(items.own.__getitem__, asked.values())))
+        if tokens.limit and totals[-1] > (safe := tokens.limit - _SLACK):
+            near = [row for row, query in asked.items() if start + items.own[query] > safe]
             _refuse_long(keys, tokens, model, prompt, near)
     longest = max(totals)
-    probe = Probe(_few_items(keys, prompts[totals.index(longest)], lengths), longest + _SLACK)
+    probe = _probe(keys, prompts[totals.index(longest)], own, longest + _SLACK)
     label_tokens = {text: ids for each in counted.values() for text, ids in each.labels.items()}
     return Survey([_cost(*each) for each in sizes.items()], label_tokens, lengths, longest, probe)
 
@@ -106,15 +114,11 @@ def _cost(group: tuple[int, str], sizes: list[tuple[int, float]]) -> Cost:
 def _label_tokens(
     prefix: Prefix, queries: Queries, tokens: Tokens, model: str, wording: str
 ) -> dict[str, Ids]:
-    if prefix.chat and not tokens.has_chat_template:
-        raise ShotstatsError(
-            f"Wording {wording!r} has chat = true, but {model} has no chat template. Remove it, "
-            "or use an instruction-tuned model."
-        )
+    """Tokenise the labels that all items share. An item's own options may begin alike."""
     if not (labels := queries.kind.labels):
         return {}
     item = next(iter(queries.items.values())).text
-    [choice] = tokens.whole_choices([item], labels, chat=prefix.chat)
+    [choice] = tokens.choices(prefix, [Query(item, labels)], plainly=True)
     ids = dict(zip(labels, choice.labels, strict=True))
     for short, long in permutations(labels, 2):
         if ids[long][: len(ids[short])] == ids[short]:
@@ -126,30 +130,31 @@ def _label_tokens(
 
 
 def _items(queries: Queries, tokens: Tokens, labels: dict[str, Ids]) -> _Items:
-    decoding = queries.kind.decoding
-    answer = decoding.max_tokens if decoding else max(map(len, labels.values()))
-    encoded = tokens.encode([each.text for each in (*queries.items.values(), *queries.stand_ins)])
-    lead = shared_length(encoded)
-    own = [len(ids) - lead + answer - 1 for ids in encoded]
-    by_row = dict(zip(queries.items, own, strict=False))
-    return _Items(labels, lead, by_row, own[len(by_row) :])
+    asked, decoding = [*queries.items.values(), *queries.stand_ins], queries.kind.decoding
+    encoded = tokens.encode([each.text for each in asked])
+    others = list({label for each in asked for label in each.labels} - labels.keys())
+    labels_read = labels | dict(zip(others, tokens.encode(others), strict=True))
+    items = _Items(labels, shared_length(encoded), {}, {})
+    for query, ids in zip(asked, encoded, strict=True):
+        answers = [decoding.max_tokens] if decoding else [len(labels_read[x]) for x in query.labels]
+        items.own[query] = len(ids) - items.lead + max(answers) - 1
+        items.read[query] = len(ids) - items.lead + sum(answers) - len(answers)
+    return items
 
 
 def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: list[int]) -> None:
     queries = keys.texts.queries(prompt)
     named = {f"item {row}": queries.items[row] for row in rows}
     named |= {f"the calibration item {each.text!r}": each for each in queries.stand_ins}
-    batch = batch_of(keys, "", prompt, named)
+    prefix, decoding = keys.texts.prefix(prompt), queries.kind.decoding
     for name, query in named.items():
-        if batch.decoding:
-            [ids] = tokens.prompts([batch.text(query)], chat=batch.prefix.chat)
-            length = len(ids) + batch.decoding.max_tokens - 1
+        if decoding:
+            length = len(tokens.prompts(prefix, [query])[0]) + decoding.max_tokens - 1
         else:
-            [choice] = tokens.choices([batch.text(query)], query.labels, chat=batch.prefix.chat)
-            length = choice.length
+            length = tokens.choices(prefix, [query])[0].length
         if tokens.limit and length > tokens.limit:
             where = f", set {prompt.set} at {prompt.shots} shots" if prompt.shots else ""
-            extra = " with its answer (generation.max_tokens)" if batch.decoding else ""
+            extra = " with its answer (generation.max_tokens)" if decoding else ""
             raise ShotstatsError(
                 f"The prompt for {name}, wording {prompt.wording!r}{where}, has {length:,} tokens"
                 f"{extra}, and {model} reads at most {tokens.limit:,}. Use fewer shots, or shorten "
@@ -157,9 +162,11 @@ def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: l
             )
 
 
-def _few_items(keys: Keys, prompt: Prompt, lengths: dict[Query | int, int]) -> Batch:
+def _probe(keys: Keys, prompt: Prompt, lengths: dict[Query, int], longest: int) -> Probe:
     items = keys.texts.queries(prompt).items
     ranked = sorted((items[n] for n in keys.schedule.shares[prompt.share]), key=lengths.__getitem__)
     # With a stand-in among them, the items branch from the prefix even if there is only one.
-    few = [ranked[-1], ranked[0], Query("N/A", ranked[0].labels)]
-    return batch_of(keys, "", prompt, {each.text: each for each in few})
+    few = dict.fromkeys([ranked[-1], ranked[0], Query("N/A", ranked[0].labels)])
+    # Each label may take a plain pass of its own, so only the two longest are tried.
+    queries = [replace(q, labels=(*sorted(q.labels or _PROBE_LABELS, key=len)[-2:],)) for q in few]
+    return Probe(keys.texts.prefix(prompt), queries, longest)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from shotstats.scoring.local import kernels
-from shotstats.scoring.local.attention import Attend, Memory, additive, attend_masked
+from shotstats.scoring.local.attention import Attend, Layer, Mask, Memory, attend_masked
 from shotstats.scoring.local.tree import Indices, Tree
 
 #: Tokens in one call of the model, and in one call of attention. A processor wants them to
@@ -28,7 +28,7 @@ class _Block:
 
     tokens: slice
     depth: int
-    mask: Tensor
+    mask: Mask
     settled: int
     kept: Tensor
 
@@ -71,7 +71,8 @@ def _block(
     slots = np.concatenate([path, nodes[tokens]])
     kept = np.flatnonzero(tree.ends[slots] > slots[-1] + 1)
     settled = int((kept == np.arange(len(kept))).sum())
-    mask = additive(tree.visible(nodes[tokens], slots), device)
+    visible = tree.visible(nodes[tokens], slots)
+    mask = Mask(visible, tree.depths[nodes[tokens]], tree.depths[slots], device)
     moved = torch.from_numpy(kept[settled:]).to(device)
     return _Block(tokens, len(path), mask, settled, moved), slots[kept]
 
@@ -80,44 +81,45 @@ def _attend(
     stack: Memory,
     blocks: list[_Block],
     trunk: int,
-    layer: int,
+    layer: Layer,
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    scale: float | None,
 ) -> Tensor:
     outputs, weights = [], []
+    if layer.cap or (layer.window and layer.window < max(each.mask.longest for each in blocks)):
+        trunk = 0
     for block in blocks:
         own = (slice(None), slice(None), block.tokens)
-        keys, values = stack.write(layer, block.depth, key[own], value[own])
+        keys, values = stack.write(layer.index, block.depth, key[own], value[own])
         if 0 < trunk <= block.depth:
-            past = keys[:, :, trunk:], values[:, :, trunk:], block.mask[:, trunk:]
-            output, weight = kernels.attention_with_weight(query[own], *past, scale)
+            past = keys[:, :, trunk:], values[:, :, trunk:], block.mask.within(None)[:, trunk:]
+            output, weight = kernels.attention_with_weight(query[own], *past, layer.scale)
             outputs.append(output.transpose(1, 2))
             weights.append(weight)
         else:
-            outputs.append(attend_masked(query[own], keys, values, block.mask, scale))
+            outputs.append(attend_masked(layer, query[own], keys, values, block.mask))
         if len(block.kept):
             kept = keys.index_select(2, block.kept), values.index_select(2, block.kept)
-            stack.write(layer, block.settled, *kept)
+            stack.write(layer.index, block.settled, *kept)
     output = torch.cat(outputs, dim=1)
     if weights:
         weight = torch.cat(weights, dim=2)[0]
         after = slice(-weight.shape[1], None)  # the tokens that follow the trunk
         shared = keys[0, :, : trunk + 1], values[0, :, : trunk + 1]
-        _add_trunk(output[0, after], weight, query[0, :, after], *shared, scale)
+        _add_trunk(output[0, after], weight, query[0, :, after], *shared, layer.scale)
     return output
 
 
 def _add_trunk(
-    output: Tensor, weight: Tensor, query: Tensor, keys: Tensor, values: Tensor, scale: float | None
+    output: Tensor, weight: Tensor, query: Tensor, keys: Tensor, values: Tensor, scale: float
 ) -> None:
     """Turn attention to what follows the trunk, (T, H, D), into attention to everything.
 
     ``keys`` and ``values`` are (G, P + 1, D). The spare slot stands for all that follows the
     trunk, with its log-sum-exp ``weight`` as its score, so one softmax weighs both parts.
     """
-    keys = keys * (query.shape[-1] ** -0.5 if scale is None else scale)
+    keys = keys * scale
     values = values.transpose(1, 2).contiguous()
     values[:, :, -1] = 0
     heads_per_key = len(query) // len(keys)

@@ -85,15 +85,15 @@ def test_a_result_of_the_wrong_shape_is_never_saved(
 def test_a_new_field_changes_a_key_only_when_it_is_set(write_study, monkeypatch):
     @dataclass(frozen=True, kw_only=True)
     class Later(Prefix):
-        system: str = ""
+        tone: str = ""
 
     keys = Keys(schedule_for(write_study()))
     prompt = keys.schedule.prompts[0]
     before, prefix = keys.prefix("model", prompt), vars(keys.texts.prefix(prompt))
-    for system in "", "Be brief.":
-        later = Later(**prefix, system=system)
+    for tone in "", "Be brief.":
+        later = Later(**prefix, tone=tone)
         monkeypatch.setattr(keys.texts, "prefix", lambda _, later=later: later)
-        assert (keys.prefix("model", prompt) == before) == (not system)
+        assert (keys.prefix("model", prompt) == before) == (not tone)
 
 
 def test_importing_the_runner_loads_no_torch_and_draws_no_random_number():

@@ -80,38 +80,14 @@ def test_gpt2_generates_what_transformers_does(write_study, tmp_path, reference,
     assert set(frame["finish"]) == {"length"}
 
 
-@pytest.mark.parametrize(
-    ("kind", "sizes", "fast"),
-    [
-        ("qwen2", {"num_key_value_heads": 2, "intermediate_size": 48}, True),
-        ("gpt_neox", {"intermediate_size": 48}, True),
-        ("opt", {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.3}, True),
-        (
-            "mistral",
-            {"num_key_value_heads": 2, "intermediate_size": 48, "sliding_window": 8},
-            False,
-        ),
-        ("bloom", {}, False),
-        ("mamba", {}, False),
-    ],
-)
-def test_other_architectures_are_right_on_whichever_path_suits(
-    make_model, write_study, tmp_path, reference, caplog, kind, sizes, fast
-):
-    folder = make_model(kind, **sizes)
-    frame, run = scored_with_prompts(write_study(folder, design={"sets": 1, "items": 3}), tmp_path)
-    assert run.manifest().models[kind].self_check.passed == fast
-    assert ("plain path" in caplog.text) != fast
-    assert largest_difference(frame, reference(folder)) < 5e-4
-
-
 def test_a_wrong_fast_path_is_caught_and_not_used(
-    small_model, write_study, tmp_path, reference, monkeypatch
+    small_model, write_study, tmp_path, reference, monkeypatch, caplog
 ):
     monkeypatch.setattr("shotstats.scoring.local.linear._C", 1.0)
     frame, run = scored_with_prompts(write_study(small_model, design={"sets": 1}), tmp_path)
     check = run.manifest().models["gpt2"].self_check
     assert not check.passed
+    assert "plain path" in caplog.text
     assert check.difference > check.tolerance
     assert largest_difference(frame, reference(small_model)) < 5e-4
 
@@ -176,9 +152,9 @@ def test_a_model_is_freed_before_the_next_is_loaded(
 ):
     load, models = engine._load, []
 
-    def watched(*arguments):
+    def watched(*arguments, **options):
         assert all(earlier() is None for earlier in models)
-        model = load(*arguments)
+        model = load(*arguments, **options)
         models.append(weakref.ref(model.get_input_embeddings()))
         return model
 

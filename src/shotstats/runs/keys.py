@@ -26,10 +26,16 @@ class Keys:
         self._hashed: dict[Queries, QueryKeys] = {}
 
     def prefix(self, scorer: str, prompt: Prompt) -> str:
-        """Hash the back end's key, the prefix and the labels that all items share."""
+        """Hash the back end's key, the prefix and the labels that all items share.
+
+        ``scorer`` is that key, and after it, each behind a ``+``, the model's revised uses.
+        """
         prefix, kind = self.texts.prefix(prompt), self.texts.kind(prompt.wording)
         changed = _changed(prefix) + (_changed(kind.decoding) if kind.decoding else [])
-        return digest(scorer, prefix.chat, prefix.text, sorted(kind.labels), *changed)
+        model, *revised = scorer.split("+")
+        if use_name(chat=prefix.chat, replies=bool(kind.decoding)) in revised:
+            changed.append(("revised", True))
+        return digest(model, prefix.chat, prefix.text, sorted(kind.labels), *changed)
 
     def queries(self, prompt: Prompt) -> QueryKeys:
         """Hash the text of each query, and any labels of its own."""
@@ -49,6 +55,11 @@ class Keys:
         queries, keys = self.texts.queries(prompt), self.queries(prompt)
         items = {keys.items[n]: queries.items[n] for n in self.schedule.shares[prompt.share]}
         return dict(zip(keys.stand_ins, queries.stand_ins, strict=True)) | items
+
+
+def use_name(*, chat: bool, replies: bool) -> str:
+    """Name one of the four ways in which a model is used."""
+    return ("chat " if chat else "plain ") + ("replies" if replies else "labels")
 
 
 def _changed(value: Any) -> list[tuple[str, Any]]:

@@ -16,13 +16,15 @@ _PACKAGES = ("shotstats", "torch", "transformers", "tokenizers", "numpy", "scipy
 class SelfCheck(BaseModel):
     """The fast path against a plain forward pass. If it failed, the plain path was used.
 
-    ``difference`` is the largest in log-probability; ``problem`` says why the check failed.
+    ``difference`` is the largest in log-probability, in float32, and ``rounding`` the largest a
+    token in a lower precision. ``problem`` says why the check failed.
     """
 
     passed: bool
     n_items: int
     tolerance: float
     difference: float | None = None
+    rounding: float | None = None
     problem: str | None = None
 
 
@@ -48,6 +50,9 @@ class ModelRecord(BaseModel):
         The token ids scored for each label text.
     label_mass
         By wording, the mean share of the next-token probability that the labels hold.
+    revised
+        The uses of the model whose scores have other keys than in the first release, which
+        computed them wrongly. ``None`` in that release's own manifests.
     """
 
     revision: str | None
@@ -57,6 +62,7 @@ class ModelRecord(BaseModel):
     costs: list[Cost]
     self_check: SelfCheck | None = None
     label_mass: dict[str, float] = {}
+    revised: list[str] | None = None
 
 
 class Timing(BaseModel):

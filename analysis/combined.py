@@ -125,7 +125,7 @@ def _allowances(
         total.update({reason: value * imbalance for reason, value in found.items()})
     for part, weight in zip(parts, weights.tolist(), strict=True):
         for reason, value in part.allowances.items():
-            total[reason] += weight**2 * value * (reason == "own_skew" or not pooled)
+            total[reason] += weight**2 * value * (reason.startswith("own_") or not pooled)
     return total, rate
 
 

@@ -105,7 +105,8 @@ class Corrections:
     ----------
     allowances
         Variances, by reason: ``"ties"`` where nearly all items agree, ``"rare_rate"`` for a rate
-        near 0 or 1, and ``"own_skew"`` to widen the part of one level's own paraphrases or sets.
+        near 0 or 1, ``"own_skew"`` to widen the part of one level's own paraphrases or sets, and
+        ``"own_floor"`` where a single sentence is given a variance that is barely measured.
     """
 
     widening: float = 1.0

@@ -75,7 +75,7 @@ def measure_unshared(
     ]
     given = [any(term <= {name, ORDER.name} for name in lent) for term in terms]
     weights = (layout.loadings(np.full(len(sample), 1 / len(sample))) + given) * kept
-    parts = fit.variances[0] * weights
+    parts, errors = fit.variances[0] * weights, _errors(fit, weights)
     allowances = {
         "own_skew": sum(
             float(part) * (max(widening(counts[name]) for name in term & {*skewed}) ** 2 - 1)
@@ -83,12 +83,16 @@ def measure_unshared(
             if part and term & {*skewed}
         )
     }
+    # A lent variance counts in full, so an estimate near zero would matter most where it is least
+    # sure. It is taken as at least half its standard error.
+    allowances["own_floor"] = float(np.maximum(np.sqrt(errors) / 2 - parts, 0) @ given)
     if {ITEM.name, ROW} & {*counts} or len(sample.codes) == len(counts):
         means = sample.mean_by(*([name for name in counts if name in OF_ITEMS] or counts))
         allowances["ties"] = float(tie_allowance(means.values[None], span)[0])
     return Unshared(
         counts=counts,
-        variance=_variance(fit, weights),
+        variance=fit.combined(weights)
+        + Variance(np.zeros(1), errors[parts == 0].max(initial=0, keepdims=True)),
         components={
             name: variance
             for name, variance, is_own in zip(
@@ -117,12 +121,10 @@ def counted_items(rate: float, n: int) -> Unshared:
     return Unshared(counts={ITEM.name: n}, variance=variance)
 
 
-def _variance(fit: Fit, weights: Floats) -> Variance:
-    """A variance that is estimated as zero is not known to be, so its mean square's error stays."""
-    found, curvature = fit.combined(weights), np.diagonal(fit.information[0])
-    errors = 2 * weights**2 / np.where(curvature > 0, curvature, np.inf)
-    at_zero = errors[fit.variances[0] == 0].max(initial=0)
-    return Variance(found.value, found.variance_of_variance + at_zero)
+def _errors(fit: Fit, weights: Floats) -> Floats:
+    """The variance of each weighted variance's mean square, which is not zero on the boundary."""
+    curvature = np.diagonal(fit.information[0])
+    return np.asarray(2 * weights**2 / np.where(curvature > 0, curvature, np.inf))
 
 
 def _inside_shared(sample: Observations, term: set[str], own: Collection[str]) -> bool:

@@ -62,7 +62,7 @@ class Pilot:
     draws: Mapping[str, Floats] = field(default_factory=dict)
     merged: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     paired: bool = True
-    obstacle: Literal["too few", "no variation"] | None = None
+    obstacle: Literal["too few", "no variation", "unpaired"] | None = None
 
 
 def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[Sides]:
@@ -90,14 +90,18 @@ def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pi
         return None
     rng, both = np.random.default_rng(seed), [level.observations, baseline.observations]
     scope, terms = found.estimate.scope, found.estimate.components.variances
-    if found.differences is None:
+    if scope.unpaired and ROW not in scope.unpaired:
+        blank = Pilot(size=Size({}), population=Population(variances={}), obstacle="unpaired")
+        return replace(blank, group=group, level=level.name, baseline=baseline.name)
+    if ROW in scope.unpaired:
         rows = (Observations({ITEM.name: side.codes[ROW]}, side.values) for side in both)
         one, other = (_of_independent(each, table, rng) for each in rows)
         variances, size = one + other, Size({ITEM.name: min(map(len, both))}, design=table.design)
         population = Population(variances=variances.planned)
     else:
-        sample = _sampled(found.differences, scope)
-        own = _of_unshared([found.differences] if table.shared_phrases else both, scope, table, rng)
+        differences = found.differences or Observations({}, np.array([found.estimate.value]))
+        sample = _sampled(differences, scope)
+        own = _of_unshared([differences] if table.shared_phrases else both, scope, table, rng)
         size = _size(sample, scope)
         population = replace(_shape(sample, size, own), most_orders=_most_orders(group))
         if scope.all_orders and size.orders > 1 and size.sets > 1:
@@ -118,7 +122,7 @@ def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pi
         baseline=baseline.name,
         draws=variances.draws,
         merged=found.estimate.components.merged,
-        paired=found.differences is not None,
+        paired=not scope.unpaired,
         obstacle=None if population.variance(size) else "no variation",
     )
     return replace(pilot, obstacle="too few") if found.estimate.too_few else pilot

@@ -19,7 +19,7 @@ SETS_FOR_RANGE = 30
 RANGE_ALPHA = 0.1
 
 #: Why no size is given: the pilot, a size beyond the limit, or the factor that is a floor.
-Obstacle = Literal["too few", "no variation", "size"] | Factor
+Obstacle = Literal["too few", "no variation", "unpaired", "size"] | Factor
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -95,6 +95,11 @@ def need_sentence(plan: Plan, result: Plans) -> str:
             f"{what} does not show how the effect of {name} varies. Run a pilot of at least 10 "
             f"{noun}s, and plan from that."
         )
+    if plan.obstacle == "unpaired":
+        return (
+            f"The pilot does not show how the effect of {name} varies, since the levels are not "
+            "paired. Score both on the same sets and items, and plan from that."
+        )
     if plan.obstacle == "no variation":
         return (
             f"The effect of {name} did not vary at all in the pilot, which does not show that it "

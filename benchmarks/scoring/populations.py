@@ -1,28 +1,36 @@
-"""Score the two populations of example sets that the calibration benchmarks draw studies from.
+"""Score the populations of example sets that the calibration benchmarks draw studies from.
 
     SHOTSTATS_TEST_DATA=... python -m benchmarks.scoring.populations WORK_FOLDER
 
-Each is gpt2 on 100 sets × 2 orders under three wordings. Only row numbers and predictions are
-kept. They are scored in bfloat16, which shortens the wait and leaves them as real a population.
+Each has three wordings. Only row numbers and predictions are kept. gpt2's are scored in bfloat16,
+which shortens the wait and leaves them as real a population.
 """
 
 import sys
 from pathlib import Path
 
 import shotstats
-from benchmarks.scoring.studies import GPT2, TASKS, write_study
+from benchmarks.scoring.studies import GPT2, SMOL, TASKS, write_study
 
-DESIGNS = {"trec": {"shots": 6, "items": 150}, "sst2": {"shots": 4, "items": 100}}
+#: Each one's task, model, precision and design.
+POPULATIONS = {
+    "trec": ("trec", GPT2, "bfloat16", {"shots": 6, "items": 150, "sets": 100, "orders": 2}),
+    "sst2": ("sst2", GPT2, "bfloat16", {"shots": 4, "items": 100, "sets": 100, "orders": 2}),
+    "sst2-instruct": (
+        "sst2",
+        SMOL,
+        "float32",
+        {"shots": 4, "items": 100, "sets": 60, "orders": 1, "chat": True},
+    ),
+}
 KEPT = ["wording", "set", "order", "item", "label", "prediction", "correct", "correct_calibrated"]
 
 if __name__ == "__main__":
-    for task, design in DESIGNS.items():
-        folder, plain = Path(sys.argv[1]) / task, TASKS[task]["instruction"]
+    for name, (task, model, precision, design) in POPULATIONS.items():
+        folder, plain = Path(sys.argv[1]) / name, TASKS[task]["instruction"]
         wordings = {"plain": plain, "none": "", "polite": f"Please c{plain[1:]} Thank you!"}
-        study = write_study(
-            folder.with_suffix(".toml"), GPT2, task, wordings=wordings, sets=100, orders=2, **design
-        )
-        frame = shotstats.score(study, folder, precision="bfloat16").result.table().frame
+        study = write_study(folder.with_suffix(".toml"), model, task, wordings=wordings, **design)
+        frame = shotstats.score(study, folder, precision=precision).result.table().frame
         kept = frame[KEPT].assign(log_odds=frame["log_odds"].round(2).astype("float32"))
-        path = Path(__file__).parents[1] / "populations" / f"{task}.parquet"
+        path = Path(__file__).parents[1] / "populations" / f"{name}.parquet"
         kept.to_parquet(path, compression="zstd")

@@ -19,6 +19,7 @@ from shotstats.analysis.stats.mixed.balanced import fit_balanced
 from shotstats.analysis.stats.mixed.terms import Term
 
 SETS = (5, 7, 9, 10, 30)
+DEFAULT_SHAPE = (10, 1, 872)  # sets, orders and items
 BATCH = 250
 MARGINS = np.arange(0.005, 0.2, 0.005)
 
@@ -62,6 +63,10 @@ def intervals(studies):
     return ends
 
 
+def ours(studies):
+    return {"shotstats": infer_balanced((studies[:, 1] - studies[:, 0]).astype(float)).interval()}
+
+
 def false_equivalence(low, high):
     """Its highest rate over margins, with the true effect shifted from zero to the margin."""
     rates = []
@@ -71,13 +76,11 @@ def false_equivalence(low, high):
     return max(rates)
 
 
-def errors(population, sets, options, rng):
+def errors(population, shape, studies, rng, methods=intervals):
     """Each method's ends (2, studies), less the true effect."""
     batches = [
-        intervals(
-            populations.draw_studies(population, BATCH, sets, options.orders, options.items, rng)
-        )
-        for _ in range(options.studies // BATCH)
+        methods(populations.draw_studies(population, BATCH, *shape, rng))
+        for _ in range(studies // BATCH)
     ]
     truth = np.mean(population[1] - population[0])
     return {name: np.hstack([batch[name] for batch in batches]) - truth for name in batches[0]}
@@ -85,7 +88,10 @@ def errors(population, sets, options, rng):
 
 def measure(population, options):
     rng = np.random.default_rng(1)
-    ends = {sets: errors(population, sets, options, rng) for sets in SETS}
+    shape = min(options.orders, population.shape[2]), options.items
+    ends = {sets: errors(population, (sets, *shape), options.studies, rng) for sets in SETS}
+    if options.kind == "real":
+        ends["default"] = errors(population, DEFAULT_SHAPE, options.studies, rng, ours)
 
     def coverage(sets, name="shotstats"):
         low, high = ends[sets][name]
@@ -99,6 +105,7 @@ def measure(population, options):
         "skew": f"{populations.skew(population):.1f}",
         "false, 5 / 7 / 9": " / ".join(f"{100 - coverage(sets):.1f}" for sets in (5, 7, 9)),
         **{f"{sets} sets": f"{coverage(sets):.1f} ({width(sets):.2f})" for sets in (10, 30)},
+        **({"10 sets × 872": f"{coverage('default'):.1f}"} if "default" in ends else {}),
         "false equivalent": f"{100 * false_equivalence(*ends[30]['shotstats']):.1f}",
         **{name: f"{coverage(10, name):.1f}" for name in list(ends[10])[1:]},
     }

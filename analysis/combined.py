@@ -85,7 +85,7 @@ def weighted_sum(
         sampled[SET] = 1
 
     allowances, rates = _allowances(parts, weights, table.span)
-    for draws, covariance in _covariances(parts, weights, apart):
+    for draws, covariance in covariances(parts, weights, apart):
         factor, n = table.design[draws.factor], len(draws.codes)
         variance += Variance(covariance, 2 * covariance**2 / (n - 1))
         if not draws.owner and factor.shared:
@@ -129,7 +129,7 @@ def _allowances(
     return total, rate
 
 
-def _covariances(
+def covariances(
     parts: Sequence[Estimate], weights: Floats, apart: Collection[str]
 ) -> Iterator[tuple[Draws, Floats]]:
     """For each factor whose values recur in the parts, their covariances' sum, if positive."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shotstats.analysis.inference import Inference, infer, rare_allowance, tie_allowance
+from shotstats.analysis.inference import Inference, fewest_df, infer, rare_allowance, tie_allowance
 from shotstats.analysis.results import Corrections, Scope
 from shotstats.analysis.sampling import (
     OF_ITEMS,
@@ -50,6 +50,7 @@ class Estimate:
     items: Floats
     draws: tuple[Draws, ...]
     rate: float | None
+    unshared: tuple[Unshared, ...] = ()
 
     @property
     def value(self) -> float:
@@ -107,7 +108,7 @@ def estimate_mean(
         sample = averaged(sample, [name for name in fixed if name not in OF_ITEMS])
 
     estimate, variance, components = _fit(sample, design, equal_sets)
-    least_df = min([n - 1 for n in own] + variance.df[variance.value > 0].tolist(), default=0)
+    least_df = fewest_df(variance, own)
     variance = sum((each.variance for each in unshared), variance)
     counts, items = counts_of(sample, design), item_means(sample)
     allowances = Counter(item_allowances(items, span, rate) or _floor(sample, seen, variance, span))
@@ -116,10 +117,7 @@ def estimate_mean(
     if own and not variance.value[0] + sum(allowances.values()):
         allowances.update({"ties": (2 * span / max(own)) ** 2})
     sampled = {ITEM if name == ROW else design[name]: n for name, n in counts.items()}
-    test = infer(np.array([estimate]), variance, sampled, sum(allowances.values()))
-    if own and counts.get(SET.name) != 1:
-        # The parts' errors are added as if independent, though they may cancel.
-        test = replace(test, df=np.maximum(test.df, least_df))
+    test = infer(np.array([estimate]), variance, sampled, sum(allowances.values()), least_df)
     return Estimate(
         inference=test,
         components=_with_unshared(components, unshared),
@@ -135,6 +133,7 @@ def estimate_mean(
             *(draws for each in unshared for draws in each.draws),
         ),
         rate=rate,
+        unshared=tuple(unshared),
     )
 
 

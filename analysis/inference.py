@@ -6,7 +6,7 @@ The test is Student's, on a standard error and degrees of freedom that carry our
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,6 +75,7 @@ def infer(
     variance: Variance,
     sampled: Mapping[Factor, int],
     allowance: Floats | float = 0.0,
+    least_df: Floats | float = 0.0,
 ) -> Inference:
     """Complete the test, given how many values each shared, sampled factor has.
 
@@ -85,16 +86,25 @@ def infer(
     skewed = [n for factor, n in sampled.items() if factor.skewed]
     most_df = min((n - 1 for n in outer if n > 1), default=math.inf)
     df_if_constant = min(most_df, max(sampled.values(), default=1) - 1)
+    df = np.where(variance.value > 0, variance.df, df_if_constant)
     return Inference(
         estimate=estimate,
         se=np.sqrt(variance.value),
-        df=np.where(variance.value > 0, variance.df, df_if_constant) * (1 not in skewed),
+        df=np.maximum(df, least_df) * (1 not in skewed),
         allowance=allowance + np.zeros_like(estimate),
         widening=max(
             (widening(n) if n >= FEW_SETS else FEW_SETS_WIDENING for n in skewed), default=1.0
         ),
         most_df=most_df,
     )
+
+
+def fewest_df(shared: Variance, own: Sequence[int]) -> Floats:
+    """The least df of a sum of the ``shared`` variance and those of samples of the sizes ``own``.
+
+    The parts' errors are added as if independent, though they may cancel.
+    """
+    return np.minimum(np.where(shared.value > 0, shared.df, np.inf), min(own, default=1) - 1)
 
 
 def widening(count: int) -> float:

@@ -5,7 +5,7 @@ before the levels are paired, and how its effect changes with what is shared sta
 What is measured here is the rest.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,6 +34,9 @@ class Unshared:
         The variance of each of their terms.
     allowances
         Variance that is added for the interval alone, by its reason.
+    noise, holds_noise
+        By term, what crossing them with shared factors adds to the variance of the mean. It is
+        counted with the shared factors and, if ``holds_noise``, in ``components`` too.
     """
 
     counts: Mapping[str, int]
@@ -41,6 +44,8 @@ class Unshared:
     components: Mapping[str, float] = field(default_factory=dict)
     allowances: Mapping[str, float] = field(default_factory=dict)
     draws: tuple[Draws, ...] = ()
+    noise: Mapping[str, float] = field(default_factory=dict)
+    holds_noise: bool = False
     converged: bool = True
 
 
@@ -60,10 +65,13 @@ def measure_unshared(
     counts = {name: n for name, n in counts_of(sample, design).items() if name in own}
     if max(counts.values(), default=1) == 1:
         return Unshared(counts=counts)
-    layout = Layout(sample, random_terms(sample, design))
+    layout, held = Layout(sample, random_terms(sample, design)), {}
     if not layout.complete and ITEM.name in sample.codes and ITEM.name not in own:
         # With holes this is far quicker. It counts a little noise twice, and so errs wide.
-        sample = sample.mean_over(*OF_ITEMS)
+        rows, sample = sample, sample.mean_over(*OF_ITEMS)
+        if sample.codes.keys() <= set(own):
+            within = rows.values - sample.values[rows.index(*sample.codes)]
+            held[ITEM.name] = float(within @ within) / max(len(rows) - len(sample), 1) / len(rows)
         layout = Layout(sample, random_terms(sample, design))
     fit = fit_reml(layout)
 
@@ -74,18 +82,14 @@ def measure_unshared(
         for term in terms
     ]
     given = [any(term <= {name, ORDER.name} for name in lent) for term in terms]
-    weights = (layout.loadings(np.full(len(sample), 1 / len(sample))) + given) * kept
+    loadings = layout.loadings(np.full(len(sample), 1 / len(sample)))
+    weights = (loadings + given) * kept
     parts, errors = fit.variances[0] * weights, _errors(fit, weights)
+    fewest = [min((counts[name] for name in term & {*skewed}), default=0) for term in terms]
     allowances = {
-        "own_skew": sum(
-            float(part) * (max(widening(counts[name]) for name in term & {*skewed}) ** 2 - 1)
-            for part, term in zip(parts, terms, strict=True)
-            if part and term & {*skewed}
-        )
+        reason: float(value.sum())
+        for reason, value in own_allowances(parts, errors, fewest, given).items()
     }
-    # A lent variance counts in full, so an estimate near zero would matter most where it is least
-    # sure. It is taken as at least half its standard error.
-    allowances["own_floor"] = float(np.maximum(np.sqrt(errors) / 2 - parts, 0) @ given)
     if {ITEM.name, ROW} & {*counts} or len(sample.codes) == len(counts):
         means = sample.mean_by(*([name for name in counts if name in OF_ITEMS] or counts))
         allowances["ties"] = float(tie_allowance(means.values[None], span)[0])
@@ -106,8 +110,33 @@ def measure_unshared(
             for name, n in counts.items()
             if n > 1 and name not in (*OF_ITEMS, ORDER.name)
         ),
+        noise=held
+        or {
+            term.name: float(part)
+            for term, part, is_own in zip(
+                layout.terms, fit.variances[0] * loadings, kept, strict=True
+            )
+            if not is_own and not term.factors.isdisjoint(own)
+        },
+        holds_noise=bool(held),
         converged=bool(fit.converged[0]),
     )
+
+
+def own_allowances(
+    parts: Floats, errors: Floats, skewed: Sequence[int], lent: Sequence[bool]
+) -> dict[str, Floats]:
+    """What is added, by reason, to the ``parts`` (..., k) of a variance, given their ``errors``.
+
+    For each part, ``skewed`` is how many sets or paraphrases it rests on, or 0, and ``lent`` says
+    whether it is also given to a single value of the other level.
+    """
+    return {
+        "own_skew": parts * [widening(n) ** 2 - 1 if n else 0 for n in skewed],
+        # A lent variance counts in full, so an estimate near zero would matter most where it is
+        # least sure. It is taken as at least half its standard error.
+        "own_floor": np.maximum(np.sqrt(errors) / 2 - parts, 0) * lent,
+    }
 
 
 def counted_items(rate: float, n: int) -> Unshared:

@@ -87,6 +87,25 @@ def keywords():
 
 
 @pytest.fixture
+def answering():
+    """Make a back end of a function of a batch and a query. It keeps what it was ``asked``."""
+    from shotstats.scoring.backend import Backend
+
+    class Answering(Backend):
+        name, version = "answering", "1"
+
+        def __init__(self, function):
+            self.function, self.asked = function, []
+
+        def run(self, batches):
+            for batch in batches:
+                self.asked += [(batch, query) for query in batch.queries.values()]
+                yield batch.done({k: self.function(batch, q) for k, q in batch.queries.items()})
+
+    return Answering
+
+
+@pytest.fixture
 def write_study(tmp_path):
     """Write a small study and its data. Keywords replace keys of its tables; None removes one."""
     moods = ["dull", "fine"]

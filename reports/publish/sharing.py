@@ -104,8 +104,9 @@ def shareable(
     names = _short_names(value for name in named for value in encode(frame[name]).names)
     for name in (name for name in named if names and frame[name].isin(names).any()):
         frame = frame.assign(**{name: frame[name].astype("category").cat.rename_categories(names)})
-    # A set's name may be its examples' text, unless a study gave it.
-    if not include_text and any(source.kind != "run" for source in table.sources):
+    # A set's or an item's name may be its text, unless a study gave it.
+    own = all(source.kind == "run" for source in table.sources)
+    if not include_text and not own:
         frame = _numbered(frame, {*question.design.names} - {ITEM.name, *named})
     found = _item_columns(table, question)
     shown = tuple(name for name in found if include_text or name in named)
@@ -118,7 +119,7 @@ def shareable(
         question=replace(question, baseline=names.get(question.baseline or "", question.baseline)),
         strata=strata and replace(strata, shares=shares),
         text=include_text,
-        items=include_text or _has_item_numbers(table),
+        items=include_text or own or _has_item_numbers(table),
         withheld=[name for name in found if name not in shown],
         renamings=[
             Note("renamed", "The report calls {name} {short!r}.", name=Private(name), short=short)
@@ -131,20 +132,18 @@ def with_text(results: Results, sources: Sequence[Source]) -> Results:
     """Let the report quote answers and, of a single run, a prompt and the items that moved."""
     if [source.kind for source in sources] != ["run"]:
         return replace(results, include_text=True)
-    plan = RunFolder(sources[0].path or "").saved.plan
-    texts, baseline = plan.texts(), plan.study.baseline
-    prompt = max(plan.prompts, key=lambda each: (each.wording == baseline, each.shots))
-    first, moved = plan.shares[prompt.share][0], {each.item for each in results.moved}
-    shown = plan.study.template(baseline).item_columns
+    folder = RunFolder(sources[0].path or "")
+    plan, [lead, *_] = folder.schedule, results.in_focus(results.summary.means)
+    task, texts, baseline = lead.group.get("task"), plan.texts(), plan.study.baseline
+    prompt = max(plan.prompts, key=lambda p: (p.task == task, p.wording == baseline, p.shots))
+    prefix, query = texts.first(prompt)
+    items, moved = folder.items(prompt.task), {each.item for each in results.moved}
+    shown = items[[name for name in texts.template(prompt).item_columns if name in items]]
     return replace(
         results,
         include_text=True,
-        prompt=texts.whole(prompt, first),
-        item_text={
-            number: " / ".join(row[column] for column in shown)
-            for number, row in plan.items.items()
-            if number in moved
-        },
+        prompt=prefix.whole(query.text),
+        item_text={item: " / ".join(row) for item, *row in shown.itertuples() if item in moved},
     )
 
 
@@ -196,10 +195,8 @@ def _shareable_manifest(manifest: Manifest) -> Manifest:
     """Name the study's models and files alone, and drop where it ran."""
     shared, study = manifest.model_copy(deep=True), manifest.study
     # Windows' rules take either separator, and the run may come from another machine.
-    files = {role: getattr(study.data, role) for role in manifest.data_hashes}
-    data = study.data.model_copy(update={k: PureWindowsPath(v).name for k, v in files.items()})
-    models = [without_folders(model) for model in study.models]
-    shared.study = study.model_copy(update={"data": data, "models": models})
+    named = study.with_files(lambda path: PureWindowsPath(path).name)
+    shared.study = named.model_copy(update={"models": list(map(without_folders, study.models))})
     shared.models = {without_folders(name): model for name, model in shared.models.items()}
     for check in (model.self_check for model in shared.models.values()):
         if check and check.problem:

@@ -10,6 +10,7 @@ from shotstats.errors import count
 _OUTCOMES = {
     "correct": "accuracy",
     "correct_calibrated": "calibrated accuracy",
+    "correct_norm": "length-normalised accuracy",
     "log_odds": "the log-odds",
     "log_odds_calibrated": "the calibrated log-odds",
 }

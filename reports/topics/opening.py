@@ -80,7 +80,7 @@ def scope_line(results: Results) -> Aside:
         values = list(dict.fromkeys(str(mean.group[name]) for mean in means if name in mean.group))
         few = len(values) <= _MOST_NAMED
         parts.append(f"{name}: {join(values)}" if few else f"{len(values):,} {plural(name)}")
-    data = [PurePath(manifest.study.data.items).name for manifest in results.manifests]
+    data = [PurePath(p.data.items).name for m in results.manifests for p in m.study.parts.values()]
     if data := list(dict.fromkeys(data or [each.name for each in results.inputs])):
         parts.append(f"data: {_some(data, 'file')}")
     if (n_levels := len({mean.level for mean in means})) > 1:

@@ -98,7 +98,7 @@ def _input_lines(each: Input) -> Iterator[str]:
 
 def _run_lines(manifest: Manifest) -> Iterator[str]:
     for role, digest in manifest.data_hashes.items():
-        name = getattr(manifest.study.data, role)
+        name = manifest.study.files[role]
         yield f"The {role}: {name}, SHA-256 {digest[:_HASH_DIGITS]}…"
     for name, model in manifest.models.items():
         revision = f"revision {model.revision}, " if model.revision else ""

@@ -47,7 +47,7 @@ def forecast_blocks(result: ScoreResult) -> Iterator[Block]:
     """Show a prompt of each wording, then what scoring would cost."""
     texts, wholes = result.schedule.texts(), sample_prompts(result.schedule)
     for title, prompt in _samples(result.schedule).items():
-        labels = ", ".join(map(repr, texts.kind(prompt.wording).labels))
+        labels = ", ".join(map(repr, texts.kind(prompt).labels or texts.first(prompt)[1].labels))
         scored = f"\n[scored: {labels}]" if labels else ""
         yield Verbatim(wholes[title] + scored, f"--- {title} ---")
     headings = {
@@ -64,10 +64,8 @@ def forecast_blocks(result: ScoreResult) -> Iterator[Block]:
 def sample_prompts(schedule: Schedule) -> dict[str, str]:
     """The first prompt of each wording at each shot count, by its title."""
     texts = schedule.texts()
-    return {
-        title: texts.whole(prompt, schedule.shares[prompt.share][0])
-        for title, prompt in _samples(schedule).items()
-    }
+    firsts = {title: texts.first(prompt) for title, prompt in _samples(schedule).items()}
+    return {title: prefix.whole(query.text) for title, (prefix, query) in firsts.items()}
 
 
 def prompts_blocks(path: Path, n_prompts: int) -> Iterator[Block]:
@@ -91,7 +89,8 @@ def init_blocks(written: Sequence[Path]) -> Iterator[Block]:
 def _samples(schedule: Schedule) -> dict[str, Prompt]:
     first: dict[str, Prompt] = {}
     for prompt in sorted(schedule.prompts, key=lambda each: each.shots):
-        first.setdefault(f"{prompt.wording}, {prompt.shots} shots", prompt)
+        part = schedule.tasks[prompt.task].part
+        first.setdefault(f"{part and part + ', '}{prompt.wording}, {prompt.shots} shots", prompt)
     return first
 
 

@@ -9,9 +9,18 @@ from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbati
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join
 from shotstats.study.file import model_name
-from shotstats.study.schema import Study, Wording
+from shotstats.study.prompts import shuffles
+from shotstats.study.schema import Study
+from shotstats.tasks.options import LISTED
 
 _MOST_PHRASES = 10
+_UNSET = {
+    "example_labels": '"true"',
+    "chat": "false",
+    "system": '""',
+    "thinking": "false",
+    "temperature": "0",
+}
 _ASSEMBLY = (
     "A prompt is the instruction, the examples and the item, joined by the separator. The item "
     "stops where its label or answer would begin."
@@ -20,14 +29,16 @@ _ASSEMBLY = (
 
 def study_sentences(results: Results) -> list[str]:
     """Say for the methods paragraph how the runs were drawn and scored."""
-    return list(dict.fromkeys(s for each in results.manifests for s in _scoring(each.study)))
+    parts = [part for each in results.manifests for part in each.study.parts.values()]
+    return list(dict.fromkeys(s for part in parts for s in (*_scoring(part), *_drawing(part))))
 
 
 def prompts_section(results: Results) -> Section:
     """Show the runs' wordings, and a whole prompt."""
     # Studies of one format are shown together, and a wording that they share once.
     formats: dict[Block, dict[Block, None]] = defaultdict(dict)
-    for shared, *wordings in (_prompts(manifest.study) for manifest in results.manifests):
+    parts = (part for each in results.manifests for part in each.study.parts.items())
+    for shared, *wordings in (_prompts(*part) for part in parts):
         formats[shared] |= dict.fromkeys(wordings)
     prompts = [block for shared, wordings in formats.items() for block in (shared, *wordings)]
     prompts[:0] = [Paragraph(_ASSEMBLY)] if prompts else []
@@ -38,41 +49,63 @@ def prompts_section(results: Results) -> Section:
 
 def _scoring(study: Study) -> Iterator[str]:
     models = join([model_name(model) for model in study.models])
-    if decoding := study.decoding:
-        yield (
-            f"Answers of up to {count(decoding.max_tokens, 'token')} were generated greedily by "
-            f"{models}, cut at the first stop string and scored by {decoding.metric}."
-        )
-    else:
-        yield f"The prediction was the label to which {models} gave the highest probability."
+    if not study.data.answer:
+        lettered = {LISTED in study.template(name).item_columns for name in study.wordings}
+        scored = " or ".join("letter" if each else "text" for each in sorted(lettered))
+        what = f"option to whose {scored}" if study.data.choices else "label to which"
+        yield f"The prediction was the {what} {models} gave the highest probability."
+        return
+    decodings = [study.decoding(name) for name in study.wordings]
+    limits = " or ".join(f"{n:,}" for n in sorted({each.max_tokens for each in decodings}))
+    ways = sorted({each.temperature for each in decodings})
+    how = " or ".join(f"at a temperature of {way:g}" if way else "greedily" for way in ways)
+    ending = f"cut at the first stop string and scored by {study.metric}"
+    if study.reasons:
+        metric = f"scored by {study.metric}" if study.metric else "compared with the right one"
+        ending = f"and the final answer was read from each and {metric}"
+    noun = "token" if limits == "1" else "tokens"
+    yield f"Answers of up to {limits} {noun} were generated {how} by {models}, {ending}."
+    if study.design.repeats > 1:
+        yield f"Each was sampled {study.design.repeats:,} times, and the scores were averaged."
+
+
+def _drawing(study: Study) -> Iterator[str]:
     if shots := [str(n) for n in study.shots if n]:
-        drawn = "were drawn at random" + ("" if study.decoding else ", balanced by class")
+        drawn = "were drawn at random" + ", balanced by class" * bool(study.classes)
         how = "were chosen in advance" if isinstance(study.design.sets, dict) else drawn
-        yield f"Sets of {join(shots)} examples {how}, and shared by the wordings."
-    if study.design.items_per_set and shots:
+        examples = "example" if shots == ["1"] else "examples"
+        own = " of the item's own task" * bool(study.data.task)
+        yield f"Sets of {join(shots)} {examples}{own} {how}, and shared by the wordings."
+    if shuffles(study):
+        yield "Each set had its own random order of each item's options."
+    if study.design.items_per_set and (shots or shuffles(study)):
         yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
 
 
-def _prompts(study: Study) -> list[Block]:
+def _prompts(task: str, study: Study) -> list[Block]:
     """Show the baseline's format once, and for each wording what is its own."""
-    base = study.variants[study.baseline]
-    stops = [f"stop = {json.dumps(study.decoding.stop)}"] if study.decoding else []
-    blocks: list[Block] = [Verbatim("\n".join([*_format(base).values(), *stops]), "Format")]
+    base = _format(study, study.baseline)
+    title = f"Format of {task}" if task else "Format"
+    blocks: list[Block] = [Verbatim("\n".join(f"{k} = {v}" for k, v in base.items() if v), title)]
     for name, wording in study.variants.items():
         lines = [phrase or "(no instruction)" for phrase in wording.instruction]
         if len(lines) > 1:
             lines = [f"{number}. {line}" for number, line in enumerate(lines)]
         if len(lines) > _MOST_PHRASES:
             lines[_MOST_PHRASES:] = [f"({len(lines) - _MOST_PHRASES:,} more are in results.json)"]
-        lines += [line for key, line in _format(wording).items() if line != _format(base).get(key)]
+        own = _format(study, name)
+        lines += [
+            f"{key} = {value or _UNSET[key]}" for key, value in own.items() if value != base[key]
+        ]
         blocks.append(Verbatim("\n".join(lines), name + " (baseline)" * (name == study.baseline)))
     return blocks
 
 
-def _format(wording: Wording) -> dict[str, str]:
-    """Each setting as a line of the study file, in which line breaks are spelt out."""
+def _format(study: Study, name: str) -> dict[str, str]:
+    """Each setting as the study file would give it, with line breaks spelt out; empty if unset."""
+    wording, decoding = study.variants[name], study.decoding(name)
 
-    def spelt(text: str) -> str:
+    def spelt(text: object) -> str:
         return json.dumps(text, ensure_ascii=False)
 
     labels = ", ".join(f"{name} = {spelt(word)}" for name, word in (wording.labels or {}).items())
@@ -81,6 +114,13 @@ def _format(wording: Wording) -> dict[str, str]:
         "separator": spelt(wording.separator),
         "labels": labels and f"{{ {labels} }}",
         "example_labels": "" if wording.example_labels == "true" else spelt(wording.example_labels),
-        "chat": "true" if wording.chat else "",
+        "chat": spelt(wording.chat) if wording.chat else "",
+        "system": wording.system and spelt(wording.system),
+        "thinking": "true" * wording.thinking,
     }
-    return {key: f"{key} = {value}" for key, value in settings.items() if value}
+    generation = {
+        "stop": spelt(decoding.stop),
+        "max_tokens": spelt(decoding.max_tokens),
+        "temperature": spelt(decoding.temperature) if decoding.temperature else "",
+    }
+    return settings | generation if study.data.answer else settings

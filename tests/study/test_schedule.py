@@ -20,7 +20,9 @@ def plan_of(write_study):
 def whole_prompts(plan):
     texts = plan.texts()
     return {
-        texts.whole(prompt, item) for prompt in plan.prompts for item in plan.shares[prompt.share]
+        texts.prefix(prompt).whole(texts.queries(prompt).items[item].text)
+        for prompt in plan.prompts
+        for item in plan.shares[prompt.share]
     }
 
 
@@ -32,7 +34,7 @@ def test_a_prompt_is_instruction_examples_and_item(plan_of, tmp_path):
         "Review: examples dull 0\nSentiment: negative\n\nReview: a {b} c\nSentiment:"
     )
     assert whole_prompts(plan) == {body, f"Classify each review.\n\n{body}"}
-    assert plan.texts().kind("plain").labels == (" negative", " positive")
+    assert plan.texts().kind(plan.prompts[0]).labels == (" negative", " positive")
 
 
 @pytest.mark.parametrize(

@@ -148,12 +148,19 @@ def _with_run_columns(table: Table, *, source: str | None) -> pd.DataFrame:
     """Give the rows of run folders their stop strings and, of one run, the column ``source``."""
     frame = table.frame
     for folder in _folders(table):
-        if decoding := folder.saved.plan.study.decoding:
-            stops = text_column(frame["stop"]) if "stop" in frame else pd.Series("", frame.index)
-            own = frame[FILE] == str(folder.path) if len(table.sources) > 1 else stops.notna()
-            frame = frame.assign(stop=stops.mask(own, json.dumps(decoding.stop)))
-        if source and len(table.sources) == 1 and source in (items := folder.items()):
-            frame = frame.assign(**{source: frame["item"].map(items[source])})
+        schedule, parts = folder.schedule, folder.schedule.study.parts
+        stops = text_column(frame["stop"]) if "stop" in frame else pd.Series("", frame.index)
+        tasks = text_column(frame["task"]) if "task" in frame else pd.Series("", frame.index)
+        own = frame[FILE] == str(folder.path) if len(table.sources) > 1 else stops.notna()
+        for task, place in schedule.tasks.items():
+            rows, study = own & (tasks == task), parts[place.part]
+            for name in study.wordings if study.data.answer else ():
+                asked = rows & (frame["wording"] == name) if "wording" in frame else rows
+                stops = stops.mask(asked, json.dumps(study.decoding(name).stop))
+                frame = frame.assign(stop=stops)
+            if source and len(table.sources) == 1 and source in (items := folder.items(task)):
+                texts = frame["item"].map(items[source]).astype("str")
+                frame = frame.assign(**{source: texts.where(rows, frame.get(source))})
     return frame
 
 

@@ -101,7 +101,9 @@ def prepare(
     unit = options["unit"] or _source_unit(reading)
     if margin is not None and outcome in table.frame:
         check_margin(margin, table.frame[outcome], options.get("margin"), unit)
-    if margin is None and (not request.outcomes or outcome in ("correct", "correct_calibrated")):
+    if margin is None and (
+        not request.outcomes or outcome in ("correct", "correct_calibrated", "correct_norm")
+    ):
         margin = table.margin
     question = Question(
         factor=reading.factor,

@@ -3,6 +3,7 @@
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +17,10 @@ from shotstats.runs.study_input import schedule_for
 
 @command
 def prompts(
-    study: str | PathLike[str], output: str | PathLike[str], *, overwrite: bool = False
+    study: str | PathLike[str] | dict[str, Any],
+    output: str | PathLike[str],
+    *,
+    overwrite: bool = False,
 ) -> Output[Path]:
     """Write a row for each prediction of ``study``, with its prompt and an empty ``output``.
 
@@ -25,7 +29,7 @@ def prompts(
     Parameters
     ----------
     study
-        A study file. It needs no models.
+        A study file or, in Python, a dict with its keys. It needs no models.
     output
         A ``.jsonl``, ``.csv`` or ``.parquet`` file.
     overwrite

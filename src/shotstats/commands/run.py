@@ -1,7 +1,7 @@
 """``run``: from a study to its report."""
 
 from os import PathLike
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from shotstats.commands.declaration import command
 from shotstats.commands.options import IncludeText, Overwrite, ScoreOptions
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @command
 def run(
-    study: str | PathLike[str] | None = None,
+    study: str | PathLike[str] | dict[str, Any] | None = None,
     output: str | PathLike[str] = "shotstats-run",
     *,
     include_text: IncludeText = False,
@@ -25,7 +25,8 @@ def run(
     Parameters
     ----------
     study
-        A study file. Without one, the bundled study of film reviews is run.
+        A study file or, in Python, a dict with its keys. Without one, the bundled study
+        of film reviews is run.
     output
         The run folder. Only what it lacks is scored.
     """

@@ -2,7 +2,7 @@
 
 from functools import partial
 from os import PathLike
-from typing import Unpack
+from typing import Any, Unpack
 
 from shotstats.commands.declaration import command, with_defaults
 from shotstats.commands.options import ScoreOptions
@@ -22,7 +22,7 @@ from shotstats.scoring.runner import forecast_scoring, score_into
 
 @command
 def score(
-    study: str | PathLike[str],
+    study: str | PathLike[str] | dict[str, Any],
     output: str | PathLike[str] | None = None,
     *,
     dry_run: bool = False,
@@ -33,7 +33,8 @@ def score(
     Parameters
     ----------
     study
-        A study file, or a run folder whose own schedule is to be carried on.
+        A study file, or a run folder whose own schedule is to be carried on. In Python, also a
+        dict with the file's keys, and data frames in place of paths.
     output
         The run folder.
     dry_run

@@ -58,7 +58,7 @@ def gold_text(cell: str) -> str:
 
 def text_list(cell: str) -> tuple[str, ...] | None:
     """Return the texts of a cell that is a flat list of them, else ``None``."""
-    value = _literal(cell)
+    value = literal(cell)
     return tuple(value) if isinstance(value, list) and value and _are_texts(value) else None
 
 
@@ -80,7 +80,7 @@ def _is_fragment(part: str) -> bool:
 
 
 def _listed(cell: str) -> list[str | Sequence[str]] | None:
-    value = _literal(cell)
+    value = literal(cell)
     if isinstance(value, dict):
         value = value.get("text")
     if isinstance(value, list) and all(isinstance(x, str) or _are_texts(x) for x in value):
@@ -92,7 +92,7 @@ def _are_texts(value: object) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(text, str) for text in value)
 
 
-def _literal(cell: str) -> object:
+def literal(cell: str) -> object:
     """Parse JSON, or the Python spelling in which pandas saves a list."""
     if cell[:1] + cell[-1:] not in ("[]", "{}"):
         return None

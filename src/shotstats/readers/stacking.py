@@ -22,10 +22,10 @@ _Setting = TypeVar("_Setting")
 
 #: Each numbered column, and the columns within which its numbers count.
 _SCOPES = {
-    PHRASE.name: ["wording"],
-    SET.name: ["shots"],
-    ORDER.name: ["shots", SET.name],
-    ITEM.name: [],
+    PHRASE.name: ["task", "wording"],
+    SET.name: ["task", "shots"],
+    ORDER.name: ["task", "shots", SET.name],
+    ITEM.name: ["task"],
 }
 
 

@@ -82,20 +82,21 @@ def _checked(query: Query, result: Any) -> Any:
 
 def batch_of(keys: Keys, key: str, prompt: Prompt, queries: dict[str, Query]) -> Batch:
     """Return the batch that asks ``queries`` after the prefix of ``prompt``."""
-    decoding = keys.texts.kind(prompt.wording).decoding
+    decoding = keys.texts.kind(prompt).decoding
     return Batch(key=key, prefix=keys.texts.prefix(prompt), queries=queries, decoding=decoding)
 
 
 def missing_batches(keys: Keys, scorer: str, store: Store | None) -> Iterator[Batch]:
     """Yield what ``store`` lacks of the schedule, in its order, asking for nothing twice."""
-    by_key: dict[str, list[Prompt]] = defaultdict(list)
+    # Wordings may share a prefix, and so a key, while their replies end at different limits.
+    by_key: dict[tuple[str, Decoding | None], list[Prompt]] = defaultdict(list)
     for prompt in keys.schedule.prompts:
-        by_key[keys.prefix(scorer, prompt)].append(prompt)
-    for key, prompts in by_key.items():
+        by_key[keys.prefix(scorer, prompt), keys.texts.kind(prompt).decoding].append(prompt)
+    for (key, _), prompts in by_key.items():
         wanted: dict[str, Query] = {}
         for prompt in prompts:
             wanted |= keys.asked(prompt)
-        settled = store.answers(key, keys.texts.kind(prompts[0].wording)) if store else {}
+        settled = store.answers(key, keys.texts.kind(prompts[0])) if store else {}
         for piece in _pieces(list(wanted), few=len(by_key) < _FEW_PREFIXES):
             if lacking := {each: wanted[each] for each in piece if each not in settled}:
                 yield batch_of(keys, key, prompts[0], lacking)

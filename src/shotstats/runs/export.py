@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
+from shotstats.runs.cut_off import cut_off, cut_off_notes
 from shotstats.runs.folder import PREDICTIONS, PREDICTIONS_CSV, RunFolder, is_run_folder
 from shotstats.runs.label_mass import label_mass, low_mass_notes, mean_mass
 from shotstats.runs.manifest import Manifest
@@ -54,7 +55,7 @@ class Exports:
 
     def write(self, manifest: Manifest, to_csv: ToCsv) -> list[Note]:
         """Write the table, record the labels' share of probability, and return notes on both."""
-        frames, masses, n_rows = self._folder.frames(self._folder.store()), [], 0
+        frames, masses, cuts, n_rows = self._folder.frames(self._folder.store()), [], [], 0
         if (first := next(frames, None)) is None:
             raise ShotstatsError("No model gave any result. Run the same command to try again.")
         with ExitStack() as stack:
@@ -63,12 +64,14 @@ class Exports:
                 for write in writers:
                     write(frame)
                 masses.append(label_mass(frame))
+                cuts.append(cut_off(frame))
                 n_rows += len(frame)
         mass = pd.concat(masses)
         for model, wording, share in mean_mass(mass, ["model", "wording"]):
             manifest.models[model].label_mass[wording] = share
         self._folder.write_manifest(manifest)
-        return [*self._kept(), *low_mass_notes(mass), *self._folder.unfinished(n_rows)]
+        caveats = *low_mass_notes(mass), *cut_off_notes(pd.concat(cuts))
+        return [*self._kept(), *caveats, *self._folder.unfinished(n_rows)]
 
     @contextmanager
     def _writer(self, path: Path, to_csv: ToCsv) -> Iterator[Callable[[pd.DataFrame], None]]:

@@ -20,7 +20,8 @@ from pydantic import TypeAdapter
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
-from shotstats.runs.design_columns import DesignColumns
+from shotstats.runs.cut_off import cut_off, cut_off_notes
+from shotstats.runs.design_columns import grouping_names, item_names
 from shotstats.runs.join import joined
 from shotstats.runs.label_mass import label_mass, low_mass_notes
 from shotstats.runs.manifest import FORMAT_VERSION, Manifest
@@ -90,9 +91,11 @@ class RunFolder:
         """Return the scores as they stand now."""
         return Store(self.path / SCORES)
 
-    def items(self) -> pd.DataFrame:
-        """Return the items' text, indexed by the table's ``item``."""
-        return pd.DataFrame.from_dict(self.schedule.items, "index", dtype="str").sort_index()
+    def items(self, task: str = "") -> pd.DataFrame:
+        """Return the text of one task's items, indexed by the table's ``item``."""
+        schedule, names = self.schedule, item_names(self.schedule)
+        rows = {names[n]: schedule.items[n] for n in schedule.shares[schedule.tasks[task].share]}
+        return pd.DataFrame.from_dict(rows, "index", dtype="str").sort_index()
 
     def frames(self, store: Store) -> Iterator[pd.DataFrame]:
         """Yield the table a part at a time."""
@@ -105,19 +108,21 @@ class RunFolder:
         if not frames:
             raise ShotstatsError(f"Nothing is scored yet in {self.path}. Run its study first.")
         frame, study = pd.concat(frames, ignore_index=True), schedule.study
+        metrics = {part.metric for part in study.parts.values()}
         return Table(
             frame=frame,
             sources=(Source("run", self.path, len(frame)),),
             notes=tuple(schedule.notes),
             caveats=(
                 *low_mass_notes(label_mass(frame)),
+                *cut_off_notes(cut_off(frame)),
                 *store.notes(),
                 *self.unfinished(len(frame)),
             ),
-            outcome=study.decoding.metric if study.decoding else None,
+            outcome=metrics.pop() if len(metrics) == 1 else None,
             baseline=study.baseline,
             margin=study.analysis.margin,
-            item_columns=tuple(DesignColumns(schedule).groupings.values()),
+            item_columns=tuple(grouping_names(schedule).values()),
         )
 
     def unfinished(self, n_rows: int) -> list[Note]:

@@ -1,6 +1,7 @@
 """The long table: the current schedule joined to the stored scores."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shotstats.design.columns import KEYS
-from shotstats.runs.design_columns import DesignColumns
+from shotstats.runs.design_columns import DesignColumns, stacked
 from shotstats.runs.keys import Keys
 from shotstats.runs.store import Store
+from shotstats.study.prompts import Adapter
 from shotstats.study.schedule import Schedule
 
 _FRAME_ROWS = 100_000
@@ -27,29 +29,47 @@ class _Stored:
     answers: Any
 
 
-def joined(schedule: Schedule, scorers: Mapping[str, str], store: Store) -> Iterator[pd.DataFrame]:
+def joined(
+    schedule: Schedule,
+    scorers: Mapping[str, str],
+    store: Store,
+    adapters: Mapping[str, Adapter] | None = None,
+) -> Iterator[pd.DataFrame]:
     """Yield the table in frames of equal columns and types. Unscored rows are left out.
 
-    ``scorers`` has the key of each model by its name.
+    ``scorers`` has the key of each model by its name, and ``adapters`` says how some were asked.
     """
-    keys, design = Keys(schedule), DesignColumns(schedule)
-    kind, models = keys.texts.kind(schedule.study.baseline), pd.CategoricalDtype(list(scorers))
-    for model, scorer in scorers.items():
-        for part in _parts(keys, scorer, store):
-            frame = design.rows([each.position for each in part], [each.items for each in part])
-            frame.insert(0, "model", pd.Series(model, index=frame.index, dtype=models))
-            frame["prompt_key"] = np.concatenate([each.keys for each in part])
-            outcomes = pd.DataFrame(kind.outcomes(frame, [each.answers for each in part]))
-            last = [
-                name for name in ("pattern", *design.groupings.values(), *KEYS) if name in frame
-            ]
-            yield pd.concat([frame.drop(columns=last), outcomes, frame[last]], axis=1)
+    plain = Keys(schedule)
+    design, models = DesignColumns(schedule, plain.texts), pd.CategoricalDtype(list(scorers))
+    keys = {m: Keys(schedule, a) if (a := (adapters or {}).get(m)) else plain for m in scorers}
+    alike: dict[tuple[str, object], list[int]] = defaultdict(list)
+    for model, own in keys.items():
+        for position, prompt in enumerate(schedule.prompts):
+            layout = schedule.tasks[prompt.task].part, type(own.texts.kind(prompt))
+            alike[model, layout].append(position)
+
+    def frames() -> Iterator[pd.DataFrame]:
+        for (model, _), positions in alike.items():
+            kind = keys[model].texts.kind(schedule.prompts[positions[0]])
+            for part in _parts(keys[model], scorers[model], store, positions):
+                frame = design.rows([each.position for each in part], [each.items for each in part])
+                frame.insert(0, "model", pd.Series(model, index=frame.index, dtype=models))
+                frame["prompt_key"] = np.concatenate([each.keys for each in part])
+                outcomes = kind.outcomes(frame, [each.answers for each in part])
+                yield pd.concat([frame, pd.DataFrame(outcomes)], axis=1)
+
+    found: Iterable[pd.DataFrame] = frames()
+    if len({layout for _, layout in alike}) > 1:  # the columns are known only from all the rows
+        found = [stacked(whole)] if (whole := list(found)) else []
+    for frame in found:
+        last = [name for name in ("pattern", *design.groupings.values(), *KEYS) if name in frame]
+        yield frame[[*frame.columns.drop(last), *last]]
 
 
-def _parts(keys: Keys, scorer: str, store: Store) -> Iterator[list[_Stored]]:
+def _parts(keys: Keys, scorer: str, store: Store, positions: list[int]) -> Iterator[list[_Stored]]:
     part: list[_Stored] = []
     size = 0
-    for position in range(len(keys.schedule.prompts)):
+    for position in positions:
         if stored := _look_up(keys, scorer, store, position):
             part.append(stored)
             size += len(stored.items)

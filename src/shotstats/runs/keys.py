@@ -4,7 +4,7 @@ from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 from shotstats.study.draws import digest
-from shotstats.study.prompts import Prompt, Queries
+from shotstats.study.prompts import Adapter, Prompt, Queries
 from shotstats.study.schedule import Schedule
 from shotstats.tasks.query import Query
 
@@ -18,11 +18,11 @@ class QueryKeys:
 
 
 class Keys:
-    """Hashes a schedule's texts."""
+    """Hashes a schedule's texts, as a model with that ``adapter`` is asked them."""
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: Schedule, adapter: Adapter | None = None) -> None:
         self.schedule = schedule
-        self.texts = schedule.texts()
+        self.texts = schedule.texts(adapter)
         self._hashed: dict[Queries, QueryKeys] = {}
 
     def prefix(self, scorer: str, prompt: Prompt) -> str:
@@ -30,8 +30,10 @@ class Keys:
 
         ``scorer`` is that key, and after it, each behind a ``+``, the model's revised uses.
         """
-        prefix, kind = self.texts.prefix(prompt), self.texts.kind(prompt.wording)
-        changed = _changed(prefix) + (_changed(kind.decoding) if kind.decoding else [])
+        prefix, kind = self.texts.prefix(prompt), self.texts.kind(prompt)
+        changed = changed_fields(prefix) + (changed_fields(kind.decoding) if kind.decoding else [])
+        if not kind.labels and not kind.decoding:  # else this would be the key of replies
+            changed.append(("own_labels", True))
         model, *revised = scorer.split("+")
         if use_name(chat=prefix.chat, replies=bool(kind.decoding)) in revised:
             changed.append(("revised", True))
@@ -43,7 +45,7 @@ class Keys:
 
         def key(query: Query) -> str:
             own = () if queries.kind.labels else query.labels
-            return digest(query.text, *own, *_changed(query))[:16]
+            return digest(query.text, *own, *changed_fields(query))[:16]
 
         if queries not in self._hashed:
             items = {row: key(query) for row, query in queries.items.items()}
@@ -62,8 +64,8 @@ def use_name(*, chat: bool, replies: bool) -> str:
     return ("chat " if chat else "plain ") + ("replies" if replies else "labels")
 
 
-def _changed(value: Any) -> list[tuple[str, Any]]:
-    """The fields that have a default, and another value."""
+def changed_fields(value: Any) -> list[tuple[str, Any]]:
+    """Return the fields that have a default, and another value."""
     return [
         (field.name, getattr(value, field.name))
         for field in fields(value)

@@ -17,6 +17,7 @@ def label_mass(frame: pd.DataFrame) -> pd.DataFrame:
     """Return the sum and count of the labels' share, by model, wording and shots."""
     if "label_mass" not in frame:
         return pd.DataFrame(columns=[*_KEYS, "sum", "count"])
+    frame = frame.loc[frame["label_mass"].notna(), [*_KEYS, "label_mass"]]
     return frame.groupby(_KEYS, observed=True)["label_mass"].agg(["sum", "count"]).reset_index()
 
 

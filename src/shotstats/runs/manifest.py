@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from shotstats.study.schema import Study
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _PACKAGES = ("shotstats", "torch", "transformers", "tokenizers", "numpy", "scipy", "pandas")
 

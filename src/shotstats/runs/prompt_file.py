@@ -1,8 +1,10 @@
 """Every prompt of a schedule as a table, for a model that runs elsewhere."""
 
+import json
 from collections.abc import Iterator
 from os.path import lexists
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,19 @@ from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.table_file import SUFFIXES, ToCsv, table_writer
+from shotstats.study.prompts import Prompt, Texts
 from shotstats.study.schedule import Schedule
 
 _FRAME_ROWS = 20_000
+_TYPES = {
+    **dict.fromkeys(["choices", "stop", "metric"], "str"),
+    "max_tokens": "Int64",
+    "temperature": "float64",
+    "sampling_seed": "Int64",
+    "thinking": "boolean",
+    "messages": "str",
+    "prompt": "str",
+}
 
 
 def write_prompts(schedule: Schedule, path: Path, to_csv: ToCsv, *, overwrite: bool) -> None:
@@ -39,17 +51,38 @@ def write_prompts(schedule: Schedule, path: Path, to_csv: ToCsv, *, overwrite: b
 
 
 def _frames(schedule: Schedule) -> Iterator[pd.DataFrame]:
-    texts, design = schedule.texts(), DesignColumns(schedule)
-    carried = pd.DataFrame({w: texts.kind(w).export_columns() for w in schedule.study.wordings}).T
+    texts = schedule.texts()
+    design, prompts = DesignColumns(schedule, texts), schedule.prompts
+    # Every frame has the columns that any wording needs, since the file has one header.
+    firsts = {(prompt.task, prompt.wording): prompt for prompt in prompts}.values()
+    samples = (_asked(texts, prompt, schedule.shares[prompt.share][:1]) for prompt in firsts)
+    names = sorted({name for sample in samples for name in sample}, key=list(_TYPES).index)
     step = max(_FRAME_ROWS // len(schedule.shares[-1]), 1)
-    for start in range(0, len(schedule.prompts), step):
-        prompts = schedule.prompts[start : start + step]
-        shares = [np.array(schedule.shares[prompt.share]) for prompt in prompts]
-        frame = design.rows(range(start, start + len(prompts)), shares)
-        for name, by_wording in carried.items():
-            frame[name] = frame["wording"].astype("str").map(by_wording)
-        whole = []
-        for prompt in prompts:
-            prefix, items = texts.prefix(prompt).text, texts.queries(prompt).items
-            whole += [prefix + items[row].text for row in schedule.shares[prompt.share]]
-        yield frame.assign(prompt=whole, output="")
+    for start in range(0, len(prompts), step):
+        shares = [schedule.shares[prompt.share] for prompt in prompts[start : start + step]]
+        frame = design.rows(range(start, start + len(shares)), list(map(np.array, shares)))
+        columns: dict[str, list[Any]] = {name: [] for name in names}
+        for prompt, share in zip(prompts[start : start + step], shares, strict=True):
+            asked = _asked(texts, prompt, share)
+            for name, column in columns.items():
+                column += own if isinstance(own := asked.get(name), list) else [own] * len(share)
+        typed = {name: pd.Series(each, dtype=_TYPES[name]) for name, each in columns.items()}
+        yield frame.assign(**typed, output="")
+
+
+def _asked(texts: Texts, prompt: Prompt, share: list[int]) -> dict[str, Any]:
+    """The columns of one prompt's rows, each one value or a list."""
+    prefix, kind, items = texts.prefix(prompt), texts.kind(prompt), texts.queries(prompt).items
+    queries, rows = [items[n] for n in share], texts.items(prompt).rows
+    columns = kind.export_columns([rows[n] for n in share])
+    columns["prompt"] = [prefix.whole(query.text) for query in queries]
+    if prefix.chat:
+        chats = (prefix.messages(query.text) for query in queries)
+        columns["messages"] = [json.dumps(chat, ensure_ascii=False) for chat in chats]
+        columns["thinking"] = prefix.thinking
+    if decoding := kind.decoding:
+        columns["max_tokens"] = decoding.max_tokens
+        columns["temperature"] = decoding.temperature
+        if decoding.temperature:
+            columns["sampling_seed"] = [query.seed for query in queries]
+    return columns

@@ -1,22 +1,30 @@
 """A study's items and its pool of examples, read and checked."""
 
 import hashlib
+import json
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import drop_rows, is_drop_layout
-from shotstats.readers.files import read_cells
+from shotstats.readers.files import read_cells, text_column
+from shotstats.readers.files.header import spelt_as_asked
 from shotstats.study.draws import ranked
 from shotstats.study.hub import HUB, download_or_cached
+from shotstats.study.layouts import name_options, unnested
+from shotstats.study.leaks import refuse_leaks, unfilled_fields
 from shotstats.study.quoting import path_remedy
-from shotstats.study.schema import Study
+from shotstats.study.schema import FILE_KEYS, Study
+from shotstats.tasks.options import CHOICES, LISTED
 
 #: A data file's row: column to text. The study's target column has the class or the answer.
 Row = dict[str, str]
@@ -28,27 +36,44 @@ _SMALLEST_POOL = 8  # per class, where the class has twice as many
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows by their number in the file, from 0, with each file's SHA-256."""
+    """Rows by their number in the file, from 0.
+
+    Attributes
+    ----------
+    named
+        By task, the rows of the sets that the study names.
+    hashes
+        Each file's SHA-256.
+    """
 
     items: dict[int, Row]
     pool: dict[int, Row]
+    named: dict[str, dict[str, list[int]]]
     hashes: dict[str, str]
     notes: list[Note]
 
 
-def load_dataset(study: Study) -> Dataset:
-    """Read the study's files, and keep every item's text out of the pool."""
-    paths = {"items": _locate(study.data.items)}
-    if study.data.examples:
-        paths["examples"] = _locate(study.data.examples)
-    hashes = {role: file_hash(path) for role, path in paths.items()}
-    items = _read_rows(study, paths["items"], examples=False)
-    if "examples" not in paths:
-        return Dataset(items, {}, hashes, _repeats(study, items))
-    pool = _read_rows(study, paths["examples"], examples=True)
-    notes = []
+def load_dataset(study: Study, frames: Mapping[str, pd.DataFrame]) -> Dataset:
+    """Read a study's files, or the ``frames`` that stand for them. No item stays in the pool."""
+    files, hashes = {}, {}
+    for key in FILE_KEYS:
+        if address := getattr(study.data, key):
+            source = frames[address] if address in frames else _locate(address)
+            title = f"{address if isinstance(source, pd.DataFrame) else source}"
+            rows = files[key] = _read_rows(study, source, title, examples=key == "examples")
+            hashes[key] = file_hash(source) if isinstance(source, Path) else _rows_hash(rows)
+    items, pool = files["items"], files.get("examples", {})
+    notes = unfilled_fields(
+        study, items[0], filled=["task", study.data.task] if study.data.task else []
+    )
+    if study.data.choices:
+        notes += name_options(study.data, {f"data.{key}": rows for key, rows in files.items()})
+    refuse_leaks(study, items.values())
+    _refuse_repeated_ids(study, items)
+    named = _named_sets(study, pool)
+    chosen = {row for sets in named.values() for rows in sets.values() for row in rows}
     if len(pool) == len(items) and _texts(study, pool) == _texts(study, items):
-        pool = _set_aside(study, pool)
+        pool = _set_aside(study, pool, chosen)
         aside = set(_texts(study, pool)[0].values())
         items = {n: items[n] for n, text in _texts(study, items)[0].items() if text not in aside}
         notes.append(
@@ -61,16 +86,16 @@ def load_dataset(study: Study) -> Dataset:
             )
         )
     shown = _shown_as_items(study, pool, items)
-    if shown & _named_rows(study):
+    if shown & chosen:
         raise ShotstatsError(
-            f"design.sets: the example rows {listing(sorted(shown & _named_rows(study)))} are "
+            f"design.sets: the example rows {listing(sorted(shown & chosen))} are "
             "also items, so a prompt would show its own answer. Choose other rows."
         )
     if shown:
         text = "Examples that have an item's text, and so are never shown: {n:,}."
         notes.append(Note("examples_left_out", text, n=len(shown)))
     pool = {number: row for number, row in pool.items() if number not in shown}
-    return Dataset(items, pool, hashes, notes + _repeats(study, items))
+    return Dataset(items, pool, named, hashes, notes + _repeats(study, items))
 
 
 def file_hash(path: Path) -> str:
@@ -79,11 +104,23 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _rows_hash(rows: dict[int, Row]) -> str:
+    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+
+
 def rows_by_class(study: Study, rows: dict[int, Row]) -> dict[str, list[int]]:
-    """Group row numbers by class. A generation study has one group."""
+    """Group row numbers by class. A study with no classes has one group."""
     groups: dict[str, list[int]] = {name: [] for name in study.classes or [""]}
     for number, row in rows.items():
         groups[row[study.target] if study.classes else ""].append(number)
+    return groups
+
+
+def by_task(study: Study, rows: dict[int, Row]) -> dict[str, dict[int, Row]]:
+    """Group rows by ``data.task``, or else all under an empty name."""
+    groups: dict[str, dict[int, Row]] = defaultdict(dict)
+    for number, row in rows.items():
+        groups[row[study.data.task] if study.data.task else ""][number] = row
     return groups
 
 
@@ -107,31 +144,48 @@ def _locate(address: str) -> Path:
     )
 
 
-def _read_rows(study: Study, path: Path, *, examples: bool) -> dict[int, Row]:
-    templates = [study.template(name) for name in study.wordings]
-    shown = dict.fromkeys(
-        column for each in templates for column in (each.columns if examples else each.item_columns)
-    )
-    frame = read_cells(path, needed=[*shown, study.target], flatten=_flatten)
-    columns = [*shown, study.target] if examples else list(frame.columns)
+def _read_rows(
+    study: Study, source: Path | pd.DataFrame, title: str, *, examples: bool
+) -> dict[int, Row]:
+    data, templates = study.data, [study.template(name) for name in study.wordings]
+    fields = (c for each in templates for c in (each.columns if examples else each.item_columns))
+    options = data.option_columns or [str(data.choices)] * bool(data.choices)
+    shown = [column for column in dict.fromkeys([*fields, *options]) if column != LISTED]
+    named = [data.task, data.rationale] if examples else [data.task, data.cluster, data.id]
+    filled = [study.target, *(c for c in named if c and (c != data.rationale or c in shown))]
+    needed = list(dict.fromkeys([*shown, *filled]))
+    if isinstance(source, pd.DataFrame):
+        frame = _cells(source, title)
+    else:
+        # Where options may be nested, the other columns are known only once they are unpacked.
+        frame = read_cells(source, needed=[study.target] if options else needed, flatten=_flatten)
+    frame = spelt_as_asked(unnested(frame, needed) if options else frame, needed, Path(title))
+    columns = needed if examples else list(frame.columns)
     cells = zip(*(frame[column].str.strip().tolist() for column in columns), strict=True)
     rows = {number: dict(zip(columns, row, strict=True)) for number, row in enumerate(cells)}
-    if not rows:
-        raise ShotstatsError(f"{path} has no rows under its header.")
     for number, row in rows.items():
-        if not row[study.target] or not any(row[column] for column in shown):
-            lack = "no text" if row[study.target] else f"nothing in column {study.target!r}"
-            raise ShotstatsError(f"{path}: row {number} (from 0) has {lack}. Fill or remove it.")
+        lacks = [f"nothing in column {column!r}" for column in filled if not row[column]]
+        for lack in lacks + ["no text"] * (not any(row[column] for column in shown)):
+            raise ShotstatsError(f"{title}: row {number} (from 0) has {lack}. Fill or remove it.")
     if study.classes:
-        _name_classes(study, rows, path)
+        _name_classes(study, rows, title)
     return rows
+
+
+def _cells(frame: pd.DataFrame, title: str) -> pd.DataFrame:
+    """A data frame as a file of it would be read. An index with a name is a column."""
+    frame = frame.reset_index([n for n in frame.index.names if n is not None and n not in frame])
+    names = [str(name).strip() for name in frame]
+    if frame.empty or len(set(names)) < len(names):
+        raise ShotstatsError(f"Give {title} at least one row, and each column a name of its own.")
+    return pd.DataFrame({n: text_column(frame[c]) for n, c in zip(names, frame, strict=True)})
 
 
 def _flatten(record: Any) -> list[Any]:
     return drop_rows(record) if is_drop_layout(record) else [record]
 
 
-def _name_classes(study: Study, rows: dict[int, Row], path: Path) -> None:
+def _name_classes(study: Study, rows: dict[int, Row], title: str) -> None:
     """Spell each row's class as the study does."""
     known = {name: name for name in study.classes}
     if len({name.casefold() for name in known}) == len(known):
@@ -141,21 +195,38 @@ def _name_classes(study: Study, rows: dict[int, Row], path: Path) -> None:
         name = known.get(value) or known.get(value.casefold().removesuffix(".0"))
         if name is None:
             raise ShotstatsError(
-                f"{path}: row {number} (from 0) has the class {value!r} in column "
+                f"{title}: row {number} (from 0) has the class {value!r} in column "
                 f"{study.target!r}, but prompt.labels has only {listing(study.classes)}. "
                 "Give that class a label word, or correct the row."
             )
         row[study.target] = name
 
 
+def _refuse_repeated_ids(study: Study, items: dict[int, Row]) -> None:
+    for rows in by_task(study, items).values() if (column := study.data.id) else ():
+        counts = Counter(row[column or ""] for row in rows.values())
+        if repeated := [name for name, n in counts.items() if n > 1]:
+            raise ShotstatsError(
+                f"data.id: the column {column!r} gives several items one id: {listing(repeated)}. "
+                "Give each item its own. For items that come together, use data.cluster."
+            )
+
+
 def _texts(study: Study, rows: dict[int, Row]) -> list[dict[int, str]]:
-    """What each template shows of each row, whatever its case and spacing; the baseline's first."""
-    views = dict.fromkeys(
-        study.template(name).item_columns for name in (study.baseline, *study.wordings)
-    )
+    """What each template shows of each row, whatever its case and spacing; the baseline's first.
+
+    Rows of different tasks differ, and the order of a row's options does not count.
+    """
+    task = [study.data.task] if study.data.task else []
+    names = study.baseline, *study.wordings
+    views = dict.fromkeys((*task, *study.template(name).item_columns) for name in names)
+
+    def text(row: Row, column: str) -> str:
+        return str(sorted(json.loads(row[CHOICES]))) if column == LISTED else row[column]
+
     return [
         {
-            n: " ".join(" ".join([row[c] for c in view]).casefold().split())
+            n: " ".join(" ".join([text(row, c) for c in view]).casefold().split())
             for n, row in rows.items()
         }
         for view in views
@@ -170,18 +241,29 @@ def _shown_as_items(study: Study, pool: dict[int, Row], items: dict[int, Row]) -
     return shown
 
 
-def _named_rows(study: Study) -> set[int]:
-    sets = study.design.sets
-    return {row for rows in sets.values() for row in rows} if isinstance(sets, dict) else set()
+def _named_sets(study: Study, pool: dict[int, Row]) -> dict[str, dict[str, list[int]]]:
+    """Find the named sets' rows, which count within each task."""
+    sets, named = study.design.sets, {}
+    if not isinstance(sets, dict):
+        return {}
+    for task, rows in by_task(study, pool).items():
+        numbers = list(rows)
+        if unknown := sorted({n for own in sets.values() for n in own if n >= len(numbers)}):
+            raise ShotstatsError(
+                f"design.sets: the examples {f'of {task!r} have' if task else 'file has'} no rows "
+                f"{listing(unknown)}. Rows count from 0, under the header."
+            )
+        named[task] = {name: [numbers[n] for n in own] for name, own in sets.items()}
+    return named
 
 
-def _set_aside(study: Study, rows: dict[int, Row]) -> dict[int, Row]:
+def _set_aside(study: Study, rows: dict[int, Row], named: set[int]) -> dict[int, Row]:
     """Choose the pool. Its size ignores the design, so that a study can grow."""
-    texts = _texts(study, rows)[0]
-    chosen = _named_rows(study) & rows.keys()
+    texts, chosen = _texts(study, rows)[0], set(named)
     if not chosen:
         first_rows = {text: number for number, text in reversed(texts.items())}
-        for group in rows_by_class(study, {n: rows[n] for n in first_rows.values()}).values():
+        tasks = by_task(study, {n: rows[n] for n in first_rows.values()}).values()
+        for group in (group for own in tasks for group in rows_by_class(study, own).values()):
             size = max(math.ceil(_POOL_SHARE * len(group)), _SMALLEST_POOL)
             chosen.update(ranked(group, study.seed, "pool")[: min(size, len(group) // 2)])
     aside = {texts[number] for number in chosen}

@@ -38,7 +38,9 @@ def _split_mix(index: NDArray[np.uint64], state: int) -> NDArray[np.uint64]:
     return z ^ (z >> np.uint64(31))
 
 
-def example_sets(pool: Mapping[str, Sequence[int]], shots: int, seed: int) -> Iterator[list[int]]:
+def example_sets(
+    pool: Mapping[str, Sequence[int]], shots: int, seed: object
+) -> Iterator[list[int]]:
     """Yield every different set that is balanced over the classes of ``pool``, at random.
 
     Classes take turns, so a set of fewer shots is part of the same set of more.

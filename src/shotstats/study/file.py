@@ -1,17 +1,21 @@
 """Reading a study file, with its mistakes put in the user's terms."""
 
+import re
 import tomllib
-from collections.abc import Mapping
-from os import PathLike
+from collections.abc import Collection, Mapping
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from pydantic import ValidationError
 
 from shotstats.errors import ShotstatsError
+from shotstats.readers.files.records import as_text
 from shotstats.study.hub import HUB
 from shotstats.study.quoting import refuse_literal_escapes, syntax_remedy
-from shotstats.study.schema import Study
+from shotstats.study.schema import Study, Tables
 
 EXAMPLES = Path(__file__).parent / "examples"
 STUDY_FILE = "study.toml"
@@ -22,6 +26,8 @@ OBJECT = "python:"
 
 # pydantic's message would name each member of these unions.
 _EXPECTED = {
+    "data.choices": 'name a column of lists, or list two columns or more, such as ["a", "b"]',
+    "chat": 'give true, false or "turns"',
     "design.orders": 'give a whole number from 1 up, or "all"',
     "design.sets": "give a whole number from 1 up, or named sets such as { a = [0, 1, 2, 3] }",
     "analysis.margin": 'give a share between 0 and 1, such as 0.02 or "2%" for two points',
@@ -52,12 +58,37 @@ def load_study(path: str | PathLike[str]) -> Study:
     return _anchored(validate_study(content, source=str(path)), path.resolve().parent)
 
 
+def study_from(content: Mapping[str, Any]) -> tuple[Study, dict[str, pd.DataFrame]]:
+    """Validate a study given as a dict, and return with it the data frames that it holds.
+
+    Each frame is replaced by a name. Paths start at the working folder.
+    """
+    frames: dict[str, pd.DataFrame] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, pd.DataFrame):
+            frames[name := f"data frame {len(frames) + 1}"] = value
+            return name
+        if isinstance(value, Mapping):
+            return {as_text(key): plain(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple | range | np.ndarray):
+            return list(map(plain, value))
+        if isinstance(value, np.generic):
+            return value.item()
+        return fspath(value) if isinstance(value, PathLike) else value
+
+    return _anchored(validate_study(plain(content), source="The study"), Path.cwd(), frames), frames
+
+
 def validate_study(content: Mapping[str, Any], *, source: str) -> Study:
     """Check the keys of a study; ``source`` names it in messages."""
     try:
         return Study.model_validate(content)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        found = error.errors()
+        if any(problem["loc"][:1] == ("tasks",) for problem in found):  # which the others repeat
+            found = [each for each in found if each["loc"][0] not in Tables.model_fields]
+        problems = dict.fromkeys(map(_explain, found))
         raise ShotstatsError("\n".join(f"{source}: {each}" for each in problems)) from None
 
 
@@ -70,23 +101,23 @@ def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(part for part in problem["loc"] if isinstance(part, str) and part[:1] != "(")
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     for start, expected in _EXPECTED.items():
-        if key.startswith(start):
-            return f"{start}: {expected}."
+        if found := re.match(rf"(.*\.)?{start}\b", key):
+            return f"{found[0]}: {expected}."
     if problem["type"] == "missing":
         message = "this key is missing; add it"
     elif problem["type"] == "model_type":
         message = f"write this as a table, under the heading [{key}]"
     elif problem["type"] != "value_error":
-        message = f"{message[0].lower()}{message[1:]}, but it is {problem['input']!r}"
+        message = f"{message[0].lower()}{message[1:]}, but it is {problem['input']!r:.200}"
     return f"{key}: {message}." if key else f"{message}."
 
 
-def _anchored(study: Study, folder: Path) -> Study:
+def _anchored(study: Study, folder: Path, frames: Collection[str] = ()) -> Study:
     def absolute(path: str) -> Path:
         return (folder / Path(path).expanduser()).resolve()
 
-    def data_path(path: str | None) -> str | None:
-        return path if path is None or path.startswith(HUB) else str(absolute(path))
+    def data_path(path: str) -> str:
+        return path if path in frames or path.startswith(HUB) else str(absolute(path))
 
     models = [
         str(absolute(name)) if absolute(name).is_dir() or name[0] in "./~" else name
@@ -94,5 +125,4 @@ def _anchored(study: Study, folder: Path) -> Study:
     ]
     if len(set(map(model_name, models))) < len(models):
         raise ShotstatsError("Two of the study's model folders have the same name. Rename one.")
-    files = {"items": data_path(study.data.items), "examples": data_path(study.data.examples)}
-    return study.model_copy(update={"models": models, "data": study.data.model_copy(update=files)})
+    return study.with_files(data_path).model_copy(update={"models": models})

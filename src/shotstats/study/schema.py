@@ -1,6 +1,6 @@
-"""The study file's keys, and the rules that hold between them."""
+"""The study file's keys, and what each wording and task inherits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -16,11 +16,17 @@ from pydantic import (
     model_validator,
 )
 
-from shotstats.errors import listing, suggestion
+from shotstats.errors import suggestion
 from shotstats.metrics import DEFAULT_METRIC, metric_name
+from shotstats.study.rules import check_study
 from shotstats.study.template import Template, parse_template
+from shotstats.tasks.options import CHOICES, LISTED
+from shotstats.tasks.query import Decoding
 
 ExampleLabels = Literal["true", "flipped", "random"]
+Chat = bool | Literal["turns"]
+
+_ANSWER_TOKENS, _WORKING_TOKENS, _THINKING_TOKENS = 32, 512, 4096
 
 
 def _listed(value: Any) -> Any:
@@ -48,6 +54,8 @@ Index = Annotated[int, Field(strict=True, ge=0)]
 Text = Annotated[str, Field(min_length=1)]
 Phrases = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 Labels = Annotated[dict[str, Text], BeforeValidator(_label_table), Field(min_length=2)]
+Stops = Annotated[list[Text], BeforeValidator(_listed)]
+Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Section(BaseModel):
@@ -65,12 +73,22 @@ class Section(BaseModel):
 
 
 class Data(Section):
-    """``[data]``: the files, and the column with the right class or the right answer."""
+    """``[data]``: the files, and which of their columns holds what."""
 
     items: Text
     examples: Text | None = None
     label: Text = "label"
     answer: Text | None = None
+    choices: Text | Annotated[list[Text], Field(min_length=2)] | None = None
+    rationale: Text | None = None
+    task: Text | None = None
+    cluster: Text | None = None
+    id: Text | None = None
+
+    @property
+    def option_columns(self) -> list[str]:
+        """The columns that hold an option each, if the options are laid out so."""
+        return self.choices if isinstance(self.choices, list) else []
 
 
 class PromptFormat(Section):
@@ -79,7 +97,9 @@ class PromptFormat(Section):
     template: str
     separator: str = "\n\n"
     labels: Labels | None = None
-    chat: bool = False
+    chat: Chat | None = None
+    system: str = ""
+    thinking: bool = False
 
 
 class Overrides(Section):
@@ -89,14 +109,20 @@ class Overrides(Section):
     template: str | None = None
     separator: str | None = None
     labels: Labels | None = None
-    chat: bool | None = None
+    chat: Chat | None = None
     example_labels: ExampleLabels | None = None
+    system: str | None = None
+    thinking: bool | None = None
+    stop: Stops | None = None
+    max_tokens: Count | None = None
+    temperature: Temperature | None = None
 
 
 Written = Annotated[
     Annotated[Overrides, Tag("(table)")] | Annotated[Phrases, Tag("(text)")],
     Discriminator(lambda value: "(table)" if isinstance(value, dict | Overrides) else "(text)"),
 ]
+Wordings = Annotated[dict[str, Written], Field(min_length=1)]
 
 
 class DesignSection(Section):
@@ -107,6 +133,8 @@ class DesignSection(Section):
     orders: Count | Literal["all"] = 1
     items: Count | None = None
     items_per_set: Count | None = None
+    repeats: Count = 1
+    shuffle_choices: bool = False
 
 
 class Analysis(Section):
@@ -117,36 +145,78 @@ class Analysis(Section):
 
 
 class Generation(Section):
-    """``[generation]``: where a free-text answer ends, and how it is scored."""
+    """``[generation]``: how a reply is made and scored. What is left out suits each wording."""
 
-    stop: Annotated[list[Text], BeforeValidator(_listed)] = ["\n"]
-    max_tokens: Count = 32
-    metric: Annotated[str, AfterValidator(metric_name)] = DEFAULT_METRIC
+    stop: Stops | None = None
+    max_tokens: Count | None = None
+    metric: Annotated[str, AfterValidator(metric_name)] | None = None
+    temperature: Temperature = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
-    """A wording with all that it inherits filled in. ``instruction`` has its paraphrases."""
+    """A wording with all that it inherits filled in. ``instruction`` has its paraphrases.
+
+    A field with a default enters ``phrase_key`` only when it has another value.
+    """
 
     instruction: list[str]
     template: str
     separator: str
     labels: dict[str, str] | None
-    chat: bool
+    chat: Chat
     example_labels: ExampleLabels
+    system: str = ""
+    thinking: bool = False
+    stop: list[str] | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
 
 
-class Study(Section):
-    """A whole study file."""
+class Tables(Section):
+    """The tables that a task may have of its own."""
+
+    data: Data
+    prompt: PromptFormat
+    wordings: Wordings = {"none": [""]}
+    design: DesignSection = DesignSection()
+    generation: Generation | None = None
+
+
+class Study(Tables):
+    """A whole study file. With ``tasks``, its own tables are the first task's: use `parts`."""
 
     models: Annotated[list[Text], BeforeValidator(_listed)] = []
     seed: Annotated[int, Field(strict=True)] = 0
-    data: Data
-    prompt: PromptFormat
-    wordings: Annotated[dict[str, Written], Field(min_length=1)] = {"none": [""]}
-    design: DesignSection = DesignSection()
     analysis: Analysis = Analysis()
-    generation: Generation | None = None
+    tasks: dict[Text, Tables] = {}
+
+    @property
+    def parts(self) -> dict[str, "Study"]:
+        """A study for each of ``tasks``. Without any it is this study, under an empty name."""
+        shared = {name: getattr(self, name) for name in Study.model_fields if name != "tasks"}
+        parts = {n: Study.model_construct(**shared | dict(own)) for n, own in self.tasks.items()}
+        return parts or {"": self}
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Each data file by its `role`."""
+        return {
+            role(name, key): path
+            for name, part in self.parts.items()
+            for key in FILE_KEYS
+            if (path := getattr(part.data, key))
+        }
+
+    def with_files(self, rename: Callable[[str], str]) -> Self:
+        """Return this study with the path of every data file changed."""
+
+        def data(tables: Tables) -> dict[str, Any]:
+            paths = {key: rename(path) for key in FILE_KEYS if (path := getattr(tables.data, key))}
+            return {"data": tables.data.model_copy(update=paths)}
+
+        tasks = {name: own.model_copy(update=data(own)) for name, own in self.tasks.items()}
+        return self.model_copy(update=data(self) | {"tasks": tasks})
 
     @property
     def baseline(self) -> str:
@@ -155,7 +225,7 @@ class Study(Section):
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The classes in the data, sorted; none in a generation study."""
+        """The classes in the data, sorted; none unless label words are scored."""
         return tuple(sorted(self.prompt.labels or ()))
 
     @property
@@ -164,9 +234,20 @@ class Study(Section):
         return self.data.answer or self.data.label
 
     @property
-    def decoding(self) -> Generation | None:
-        """How answers are generated, or ``None`` if labels are scored."""
-        return (self.generation or Generation()) if self.data.answer else None
+    def reasons(self) -> bool:
+        """Whether some wording has the model reason before it answers."""
+        return any(self.template(name).working or w.thinking for name, w in self.variants.items())
+
+    @property
+    def samples(self) -> bool:
+        """Whether some wording's replies are sampled."""
+        return any(self.decoding(name).temperature for name in self.wordings)
+
+    @property
+    def metric(self) -> str | None:
+        """What scores a generated answer. With reasoning, by default, each gold cell decides."""
+        named = self.generation and self.generation.metric
+        return named or (DEFAULT_METRIC if self.data.answer and not self.reasons else None)
 
     @property
     def shots(self) -> list[int]:
@@ -188,77 +269,74 @@ class Study(Section):
             return shared | {"instruction": written}
 
         baseline = resolve(self.wordings[self.baseline], shared)
-        return {name: Wording(**resolve(each, baseline)) for name, each in self.wordings.items()}
+        resolved = {name: resolve(each, baseline) for name, each in self.wordings.items()}
+        # One wording's system prompt makes a chat of all, so that only it differs between them.
+        chat = any(each["system"] or each["thinking"] for each in resolved.values())
+        for each in resolved.values():
+            each["chat"] = chat if each["chat"] is None else each["chat"]
+        return {name: Wording(**each) for name, each in resolved.items()}
 
     def template(self, wording: str) -> Template:
         """Return the parsed template of a wording."""
-        slots = ("answer", "label", self.data.answer) if self.data.answer else ("label",)
-        return parse_template(self.variants[wording].template, slots)
+        data = self.data
+        slots: tuple[str, ...] = ("answer", "label", data.answer) if data.answer else ("label",)
+        aliases = {"rationale": data.rationale} if data.rationale else {}
+        if data.choices:
+            slots += (data.label,)
+            aliases |= dict.fromkeys([CHOICES, str(data.choices)], LISTED)
+        text = self.variants[wording].template
+        return parse_template(text, slots, aliases=tuple(aliases.items()), rationale=data.rationale)
+
+    def decoding(self, wording: str) -> Decoding:
+        """Return how replies are generated under a wording, if any are."""
+        own, template = self.variants[wording], self.template(wording)
+        stop, limit = ["\n"], _ANSWER_TOKENS
+        if template.working or own.thinking:
+            # Working may hold blank lines. It ends with the turn, or where an example would start.
+            opening = template.before[0][0].strip().partition("\n")[0]
+            stop = [] if own.chat else ["\n" + opening if opening else "\n\n"]
+            limit = _THINKING_TOKENS if own.thinking else _WORKING_TOKENS
+        shared = self.generation or Generation()
+        return Decoding(
+            stop=tuple(next(each for each in (own.stop, shared.stop, stop) if each is not None)),
+            max_tokens=own.max_tokens or shared.max_tokens or limit,
+            temperature=shared.temperature if own.temperature is None else own.temperature,
+        )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherited(cls, value: Any) -> Any:
+        """Give each task the keys that it leaves out."""
+        tasks = value.get("tasks") if isinstance(value, Mapping) else None
+        if not tasks or not isinstance(tasks, Mapping):
+            return value
+        if not all(isinstance(own, Mapping) for own in tasks.values()):
+            raise ValueError("tasks: give each task its tables, such as [tasks.NAME.data]")
+        tasks = {name: _with_shared(own, value) for name, own in tasks.items()}
+        first = {k: v for k, v in next(iter(tasks.values())).items() if k in Tables.model_fields}
+        return {**value, "generation": None, **first, "tasks": tasks}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.baseline not in self.wordings:
-            raise ValueError(
-                f"analysis.baseline: there is no wording {self.baseline!r}. "
-                + suggestion(self.baseline, self.wordings)
-            )
-        if len(set(self.models)) < len(self.models):
-            raise ValueError("models: a model is listed twice; list each once")
-        _check_kind(self)
-        _check_design(self)
-        for name in self.wordings:
-            _check_wording(self, name)
+        check_study(self)
         return self
 
 
-def _check_kind(study: Study) -> None:
-    if (study.data.answer is None) == (study.prompt.labels is None):
-        raise ValueError(
-            'give either prompt.labels, such as { 0 = "negative", 1 = "positive" }, to score '
-            "label words, or data.answer, the column of right answers, to generate free text"
-        )
-    if study.generation and not study.data.answer:
-        raise ValueError("[generation] is for studies with data.answer; remove it")
+FILE_KEYS = ("items", "examples")
 
 
-def _check_design(study: Study) -> None:
-    sets, shots = study.design.sets, [n for n in study.shots if n]
-    if shots and not study.data.examples:
-        raise ValueError("data.examples: name the file that examples come from, or set shots = 0")
-    if not isinstance(sets, dict):
-        return
-    if not sets or not all(sets.values()):
-        raise ValueError("design.sets: give at least one set, each with its rows")
-    if len(shots) != 1 or any(len(rows) != shots[0] for rows in sets.values()):
-        raise ValueError("design.sets: every named set must have as many rows as design.shots")
-    if len({frozenset(rows) for rows in sets.values()}) < len(sets):
-        raise ValueError("design.sets: two sets have the same rows; use design.orders for orders")
-    for name, rows in sets.items():
-        if len(set(rows)) < len(rows):
-            raise ValueError(f"design.sets.{name}: a row is listed twice; list each once")
+def role(task: str, key: str) -> str:
+    """Name a data file by its key in ``[data]`` and, if it has one, its table of ``[tasks]``."""
+    return f"{task}.{key}" if task else key
 
 
-def _check_wording(study: Study, name: str) -> None:
-    wording, where = study.variants[name], f"wordings.{name}"
-    if not name or name != name.strip():
-        raise ValueError(f"wordings: the name {name!r} is empty or has outer spaces; rename it")
-    if len(set(wording.instruction)) < len(wording.instruction):
-        raise ValueError(f"{where}: a paraphrase is listed twice; list each once")
-    try:
-        template = study.template(name)
-    except ValueError as error:
-        raise ValueError(f"the template of wording {name!r}: {error}") from None
-    if study.target.casefold() in map(str.casefold, template.item_columns):
-        raise ValueError(
-            f"the template of wording {name!r} shows the right answer, {{{study.target}}}; "
-            "write {label} in its place"
-        )
-    if study.decoding:
-        if wording.labels or wording.example_labels != "true":
-            raise ValueError(f"{where}: a generation study has no labels or example_labels")
-        return
-    labels = wording.labels or {}
-    if tuple(sorted(labels)) != study.classes:
-        raise ValueError(f"{where}.labels: give a word for each of {listing(study.classes)}")
-    if len({word.strip() for word in labels.values()} - {""}) < len(labels):
-        raise ValueError(f"the labels of wording {name!r}: each class needs a word of its own")
+def _with_shared(own: Mapping[str, Any], study: Mapping[str, Any]) -> dict[str, Any]:
+    tables = dict(own)
+    for key in Tables.model_fields:
+        shared, mine = study.get(key), own.get(key, {})
+        if isinstance(shared, Mapping) and isinstance(mine, Mapping):
+            tables[key] = {**shared, **mine}
+    data = tables.get("data")
+    if "generation" not in own and isinstance(data, Mapping) and not data.get("answer"):
+        tables.pop("generation", None)
+    return tables

@@ -2,16 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shotstats.design.columns import UNREADABLE
 from shotstats.metrics import METRICS, absent_word_share, gold_text, score_answers
 from shotstats.tasks.generated import Answer, Generated, answer
 from shotstats.tasks.query import Decoding, Query
+from shotstats.tasks.replies.golds import metric_for
+from shotstats.tasks.replies.reader import AnswerKind, read_answer
+
+_Reply = tuple["GenerationKind", Query, Answer]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,12 +28,19 @@ class GenerationKind:
     target
         The data column with the right answer.
     metric
-        A reply is ``correct`` if this gives it a full score.
+        A reply is ``correct`` if this gives it a full score. With none, it is if the answer
+        that is read from it matches.
+    readers
+        How the answer is read out of a reply, by the gold cell. With none, the reply is the answer.
+    mark
+        What the template puts between the working and the answer, if it has working.
     """
 
     target: str
     decoding: Decoding
-    metric: str
+    metric: str | None
+    readers: Mapping[str, AnswerKind] = field(default_factory=dict, compare=False)
+    mark: str | None = None
 
     labels = ()
     stand_ins = ()
@@ -47,23 +59,31 @@ class GenerationKind:
 
     def read(
         self, queries: Sequence[Query], answers: Sequence[Answer], stand_ins: list[Any]
-    ) -> list[tuple[Query, Answer]]:
-        return list(zip(queries, answers, strict=True))
+    ) -> list[_Reply]:
+        return [(self, *pair) for pair in zip(queries, answers, strict=True)]
 
-    def outcomes(
-        self, frame: pd.DataFrame, prompts: Sequence[list[tuple[Query, Answer]]]
-    ) -> dict[str, Any]:
+    def outcomes(self, frame: pd.DataFrame, prompts: Sequence[list[_Reply]]) -> dict[str, Any]:
         """Score the answers by every metric."""
-        queries, answers = zip(*chain.from_iterable(prompts), strict=True)
-        outputs = [each.output for each in answers]
-        scores = score_answers(outputs, frame["gold"], list(METRICS))
+        kinds, queries, answers = zip(*chain.from_iterable(prompts), strict=True)
+        golds = frame["gold"].tolist()
+        found = list(map(GenerationKind._answer_in, kinds, answers, golds))
+        outputs = [each or "" for each in found]
+        scores = score_answers(outputs, golds, list(METRICS))
+        metrics = (
+            self.metric or metric_for(kind.readers[gold])
+            for kind, gold in zip(kinds, golds, strict=True)
+        )
+        right = [
+            scores[name][row] == 1 and found[row] is not None for row, name in enumerate(metrics)
+        ]
         finishes = [each.finish for each in answers]
         return {
             "output": pd.array(outputs, dtype="str"),
             "raw_output": pd.array([each.raw_output for each in answers], dtype="str"),
             "finish": pd.Categorical(finishes, categories=["stop", "length", "end"]),
             "raw_complete": [each.raw_complete for each in answers],
-            "correct": np.equal(scores[self.metric], 1).astype(np.int8),
+            **({UNREADABLE: [each is None for each in found]} if self.readers else {}),
+            "correct": np.array(right, dtype=np.int8),
             **scores,
             "absent_words": list(map(absent_word_share, outputs, (q.text for q in queries))),
         }
@@ -72,5 +92,19 @@ class GenerationKind:
         golds = pd.Index([row[self.target] for row in rows], dtype="str")
         return {"gold": pd.Categorical(golds, categories=golds.unique())}
 
-    def export_columns(self) -> dict[str, str]:
-        return {"stop": json.dumps(self.decoding.stop), "metric": self.metric}
+    def export_columns(self, rows: Sequence[Mapping[str, str]]) -> dict[str, Any]:
+        metric = {"metric": self.metric} if self.metric else {}
+        return {"stop": json.dumps(self.decoding.stop), **metric}
+
+    def _answer_in(self, reply: Answer, gold: str) -> str | None:
+        if not self.readers:
+            return reply.output
+        reader = self.readers[gold]
+        if self.mark and self.mark in reply.output:
+            line = reply.output.rpartition(self.mark)[2].strip().partition("\n")[0]
+            if found := reader.alone(line.removesuffix(".")):
+                return found
+        if self.mark is not None and reply.finish == "length":
+            # The last number of unfinished working is no answer.
+            return reader.marked(reply.output) or None
+        return read_answer(reply.output, reader)

@@ -44,11 +44,14 @@ class TaskKind(Protocol):
     def outcomes(self, frame: pd.DataFrame, prompts: Sequence[Any]) -> dict[str, Any]:
         """Return the outcome columns of ``frame``, given what was `read` of each of its prompts.
 
-        For speed, the prompts of all wordings come together.
+        For speed, the prompts of all wordings that have this type of kind come together.
         """
 
     def target_columns(self, rows: Sequence[Mapping[str, str]]) -> dict[str, Any]:
         """Return the table's columns that hold the items' right answers."""
 
-    def export_columns(self) -> dict[str, str]:
-        """Return what an exported prompt must carry, so that its reply can be scored."""
+    def export_columns(self, rows: Sequence[Mapping[str, str]]) -> dict[str, Any]:
+        """Return what exported prompts must carry for their replies to be scored.
+
+        A column is one value for all the rows, or a list.
+        """

@@ -18,9 +18,8 @@ from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.values import MISSING, as_levels
-from shotstats.tasks.replies.golds import answer_kinds
+from shotstats.tasks.replies.golds import answer_kinds, kinds_for, metric_for
 from shotstats.tasks.replies.labels import LabelKind, label_words
-from shotstats.tasks.replies.open_answers import NumberKind, TextKind
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
 
@@ -101,14 +100,11 @@ def _matched(part: Part) -> Part:
     gold = text_column(frame["gold"]).map(cache(final_gold))
     if "metric" in frame:
         metric = _one_metric(part)
-        kinds = _kinds_for(metric, gold)
+        kinds = list(map(kinds_for(metric, gold.unique().tolist()).__getitem__, gold.tolist()))
         metrics = pd.Series(metric, frame.index)
     else:
         metric, kinds = "correct", _kinds_of_golds(frame, gold)
-        names = [
-            "numeric_match" if isinstance(k, NumberKind) else "normalised_match" for k in kinds
-        ]
-        metrics = pd.Series(names, frame.index)
+        metrics = pd.Series(list(map(metric_for, kinds)), frame.index)
         part = part.having(frame, Note("scored_by_gold", _SCORED_BY_GOLD, file=part.file))
     answer = _read(frame, kinds)
     score = pd.Series(np.nan, frame.index)
@@ -132,13 +128,6 @@ def _one_metric(part: Part) -> str:
     if len(metrics) != 1:
         raise ShotstatsError(f"The column 'metric' of {part.title} must name one metric.")
     return metric_name(metrics[0])
-
-
-def _kinds_for(metric: str, gold: pd.Series) -> list[AnswerKind]:
-    if metric == "numeric_match":
-        return [NumberKind()] * len(gold)
-    kinds = {cell: TextKind(cell, takes_prose=True) for cell in gold.unique()}
-    return [kinds[cell] for cell in gold.tolist()]
 
 
 def _kinds_of_golds(frame: pd.DataFrame, gold: pd.Series) -> list[AnswerKind]:

@@ -20,6 +20,7 @@ OURS = (
     *("wording", *APART, *DESIGN, "judge", "opponent"),
     *("label", "prediction", "correct", "log_odds", WIN),
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated"),
+    *("prediction_norm", "correct_norm", "n_options", "option_order"),
     *("output", "raw_output", "gold", "choices", "stop", "finish", "metric", "error"),
 )
 

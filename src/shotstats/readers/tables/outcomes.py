@@ -32,7 +32,7 @@ OUTCOME_NAMES = (
 )
 _COUNTS = ("wins", "losses", "ties", "draws")
 _MOST_JUDGMENTS = 10_000_000
-_OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "label_mass")
+_OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "correct_norm", "label_mass")
 
 
 def settle_outcomes(

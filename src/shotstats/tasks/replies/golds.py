@@ -45,5 +45,17 @@ def answer_kinds(golds: Collection[str], *, n_items: int) -> dict[str, AnswerKin
     return {gold: kind(gold, text) for gold, text in texts.items()}
 
 
+def kinds_for(metric: str, golds: Collection[str]) -> dict[str, AnswerKind]:
+    """Return how to read the replies to each gold cell, for ``metric`` to score."""
+    if metric == "numeric_match":
+        return dict.fromkeys(golds, NumberKind())
+    return {gold: TextKind(gold, takes_prose=True) for gold in golds}
+
+
+def metric_for(kind: AnswerKind) -> str:
+    """Name the metric that says whether an answer of one of `answer_kinds` is right."""
+    return "numeric_match" if isinstance(kind, NumberKind) else "normalised_match"
+
+
 def _labels(words: Collection[str]) -> LabelKind:
     return LabelKind({word: word for word in words})

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _SAMPLE_CHARACTERS = 3_000  # some 750 tokens
+_SAMPLE_REPLY = 32  # tokens
 
 
 class LocalBackend(Backend):
@@ -112,9 +113,18 @@ class LocalBackend(Backend):
         characters = sum(len(query.text) for query in batch.queries.values())
         count = max(_SAMPLE_CHARACTERS * len(batch.queries) // characters, 2)
         sample = replace(batch, queries=dict(islice(batch.queries.items(), count)))
-        copies = [sample] * lanes_for(n_batches, on_cpu=self._options.device == "cpu")
+        lanes = lanes_for(n_batches, on_cpu=self._options.device == "cpu")
         workers = LocalWorkers(self._files, self._options, found.probe)
-        for _ in range(2):  # the first time is slowed by touching new memory
+
+        def timed(most: int) -> float:
+            decoding = sample.decoding and replace(sample.decoding, max_tokens=most)
             start = time.perf_counter()
-            tokens = sum(done.tokens for done in workers.run(copies))
-        return (time.perf_counter() - start) / tokens
+            list(workers.run([replace(sample, decoding=decoding)] * lanes))
+            return time.perf_counter() - start
+
+        most = sample.decoding.max_tokens if sample.decoding else 1
+        timed(1)  # the first time is slowed by touching new memory
+        seconds = timed(min(most, _SAMPLE_REPLY))
+        if most > _SAMPLE_REPLY:  # the rest of a long reply is taken to go at the same pace
+            seconds += max(seconds - timed(1), 0) * (most - _SAMPLE_REPLY) / (_SAMPLE_REPLY - 1)
+        return seconds / (found.tokens(sample) * lanes)

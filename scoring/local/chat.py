@@ -10,8 +10,17 @@ from shotstats.errors import ShotstatsError
 from shotstats.tasks.query import Message, Prefix
 from shotstats.tasks.replies.reasoning import answer_start
 
-# Some templates print today's date, and a stored score must not depend on the day.
-_TODAY = datetime.date(2025, 1, 1)
+# Some templates print today's date, and a stored score must not depend on the day. transformers
+# hands a template only plain data, so the function is written in the template's own language.
+_DAY = {
+    code: format(datetime.date(2025, 1, 1), code)
+    for code in map("%{}".format, "aAbBcdDeFHIjmMpSTuwxXyYzZ")
+} | {"%-d": "1", "%-m": "1"}
+_STRFTIME_NOW = (
+    "{% macro strftime_now(text) %}{{ text"
+    + "".join(f".replace({code!r}, {value!r})" for code, value in _DAY.items())
+    + " }}{% endmacro %}\n"
+)
 
 # Texts to look for in what a template writes.
 _ITEM, _REPLY, _OTHER = "shotstatsitem", "shotstatsreply", "shotstatsother"
@@ -51,16 +60,18 @@ def render_chat(tokenizer: Any, prefix: Prefix, items: Sequence[str], *, think: 
     )
     invitation = question.rpartition(_ITEM)[2]
     ending, found, _ = exchange.rpartition(_ITEM)[2].partition(_REPLY)
-    gap = ""
     if think or not found:
         ending = invitation
-    elif ending.startswith(invitation) and ending[len(invitation) :].isspace():
-        ending, gap = invitation, ending[len(invitation) :]
+    # Space that the invitation lacks is the start of the reply.
+    kept = invitation if ending.rstrip() == invitation.rstrip() else ending.rstrip(" ")
+    kept = kept if ending.startswith(kept) else ending
     texts = written(tokenizer, list(map(prefix.messages, items)), enable_thinking=prefix.thinking)
-    tag = _LAST_TAG.search(ending)
+    # An item that steers the template to another ending, as by "/think", keeps that one.
+    texts = [x.removesuffix(invitation) + kept if x.endswith(invitation) else x for x in texts]
+    tag = _LAST_TAG.search(kept)
     return Rendered(
-        [text.removesuffix(invitation) + ending for text in texts],
-        gap,
+        texts,
+        ending[len(kept) :],
         tag[0] if tag and answer_start(tag[0]) is None else "",
     )
 
@@ -71,7 +82,7 @@ def written(tokenizer: Any, chats: list[list[Message]], **options: bool) -> list
         chats,
         tokenize=False,
         add_generation_prompt=chats[0][-1]["role"] == "user",
-        strftime_now=_TODAY.strftime,
+        chat_template=_STRFTIME_NOW + tokenizer.get_chat_template(),
         **options,
     )
     return texts

@@ -33,6 +33,8 @@ TEMPLATES = {
     "qwen3": tagged(EMPTY, "{% if enable_thinking is false %}" + EMPTY + "{% endif %}"),
     "r1": tagged(invitation="<think>\n"),
     "harmony": tagged("<final>"),
+    "uninviting": "{{ bos_token }}{% for m in messages %}{{ m.role }}: {{ m.content }}"
+    "{{ eos_token }}{% endfor %}",
     # A space before each reply, and the system prompt only in a user's message that comes last.
     "mistral": "{{ bos_token }}{% for m in messages %}{% if m.role == 'user' %}[I] "
     "{% if loop.last and messages[0].role == 'system' %}{{ messages[0].content }} {% endif %}"
@@ -67,7 +69,7 @@ def test_a_label_is_scored_as_the_template_writes_the_exchange(under, name):
         exchange = [*prefix.messages(QUERY.text), {"role": "assistant", "content": label}]
         whole = tokens.tokenizer.apply_chat_template(exchange, return_dict=False)
         assert [*choice.context, *ids, tokens.tokenizer.eos_token_id] == whole
-        assert tokens.tokenizer.decode(ids) == " " * (name == "mistral") + label
+        assert tokens.tokenizer.decode(ids) == " " * (name in {"mistral", "uninviting"}) + label
     assert choice.context.count(tokens.tokenizer.bos_token_id) == 1
 
 
@@ -109,6 +111,12 @@ def test_thinking_is_off_unless_asked_for(under, name, off, on):
 def test_what_a_template_rejects_or_drops_is_refused(under, template, message):
     with pytest.raises(ShotstatsError, match=message):
         check_chat(under(template).tokenizer, CHAT, "model", "wording")
+
+
+def test_a_template_that_prints_the_date_gets_a_fixed_one(under):
+    template = "\n{{ strftime_now('%d %b %Y, %B %-d') if strftime_now is defined }}"
+    [text] = under(template).rendered(CHAT, [QUERY]).texts
+    assert text == "\n01 Jan 2025, January 1"
 
 
 def test_the_prompt_is_shown_with_its_default_system_prompt(make_tiny):

@@ -40,12 +40,15 @@ class Scope:
         Every order of every set was run, so the orders were averaged.
     unpaired
         The factors, besides paraphrases, of which each level had its own values.
+    counted
+        The table gives how many items there were, and does not list them.
     """
 
     counts: Mapping[str, int]
     sampled: tuple[str, ...]
     all_orders: bool = False
     unpaired: tuple[str, ...] = ()
+    counted: bool = False
     design: Design = field(default=DEFAULT_DESIGN, repr=False)
 
     def count(self, factor: Factor) -> int:

@@ -80,8 +80,11 @@ def compare_levels(table: Split, question: Question, *, all_pairs: bool = False)
             "same sets "
             "and items, or use `shotstats summary` for each level's mean."
         )
-    rows = judged(found, table, question, [*table.notes, *skipped, *_warnings(found)])
-    return replace(rows, overall=overall(parts, table, question))
+    whole = overall(parts, table, question)
+    totals = whole.comparisons if whole else ()
+    noted = totals if sum(each.scope.count(TASK) for each in totals) == len(found) else found
+    rows = judged(found, table, question, [*table.notes, *skipped, *_warnings(noted)])
+    return replace(rows, overall=whole)
 
 
 def judged(
@@ -232,9 +235,9 @@ def comparison_of(
 def _signs(result: Contrast, sign: float, span: float) -> tuple[str | None, SignTest]:
     """Count over the coarsest unit that is paired. Finer ones are not independent."""
     differences, scope = result.differences, result.estimate.scope
-    if differences is not None and (TASK.name in differences.codes or not scope.unpaired):
-        units = (TASK.name, SET.name, CLUSTER.name, ITEM.name, PHRASE.name)
-        for unit in (name for name in units if name in differences.codes):
+    finer = () if scope.unpaired else (CLUSTER.name, ITEM.name, PHRASE.name)
+    for unit in (TASK.name, SET.name, *finer):
+        if differences is not None and unit in differences.codes:
             means = by_set(differences) if unit == SET.name else differences.mean_by(unit)
             return unit, sign_test(sign * means.values, tolerance=1e-12 * span)
     return None, sign_test([])
@@ -246,7 +249,7 @@ def _judged(each: Comparison, adjusted: float, question: Question) -> Comparison
     return replace(each, pvalue_adjusted=adjusted, verdict=verdict)
 
 
-def _warnings(comparisons: list[Comparison]) -> Iterator[Note]:
+def _warnings(comparisons: Sequence[Comparison]) -> Iterator[Note]:
     """Note the unpaired rows, once for all the levels that lose as many, and any failed fit."""
     levels: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for each in comparisons:

@@ -76,8 +76,10 @@ def contrast(level: Level, baseline: Level, table: Split) -> Contrast | None:
     fixed = {name: max(side.count(name) for side in sides) for name in own}
     counts = {name: n for name, n in fixed.items() if n} | dict(estimate.scope.counts)
     counts = {name: counts[name] for name in (*design.names, ROW) if name in counts}
+    is_counted = bool(level.n_counted or baseline.n_counted)
+    scope = replace(estimate.scope, counts=counts, unpaired=unpaired, counted=is_counted)
     return Contrast(
-        estimate=replace(estimate, scope=replace(estimate.scope, counts=counts, unpaired=unpaired)),
+        estimate=replace(estimate, scope=scope),
         differences=differences if differences.codes else None,
         level_mean=rates[0],
         baseline_mean=rates[1],

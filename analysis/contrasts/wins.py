@@ -1,22 +1,23 @@
 """Win rates from pairwise judgments, each a contrast against one half."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from shotstats.analysis.contrasts.compare import comparison_of, judged
+from shotstats.analysis.contrasts.compare import comparison_of, judged, overall
 from shotstats.analysis.contrasts.contrast import Contrast
+from shotstats.analysis.estimate import Estimate
 from shotstats.analysis.levels import Level, Split, rows_of, split
 from shotstats.analysis.means.summary import estimate_level
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons, Group, Judgments
+from shotstats.analysis.results import Comparison, Comparisons, Corrections, Group, Judgments
 from shotstats.analysis.sampling import OF_ITEMS, shared_part
 from shotstats.analysis.scale import RATE
 from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.analysis.stats.wilson import wilson
-from shotstats.design.factors import ITEM, SET
+from shotstats.design.factors import ITEM, SET, TASK
 
 EVEN = 0.5
 
@@ -43,12 +44,29 @@ def win_rates(frame: pd.DataFrame, question: Question) -> Comparisons:
             _against_even(level, by_level[name], group, table, question)
             for name, level in levels.items()
         ]
-    return judged(found, table, question, table.notes)
+    rates = judged([each for each, _ in found], table, question, table.notes)
+    whole = overall([part for part in found if TASK.name in part[0].group], table, question)
+    totals = tuple(_with_totals(each, rates) for each in whole.comparisons) if whole else ()
+    return replace(rates, overall=whole and replace(whole, comparisons=totals))
+
+
+def _with_totals(whole: Comparison, rates: Comparisons) -> Comparison:
+    """Give a win rate over tasks their judgments, and an interval that a rate can have."""
+    parts = [
+        each.judgments
+        for each in rates.comparisons
+        if each.judgments
+        and (each.level, each.baseline) == (whole.level, whole.baseline)
+        and whole.group.items() < each.group.items()
+    ]
+    counts = (sum(column) for column in zip(*(astuple(part)[1:] for part in parts), strict=True))
+    low, high = max(whole.low, -EVEN), min(whole.high, EVEN)
+    return replace(whole, low=low, high=high, judgments=Judgments(parts[0].opponent, *counts))
 
 
 def _against_even(
     level: Level, rows: pd.DataFrame, group: Group, table: Split, question: Question
-) -> Comparison:
+) -> tuple[Comparison, Estimate]:
     lead = replace(level.observations, values=level.observations.values - EVEN)
     estimate, paired = (
         estimate_level(level, table, less=EVEN),
@@ -70,8 +88,8 @@ def _against_even(
         score = wilson(int(np.sum(lead.values > 0)), n, alpha=question.alpha)
         low, high = score.low - EVEN, score.high - EVEN
         pvalue = 2 * float(ndtr(-abs(each.estimate) / EVEN * np.sqrt(n)))
+        each = replace(each, test_se=EVEN / n**0.5, test_df=np.inf, corrections=Corrections())
     signs = sign_test(rows[question.outcome].dropna() - EVEN)
     judgments = Judgments(opponent, signs.wins, signs.losses, signs.ties, level.n_missing)
-    return replace(
-        each, low=low, high=high, pvalue=pvalue, judgments=judgments, n_missing=level.n_missing
-    )
+    each = replace(each, low=low, high=high, pvalue=pvalue, judgments=judgments)
+    return replace(each, n_missing=level.n_missing), estimate

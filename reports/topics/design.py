@@ -4,7 +4,17 @@ from collections.abc import Iterable, Sequence
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
-from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, ROW, SET, Design
+from shotstats.design.factors import (
+    CLUSTER,
+    DEFAULT_DESIGN,
+    ITEM,
+    JUDGE,
+    ORDER,
+    ROW,
+    SET,
+    TASK,
+    Design,
+)
 from shotstats.errors import count
 
 _OUTCOMES = {
@@ -83,14 +93,19 @@ def design_size(scope: Scope) -> str:
     for name, n in scope.counts.items():
         if name == ORDER.name:
             parts.append(f"{'all ' * scope.all_orders}{n:,} orders a set" * (n > 1))
-        elif name in (SET.name, ITEM.name, ROW):
-            parts.append(count(n, name))
-        elif n > 1:
-            parts.append(count(n, scope.design[name].noun))
+        elif name in (SET.name, ITEM.name, ROW) or n > 1:
+            size = count(n, name if name in (SET.name, ROW) else scope.design[name].noun)
+            is_own = name in scope.unpaired and name != ROW
+            parts.append(f"{'at least ' * (n > 1)}{size} a level" if is_own else size)
     return join([part for part in parts if part]) or "one value"
 
 
-def scope_sentence(scope: Scope) -> str:
+def plurals(names: Iterable[str], design: Design) -> str:
+    """The factors ``names`` in a sentence, such as "example sets and items"."""
+    return join([design[name].plural for name in names])
+
+
+def scope_sentence(scope: Scope, *also_fixed: str) -> str:
     """Say what an interval generalises to, and what it does not."""
     if ROW in scope.sampled:
         return (
@@ -99,12 +114,14 @@ def scope_sentence(scope: Scope) -> str:
         )
     fixed = [] if scope.n_sets or scope.n_phrases > 1 else ["this exact prompt"]
     for factor in (each for each in scope.design if each.name not in scope.sampled):
-        if factor.name == ITEM.name or (scope.count(factor) > 1 and not factor.nested_in):
+        if factor.name == ITEM.name:
+            fixed += [f"these {factor.plural}"] * (CLUSTER.name not in scope.sampled)
+        elif scope.count(factor) > 1 and not factor.nested_in:
             fixed.append(f"these {factor.plural}")
         elif factor.name == SET.name and scope.n_sets:
             fixed.append(f"this {factor.noun}")
 
-    new, only = join([scope.design[name].plural for name in scope.sampled]), join(fixed)
+    new, only = plurals(scope.sampled, scope.design), join([*fixed, *also_fixed])
     if not new:
         return f"The result speaks of {only} only."
     return f"The result speaks of new {new} drawn as these were" + (
@@ -112,11 +129,17 @@ def scope_sentence(scope: Scope) -> str:
     )
 
 
+def size_fields(scope: Scope) -> dict[str, int]:
+    """The counts that a result's row gives; 0 where a factor does not apply."""
+    counts = {f"n_{factor.name}s": scope.count(factor) for factor in (SET, CLUSTER, JUDGE)}
+    tasks = {"n_tasks": scope.count(TASK)} if scope.count(TASK) else {}
+    return tasks | counts | {"n_items": scope.n_items, "n_phrases": scope.n_phrases}
+
+
 def scope_fields(scope: Scope) -> dict[str, object]:
     """A scope for JSON, with a count for every factor."""
     counts = {f"n_{factor.name}s": scope.count(factor) for factor in scope.design}
-    return counts | {
-        "n_items": scope.n_items,
-        "sampled": scope.sampled,
-        "all_orders": scope.all_orders,
+    named = {
+        name: getattr(scope, name) for name in ("sampled", "unpaired", "counted", "all_orders")
     }
+    return counts | {"n_items": scope.n_items} | named

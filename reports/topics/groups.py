@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from shotstats.analysis.results import Group
+from shotstats.design.factors import TASK
 from shotstats.errors import count
 from shotstats.reports.topics.design import varying
 
@@ -59,4 +60,5 @@ class GroupNames:
     def _phrase(self, name: str, value: object) -> str:
         if name == "shots" and isinstance(value, int):
             return count(value, "shot")
-        return self.value(name, value) if name == "model" else f"{name} {value}"
+        is_named = name == "model" or (name == TASK.name and isinstance(value, str))
+        return self.value(name, value) if is_named else f"{name} {value}"

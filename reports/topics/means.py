@@ -11,14 +11,25 @@ from shotstats.design.factors import ITEM, ORDER, SET
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.topics.comparisons.across import across_section
-from shotstats.reports.topics.design import group_name, join, outcome_name, scope_sentence, varying
+from shotstats.reports.topics.design import (
+    group_name,
+    join,
+    outcome_name,
+    scope_sentence,
+    size_fields,
+    varying,
+)
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.prose import mean_name, prefixed, size_of
 from shotstats.reports.topics.sorting import best_first
 from shotstats.reports.topics.tables import MAIN_ROWS, numbers, tabular
+from shotstats.reports.topics.tasks import task_table, task_weights, weights_sentence
 
 if TYPE_CHECKING:
     from shotstats.reports.results import Results
+
+#: With more levels than this, a task's row has no room for their intervals.
+_MOST_INTERVALS = 2
 
 _METHODS = {
     "wilson": "Wilson",
@@ -33,13 +44,35 @@ def summary_rows(result: Summary) -> pd.DataFrame:
     return pd.DataFrame([with_group(mean.group, _row(mean)) for mean in result.means])
 
 
+def summary_fields(result: Summary) -> dict[str, Any]:
+    """The JSON keys of the means over several tasks, if there are several."""
+    if result.overall is None:
+        return {}
+    weights = task_weights(result.question, result.means)
+    return {"overall": summary_rows(result.overall), "task_weights": weights}
+
+
 def summary_blocks(result: Summary, caveats: Sequence[object] = ()) -> list[Block]:
     """What `shotstats summary` prints."""
-    group, names = result.means[0].group, varying(mean.group for mean in result.means)
+    main = result.overall or result
+    group, names = main.means[0].group, varying(mean.group for mean in main.means)
     shared = group_name(group, [name for name in group if name not in names])
-    title = f"Mean of {outcome_name(result.question)}" + (f" ({shared})" if shared else "")
-    prose = Paragraph(*summary_sentences(result), *map(str, caveats))
-    return [Section(title, [summary_table(result), prose])]
+    title = f"{'Overall mean' if result.overall else 'Mean'} of {outcome_name(result.question)}"
+    prose = Paragraph(*summary_sentences(main), *map(str, caveats))
+    tasks = [_tasks_table(result, result.overall)] if result.overall else []
+    return [Section(title + f" ({shared})" * bool(shared), [summary_table(main), prose, *tasks])]
+
+
+def _tasks_table(result: Summary, overall: Summary) -> Tabular:
+    units = Units(result.scale).fitted(0, min(mean.high - mean.low for mean in result.means))
+    ranked = [*best_first(overall.means, result.question), *result.means]
+    names = list(dict.fromkeys(mean.level for mean in ranked))
+
+    def cell(mean: Mean) -> str:
+        has_room = len(names) <= _MOST_INTERVALS and not mean.too_few
+        return units.value(mean.estimate) + f" ({mean_interval(mean, units)})" * has_room
+
+    return task_table(result.means, names, lambda mean: mean.level, cell, "Each task's mean.")
 
 
 def summary_table(result: Summary) -> Tabular:
@@ -73,10 +106,13 @@ def summary_sentences(result: Summary) -> list[str]:
             prefixed(f"For rows like {group_name({**m.group, 'level': m.level}, names)}", text)
             for text, m in scopes.items()
         ]
+    sentences.append(weights_sentence(result.question, [mean.scope for mean in result.means]))
+    if any(mean.n_unreadable for mean in result.means):
+        sentences.append("A reply in which no answer could be read counts as wrong.")
     if any(mean.method == "bootstrap" and 1 < mean.scope.n_sets < 30 for mean in result.means):
         sentences.append("With under 30 sets, the bootstrap is too narrow: prefer the default.")
     if len({mean.level for mean in result.means}) > 1:
-        sentences.append("Overlap does not show whether two levels differ; `compare` pairs them.")
+        sentences.append("Overlap does not show whether two levels differ; `compare` tests that.")
     return sentences
 
 
@@ -149,6 +185,7 @@ def _counts(result: Summary) -> Iterator[tuple[str, list[int]]]:
         elif factor.name != ORDER.name:
             yield factor.plural, [n if (n := scope.count(factor)) > 1 else 0 for scope in scopes]
     yield "missing", [mean.n_missing for mean in result.means]
+    yield "unreadable", [mean.n_unreadable for mean in result.means]
 
 
 def _row(mean: Mean) -> dict[str, Any]:
@@ -157,11 +194,10 @@ def _row(mean: Mean) -> dict[str, Any]:
         "estimate": mean.estimate,
         "low": mean.low,
         "high": mean.high,
-        "n_items": mean.scope.n_items,
-        "n_sets": mean.scope.n_sets,
-        "n_phrases": mean.scope.n_phrases,
+        **size_fields(mean.scope),
         "n_rows": mean.n_rows,
         "n_missing": mean.n_missing,
+        "n_unreadable": mean.n_unreadable,
         "method": mean.method,
         "too_few": mean.too_few,
     }

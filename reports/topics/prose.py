@@ -6,23 +6,22 @@ from typing import TYPE_CHECKING
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
+from shotstats.design.columns import NOUNS
 from shotstats.design.factors import ROW
 from shotstats.reports.topics.design import design_size, outcome_name
 
 if TYPE_CHECKING:
     from shotstats.reports.results import Results
 
-_NOUNS = ("wording", "model", "task", "prompt", "system")
-
 
 def singular(factor: str) -> str:
     """What a sentence calls one level of ``factor``."""
-    return factor if factor in _NOUNS else f"level of {factor}"
+    return NOUNS.get(factor, f"level of {factor}")
 
 
 def plural(factor: str) -> str:
     """What a sentence calls several levels of ``factor``."""
-    return f"{factor}s" if factor in _NOUNS else f"levels of {factor}"
+    return f"{NOUNS[factor]}s" if factor in NOUNS else f"levels of {factor}"
 
 
 def mean_name(question: Question) -> str:
@@ -38,7 +37,9 @@ def size_of(scopes: Sequence[Scope]) -> str:
     names = (*fullest.design.names, ROW)
     counts = {name: max(scope.counts.get(name, 0) for scope in scopes) for name in names}
     largest = replace(fullest, counts={name: n for name, n in counts.items() if n})
-    return ("up to " if len(sizes) > 1 else "") + design_size(largest)
+    if len(sizes) == 1:
+        return sizes.pop()
+    return f"up to {design_size(replace(largest, unpaired=()))}"
 
 
 def where(group: Group, results: "Results") -> str:

@@ -16,6 +16,7 @@ from shotstats.reports.topics.comparisons.sentences import (
     adjustment_sentence,
     comparison_sentences,
     shared_design_sentences,
+    sign_test_sentence,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
 from shotstats.reports.topics.prose import in_group, prefixed, singular, size_of
@@ -102,11 +103,8 @@ def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
 
 
 def _table_caption(result: Comparisons) -> str:
-    question, units = result.question, {each.sign_unit for each in result.comparisons}
-    shared_first = sorted(question.design, key=lambda factor: not factor.shared)
-    counted = " or else ".join(factor.plural for factor in shared_first if factor.name in units)
-    signs = f" The sign test counts {counted}, and never sets the verdict." if counted else ""
-    return f"Change in {outcome_name(question)} from {quoted(question.baseline)}.{signs}"
+    change = f"Change in {outcome_name(result.question)} from {quoted(result.question.baseline)}."
+    return f"{change} {sign_test_sentence(result)}".rstrip()
 
 
 def _per_item(result: Comparisons, results: Results) -> Section:

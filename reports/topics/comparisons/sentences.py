@@ -1,18 +1,20 @@
 """What there is to say of a contrast."""
 
+import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from shotstats.analysis.contrasts.verdict import within_margin
-from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
-from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.inference import FEW_SETS, FEW_SETS_WIDENING, SETS_FOR_EQUIVALENCE
+from shotstats.analysis.results import Alternative, Comparison, Comparisons
 from shotstats.analysis.stats.interval import Interval
-from shotstats.design.factors import PHRASE, SET
+from shotstats.design.factors import ITEM, JUDGE, ORDER, PHRASE, ROW, SET
 from shotstats.errors import count
-from shotstats.reports.document.numbers import Units, chance, confidence, p_equals, times
+from shotstats.reports.document.numbers import Units, confidence, p_equals, times
 from shotstats.reports.topics.design import (
     join,
     outcome_name,
+    plurals,
     quoted,
     scope_sentence,
     term_name,
@@ -28,7 +30,7 @@ def units_of(each: Comparison, result: Comparisons) -> Units:
     return Units(result.scale).fitted(each.low, each.high)
 
 
-def verdict_word(each: Comparison, result: Comparisons) -> str:
+def verdict_word(each: Comparison | Alternative, result: Comparisons) -> str:
     """The verdict, as "higher" or "lower" when the outcome's good direction is unknown."""
     if result.question.better == "unknown":
         return {"better": "higher", "worse": "lower"}.get(each.verdict, each.verdict)
@@ -49,10 +51,9 @@ def effect_sentence(each: Comparison, result: Comparisons) -> str:
     level, baseline, outcome = quoted(each.level), quoted(each.baseline), outcome_name(question)
     effect = estimate_with_interval(each, result)
     if each.too_few:
-        what = "one example set is" if each.scope.n_sets == 1 else "one observation is"
         return (
             f"{level} differed from {baseline} by {units.difference(each.estimate)} of {outcome}, "
-            f"but {what} too few to estimate how far that could be off."
+            f"but {_too_few(each)} is too few to estimate how far that could be off."
         )
     if each.verdict == "equivalent":
         return (
@@ -74,6 +75,21 @@ def effect_sentence(each: Comparison, result: Comparisons) -> str:
     )
 
 
+def _too_few(each: Comparison) -> str:
+    scope = each.scope
+    for name in scope.unpaired:
+        if name not in (ROW, ORDER.name) and scope.counts.get(name) == 1:
+            return f"one {scope.design[name].noun} a level"
+    return f"one {SET.noun}" if scope.n_sets == 1 else "one observation"
+
+
+def sets_share_items(each: Comparison) -> bool:
+    """Whether the sign test counts sets that met the same items, whose luck it cannot see."""
+    scope = each.scope
+    once_each = scope.n_items * max(scope.n_orders, 1) * max(scope.count(JUDGE), 1)
+    return each.sign_unit == SET.name and (each.n_pairs > once_each or bool(scope.unpaired))
+
+
 def sign_sentence(each: Comparison, result: Comparisons) -> str:
     """Give the sign test; empty if nothing was paired."""
     if each.sign_unit is None or each.too_few:
@@ -87,11 +103,12 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
         f"{down} {word} {test.losses:,}",
         *([f"tied {word} {test.ties:,}"] if test.ties else []),
     ]
-    text = f"{join(parts)} (sign test, {p_equals(test.pvalue, alpha=alpha)}"
+    name = "sign test" + " for these items only" * sets_share_items(each)
+    text = f"{join(parts)} ({name}, {p_equals(test.pvalue, alpha=alpha)}"
     if test.smallest_pvalue >= alpha:
         return f"{text}; {count(test.wins + test.losses, 'untied pair')} cannot reach {alpha:g})."
     if test.pvalue < alpha and each.sign_unit == SET.name and each.verdict == "inconclusive":
-        return f"{text}); that test speaks of the median set on these items, not of the mean."
+        return f"{text}); that test speaks of the median set, not of the mean."
     return f"{text})."
 
 
@@ -100,24 +117,79 @@ def new_set_sentence(each: Comparison, result: Comparisons) -> str:
     if each.new_set is None:
         return ""
     units, new = Units(result.scale).fitted(each.new_set.low, each.new_set.high), each.new_set
-    wins = "is higher" if result.question.better == "unknown" else "wins"
+    up, down = ("were higher", "lower") if result.question.better == "unknown" else ("won", "lost")
     return (
         f"With one new set, expect {units.difference_interval(new.low, new.high)}"
         f" ({confidence(result.question.alpha)} prediction "
-        f"interval); the chance that it {wins} is {chance(new.win_chance)}."
+        f"interval); of these sets, {new.win_chance:.0%} {up}, {new.tie_chance:.0%} tied and "
+        f"{new.loss_chance:.0%} {down}."
+    )
+
+
+def doubt_of(each: Comparison) -> Alternative | None:
+    """The other reading that took this contrast's verdict away, if there is one."""
+    return next((other for other in each.alternatives if other.is_doubt), None)
+
+
+def alternative_sentences(each: Comparison, result: Comparisons) -> Iterator[str]:
+    """Give the contrast under each other assumption, and say why a verdict was withheld."""
+    for other in each.alternatives:
+        found = _reading(other, each, result)
+        if other.kind == "judge":
+            yield f"With the judge {quoted(other.name)} alone, the result is {found}."
+        elif other.kind == "worst_case":
+            rows = f"{count(each.n_missing, 'row')} with no outcome"
+            score = f"the worst score ({Units(result.scale).value(float(other.name))})"
+            yield (
+                f"No verdict is given because of the {rows}: left out, they allow one, but at "
+                f"{score} the result is {found}."
+                if other.is_doubt
+                else f"With the {rows} at {score}, the result is still {found}."
+            )
+        elif other.is_doubt:
+            n = each.scope.counts[other.name]
+            yield (
+                f"No verdict is given because the column {quoted(other.name)} puts the rows in "
+                f"{n:,} groups that differ, and other groups might not agree."
+            )
+            option = shlex.join(["--fixed", other.name])
+            yield f"For these groups only, the result is {found}; to ask that, add {option}."
+        else:
+            yield f"For these sentences only (--fixed {PHRASE.name}), the result is {found}."
+
+
+def _reading(other: Alternative, each: Comparison, result: Comparisons) -> str:
+    units = Units(result.scale).fitted(other.low, other.high)
+    size, ends = units.difference(other.estimate), units.interval(other.low, other.high)
+    if each.judgments:
+        rate, low, high = (each.baseline_mean + x for x in (other.estimate, other.low, other.high))
+        size, ends = units.value(rate), units.value_interval(low, high)
+    level = confidence(result.question.alpha)
+    return f"{verdict_word(other, result)}, at {size} ({level} CI {ends})"
+
+
+def unreadable_sentence(each: Comparison) -> str:
+    """Count each level's replies with no answer in them; empty if there are none."""
+    if not each.level_unreadable + each.baseline_unreadable:
+        return ""
+    return (
+        f"No answer could be read in {count(each.level_unreadable, 'reply', 'replies')} under "
+        f"{quoted(each.level)} and {each.baseline_unreadable:,} under {quoted(each.baseline)}; "
+        "those count as wrong."
     )
 
 
 def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
     """Explain a verdict that the interval alone would not lead a reader to expect."""
-    question, units, caveats = result.question, units_of(each, result), []
+    question, units, scope = result.question, units_of(each, result), each.scope
+    caveats = [*alternative_sentences(each, result)]
     if each.pvalue < question.alpha <= each.pvalue_adjusted:
         caveats.append(
             f"Its interval excludes zero, but the effect does not survive adjustment for "
             f"{len(result.comparisons):,} comparisons "
             f"({p_equals(each.pvalue_adjusted, alpha=question.alpha)})."
         )
-    if within_margin(Interval(each.low, each.high), question):
+    if within_margin(Interval(each.low, each.high), question) and not doubt_of(each):
         if each.verdict == "inconclusive":
             caveats.append(
                 f"Its interval lies within the margin, but equivalence needs "
@@ -128,32 +200,60 @@ def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
     if not each.components.converged:
         caveats.append("The fit did not converge, so the interval is approximate.")
     naive = each.per_item
-    if naive and each.too_few:
+    prompts = [name for name in scope.sampled if name not in (ORDER.name, ITEM.name)]
+    if naive and each.too_few and scope.n_sets == 1:
         ends = units.fitted(naive.low, naive.high).interval(naive.low, naive.high)
         caveats.append(f"For this set alone, over new items, the interval is {ends}.")
-    elif naive and naive.low * naive.high > 0 and each.pvalue >= question.alpha:
-        luck = "examples and paraphrases" if PHRASE.name in each.scope.sampled else "examples"
+    elif naive and prompts and naive.low * naive.high > 0 and each.pvalue >= question.alpha:
+        luck = plurals(prompts, scope.design)
         caveats.append(
             f"A test over items alone would call it real ({units.interval(naive.low, naive.high)}),"
             f" but that ignores the luck of the {luck}."
         )
-    return caveats
+    return [*caveats, *filter(None, [unreadable_sentence(each)])]
+
+
+def scope_sentences(each: Comparison) -> list[str]:
+    """Say what the contrast generalises to, and what its levels did not share."""
+    scope = each.scope
+    if each.too_few:
+        return ["A verdict needs more example sets."] if scope.n_sets == 1 else []
+    sentences = [scope_sentence(scope)]
+    counted = (ITEM.name,) * scope.counted
+    if own := [name for name in scope.unpaired if name not in (ROW, ORDER.name, *counted)]:
+        sentences.append(
+            f"Each level had its own {plurals(own, scope.design)}, so the interval allows for the "
+            "luck of that draw."
+        )
+    if scope.counted and ITEM.name in scope.sampled:
+        sentences.append("The table gives counts, so the levels could not be paired item by item.")
+    return sentences
 
 
 def design_sentences(each: Comparison) -> list[str]:
-    """Say what the contrast generalises to, and what its design cannot tell apart."""
+    """Give the `scope_sentences`, and say what the design cannot tell apart."""
+    scope, sentences = each.scope, scope_sentences(each)
     if each.too_few:
-        return ["A verdict needs more example sets."] if each.scope.n_sets == 1 else []
-    sentences = [scope_sentence(each.scope)]
-    if 0 < each.scope.n_sets < FEW_SETS:
+        return sentences
+    if each.corrections.widening == FEW_SETS_WIDENING:
+        few = (f.name for f in scope.design if f.skewed and f.shared and f.name in scope.sampled)
         sentences.append(
-            f"With fewer than {FEW_SETS} sets, intervals are widened, and only a large effect "
-            "gets a verdict."
+            f"With fewer than {FEW_SETS} {plurals(few, scope.design)}, intervals are widened, and "
+            "only a large effect gets a verdict."
         )
-    for term, others in each.components.merged.items():
+    for term, others in () if doubt_of(each) else each.components.merged.items():
         names = join([term_name(name, each.scope.design) for name in (term, *others)])
         sentences.append(f"The design cannot separate the variances of {names}: they are merged.")
     return sentences
+
+
+def sign_test_sentence(result: Comparisons) -> str:
+    """Say what a table's sign tests count; empty if it has none."""
+    units = {each.sign_unit for each in result.comparisons}
+    shared_first = sorted(result.question.design, key=lambda factor: not factor.shared)
+    counted = " or else ".join(factor.plural for factor in shared_first if factor.name in units)
+    limit = ", speaks of these items only" * any(map(sets_share_items, result.comparisons))
+    return f"The sign test counts {counted}{limit}, and never sets the verdict." if counted else ""
 
 
 def adjustment_sentence(result: Comparisons) -> str:
@@ -201,3 +301,8 @@ def tally_sentence(result: Comparisons) -> str:
         return f"Of {tally.total():,} comparisons, {join(verdicts)}."
     every = "Both" if tally.total() == 2 else f"All {tally.total():,}"
     return f"{every} comparisons are {next(iter(tally))}." if tally.total() > 1 else ""
+
+
+def tasks_sentence(result: Comparisons) -> str:
+    """Count the verdicts of single tasks, which are adjusted apart from the overall ones."""
+    return prefixed("Task by task, after Holm's adjustment", tally_sentence(result))

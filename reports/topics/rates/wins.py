@@ -10,7 +10,9 @@ from shotstats.design.factors import JUDGE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import Units, number, p_equals, pvalue
-from shotstats.reports.topics.design import quoted
+from shotstats.reports.topics.comparisons.rows import correction_fields
+from shotstats.reports.topics.comparisons.sentences import alternative_sentences, doubt_of
+from shotstats.reports.topics.design import quoted, scope_sentence, size_fields
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.rates.rows import (
     RateRow,
@@ -20,6 +22,7 @@ from shotstats.reports.topics.rates.rows import (
     rate_table,
     with_interval,
 )
+from shotstats.reports.topics.tasks import weights_sentence
 
 _TEST = ("se", "df", "pvalue", "pvalue_adjusted", "verdict")
 
@@ -36,10 +39,8 @@ class WinsTopic:
     )
 
     def __init__(self, result: Comparisons) -> None:
-        self.question, self._rates = (
-            result.question,
-            [(each, each.judgments) for each in result.comparisons if each.judgments],
-        )
+        self.question, self._result = result.question, result
+        self._rates = [(each, each.judgments) for each in result.comparisons if each.judgments]
         self.rows = [
             RateRow(
                 each.group,
@@ -106,35 +107,34 @@ class WinsTopic:
             "inconclusive": "which cannot be told from 50%",
             "equivalent": "which is within the margin of 50%",
         }.get(each.verdict, f"which is {'above' if each.estimate > 0 else 'below'} 50%")
+        finding = "which has no verdict" if doubt_of(each) else finding
         test = "" if row.too_few else f", {finding} ({p_equals(each.pvalue_adjusted, alpha=alpha)})"
         missing = f"; {number(judged.n_missing)} more had no verdict" if judged.n_missing else ""
-        return (
+        first = (
             f"The win rate of {quoted(level_name(row, self.rows))}{against} is "
             f"{with_interval(row, self.units, alpha)}{test}, on "
             f"{count(judged.total, 'judgment')}{missing}."
         )
+        return " ".join([first, *alternative_sentences(each, self._result)])
 
     def _scope(self) -> Iterator[str]:
         scopes = [each.scope for each, _ in self._rates]
         if any(judged.total > each.scope.n_items for each, judged in self._rates):
             items = count(max(scope.n_items for scope in scopes), "item")
-            yield f"Judgments of one item are clustered, so the evidence is that of {items}."
-        judges = max(scope.count(JUDGE) for scope in scopes)
-        if judges < 2:
-            yield "The result speaks of new items drawn as these were, and of this judging."
-        elif all(JUDGE.name in scope.sampled for scope in scopes):
-            yield f"The result allows for how the {judges:,} judges differ, and speaks of new ones."
-        else:
-            yield "The result speaks of new items drawn as these were, and of these judges only."
+            yield f"Judgments of one item go together, so the evidence is that of {items}."
+        fullest = max(scopes, key=lambda scope: len(scope.counts))
+        yield scope_sentence(fullest, *["this judging"] * (fullest.count(JUDGE) < 2))
+        yield from filter(None, [weights_sentence(self.question, scopes)])
 
 
 def _evidence(each: Comparison, judged: Judgments) -> dict[str, Any]:
     judges = each.scope.count(JUDGE)
     return {
         **{name: getattr(each, name) for name in _TEST},
+        **correction_fields(each),
         **{name: getattr(judged, name) for name in ("wins", "losses", "ties")},
         "n_judgments": judged.total,
         "n_missing": judged.n_missing,
-        "n_items": each.scope.n_items,
+        **size_fields(each.scope),
         "n_judges": judges if judges > 1 else 0,
     }

@@ -26,7 +26,7 @@ from shotstats.readers.tables.columns import our_name
 from shotstats.reports.publish.r_script import r_script_path, write_r_script
 from shotstats.reports.topics.comparisons.answer import comparison_blocks, comparison_fields
 from shotstats.reports.topics.comparisons.rows import comparison_rows
-from shotstats.reports.topics.rates.section import rates_blocks
+from shotstats.reports.topics.rates.section import rates_blocks, wins_fields
 from shotstats.reports.topics.rates.wins import WinsTopic
 
 
@@ -127,12 +127,12 @@ def compare_of(
 def _against_even(inputs: Inputs) -> Output[Comparisons]:
     table, result = inputs.table, win_rates(inputs.table.frame, inputs.question)
     result = with_alternatives(result, table.frame, win_rates, inputs.unused)
-    topic = WinsTopic(result)
+    asked = {**question_fields(inputs.question), "caveats": table.caveats}
     return Output(
         result=result,
         key="comparisons",
-        rows=pd.DataFrame(topic.contrast_fields()),
-        blocks=lambda: rates_blocks(topic, table.caveats),
-        extra={**question_fields(inputs.question), "caveats": table.caveats},
+        rows=pd.DataFrame(WinsTopic(result).contrast_fields()),
+        blocks=lambda: rates_blocks(result, table.caveats),
+        extra=asked | wins_fields(result, WinsTopic.contrast_fields),
         notes=(*table.notes, *result.notes),
     )

@@ -5,19 +5,21 @@ from typing import Unpack
 
 import pandas as pd
 
+from shotstats.analysis.contrasts.alternatives import with_alternatives
 from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.means.judged import judged_rates
 from shotstats.analysis.means.strata import stratified_means
 from shotstats.analysis.means.summary import summarise
-from shotstats.analysis.results import Summary
+from shotstats.analysis.results import Comparisons, Summary
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import Shares, Strata, TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.design.columns import WIN
 from shotstats.errors import ShotstatsError
-from shotstats.reports.topics.means import summary_blocks, summary_rows
-from shotstats.reports.topics.rates.section import Rates, rates_blocks, topic_of
+from shotstats.reports.topics.means import summary_blocks, summary_fields, summary_rows
+from shotstats.reports.topics.rates.section import Rates, rates_blocks, topic_of, wins_fields
+from shotstats.reports.topics.rates.wins import WinsTopic
 
 
 @command
@@ -56,15 +58,22 @@ def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:
     plain = summarise(
         table.frame, inputs.question, bootstrap=bootstrap and not rates, rng=inputs.seed
     )
-    topic = rates and topic_of(rates)
+    extra = {**question_fields(inputs.question), "caveats": table.caveats}
+    if isinstance(rates, Comparisons):
+        rows = pd.DataFrame(WinsTopic(rates).fields())
+        extra |= wins_fields(rates, WinsTopic.fields)
+    elif rates:
+        rows = pd.DataFrame(topic_of(rates).fields())
+    else:
+        rows, extra = summary_rows(plain), extra | summary_fields(plain)
     return Output(
         result=replace(plain, rates=rates),
         blocks=lambda: (
-            rates_blocks(topic, table.caveats) if topic else summary_blocks(plain, table.caveats)
+            rates_blocks(rates, table.caveats) if rates else summary_blocks(plain, table.caveats)
         ),
         key="summary",
-        rows=pd.DataFrame(topic.fields()) if topic else summary_rows(plain),
-        extra={**question_fields(inputs.question), "caveats": table.caveats},
+        rows=rows,
+        extra=extra,
         notes=(*table.notes, *(rates or plain).notes),
     )
 
@@ -75,8 +84,10 @@ def _rates(inputs: Inputs, bootstrap: bool) -> Rates | None:
         return stratified_means(frame, question, inputs.strata, bootstrap=bootstrap, rng=seed)
     if inputs.outcomes:
         return judged_rates(frame, question, inputs.outcomes, bootstrap=bootstrap, rng=seed)
-    if question.outcome == WIN and bootstrap:
+    if question.outcome != WIN:
+        return None
+    if bootstrap:
         raise ShotstatsError(
             "A win rate's interval belongs with its test against 50%. Leave out --bootstrap."
         )
-    return win_rates(frame, question) if question.outcome == WIN else None
+    return with_alternatives(win_rates(frame, question), frame, win_rates, inputs.unused)

@@ -5,6 +5,11 @@ from shotstats.design.factors import DEFAULT_DESIGN
 #: Analysed apart, never pooled, unless one of them is the factor.
 APART = ("model", "shots", "task", "filter")
 
+#: What a sentence calls one value of a column, where there is a word for it.
+NOUNS = {name: name for name in ("wording", "model", "prompt", "system")} | {
+    factor.name: factor.noun for factor in DEFAULT_DESIGN
+}
+
 #: Tells apart reruns of one prompt, which are averaged.
 REPEAT = "repeat"
 

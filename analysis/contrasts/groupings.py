@@ -51,9 +51,7 @@ def groupings(frame: pd.DataFrame, question: Question, unused: Sequence[str]) ->
         # An attribute of the cell is the same under every level, and a level's own groups occur
         # under no other. Anything else, such as the reason that a reply ended, is a result.
         is_given = not design or follows(name, *design) or follows(question.factor, name)
-        if is_given and not (
-            is_class or is_factor or (not design and follows(question.outcome, name))
-        ):
+        if is_given and not (is_class or is_factor or follows(question.outcome, name)):
             yield name
 
 

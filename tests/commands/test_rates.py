@@ -35,7 +35,8 @@ def test_a_plain_table_of_wins():
     assert summary(VOTES[20:]).text.endswith(
         'The win rate of "table" is 50.0% (95% CI 34.5% to 65.5%), which cannot be told from 50% '
         "(p = 1.00), on 30 judgments; 1 more had no verdict.\nA tie counts as half a win.\n"
-        "The result speaks of new items drawn as these were, and of this judging."
+        "The result speaks of new items drawn as these were, and of this exact prompt and this "
+        "judging only."
     )
 
 

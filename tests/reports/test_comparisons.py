@@ -34,20 +34,20 @@ def result(changes, name="terse", **question):
         (
             0.03 + SWINGS,
             {},
-            'Against "plain", "terse" raised accuracy by 3.0 points (95% CI 2.1 to 3.9), '
+            'Against "plain", "terse" raised accuracy by 3.0 points (95% CI 1.9 to 4.1), '
             "from 60.0% to 63.0%.",
         ),
         (
             SWINGS - 0.03,
             {},
-            'Against "plain", "terse" lowered accuracy by 3.0 points (95% CI 2.1 to 3.9), '
+            'Against "plain", "terse" lowered accuracy by 3.0 points (95% CI 1.9 to 4.1), '
             "from 60.0% to 57.0%.",
         ),
         (
             0.004 + SWINGS,
             {},
             'The effect of "terse" against "plain" on accuracy is unresolved: +0.4 points '
-            "(95% CI −0.5 to 1.3).",
+            "(95% CI −0.7 to 1.5).",
         ),
         (
             np.tile(SWINGS, 3),
@@ -70,14 +70,14 @@ def test_effect_sentences(changes, question, sentence):
 def test_sign_sentence_says_when_it_cannot_reach_alpha():
     assert sign_sentence(*result([0.1, 0.2, 0.1, 0, -0.1])) == (
         "It won in 3 of 5 example sets, lost in 1 and tied in 1 "
-        "(sign test, p = 0.62; 4 untied pairs cannot reach 0.05)."
+        "(sign test for these items only, p = 0.62; 4 untied pairs cannot reach 0.05)."
     )
 
 
 def test_surprising_verdicts_are_explained():
     assert "equivalence needs 30 sets" in verdict_caveats(*result(SWINGS, margin=0.05))[0]
     assert "less than the margin" in verdict_caveats(*result(SWINGS + 0.02, margin=0.05))[0]
-    each, whole = result(SWINGS + 0.01)
+    each, whole = result(SWINGS + 0.015)
     assert "not survive adjustment" in verdict_caveats(replace(each, pvalue_adjusted=0.1), whole)[0]
 
 

@@ -151,8 +151,9 @@ def _verdicts(result: Comparisons, rows: Sequence[Comparison]) -> Iterator[TextC
 
 def _cause(each: Comparison) -> str | None:
     """What took the verdict away: the missing rows, or a column."""
-    doubt = doubt_of(each)
-    return doubt and ("missing rows" if doubt.kind == "worst_case" else doubt.name)
+    if doubt := doubt_of(each):
+        return "missing rows" if doubt.kind == "worst_case" else doubt.name
+    return None
 
 
 def _assumption(other: Alternative, units: Units) -> str:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -18,33 +19,43 @@ _SECONDS_BETWEEN_LINES = 30
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that counts work done. Where no bar can be drawn, lines are logged."""
+    """Yield a function that counts work done.
+
+    A terminal gets a bar, and a notebook a line that changes in place. Elsewhere lines are logged.
+    """
     console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    drawn = console.is_terminal or console.is_jupyter
-    bar = Progress(
-        *columns,
-        console=console,
-        disable=not drawn,
-        refresh_per_second=1,
-        speed_estimate_period=600,
-    )
-    row = bar.add_task(visible(title), total=total)
+    if console.is_jupyter:  # where rich's bar would need ipywidgets
+        from IPython.display import Pretty, display
+
+        cell = display(Pretty(f"{title}: 0 of {total:,}"), display_id=True)
+        yield _in_lines(title, total, lambda line: cell.update(Pretty(line)), in_place=True)
+    elif not console.is_terminal:
+        yield _in_lines(title, total, partial(_log.info, "%s"), in_place=False)
+    else:
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(elapsed_when_finished=True),
+        )
+        with Progress(*columns, console=console, refresh_per_second=1, speed_estimate_period=600) as bar:
+            yield partial(bar.advance, bar.add_task(visible(title), total=total))
+
+
+def _in_lines(
+    title: str, total: int, show: Callable[[str], object], *, in_place: bool
+) -> Callable[[int], None]:
     start = last_line = time.monotonic()
+    done, pause = 0, 1 if in_place else _SECONDS_BETWEEN_LINES
 
     def advance(count: int) -> None:
-        nonlocal last_line
-        bar.advance(row, count)
-        now, done = time.monotonic(), int(bar.tasks[0].completed)
-        if not drawn and done < total and now - last_line > _SECONDS_BETWEEN_LINES:
+        nonlocal done, last_line
+        now, done = time.monotonic(), done + count
+        if 0 < done < total and now - last_line > pause:
             left = duration((now - start) * (total - done) / done)
-            _log.info("%s: %s of %s, about %s left", title, f"{done:,}", f"{total:,}", left)
+            show(f"{title}: {done:,} of {total:,}, about {left} left")
             last_line = now
+        elif done >= total and in_place:
+            show(f"{title}: {done:,} of {total:,}, in {duration(now - start)}")
 
-    with bar:
-        yield advance
+    return advance

@@ -24,7 +24,8 @@ def init(folder: str | PathLike[str] = ".", *, example: str = "reviews") -> Outp
     folder
         Where to write it.
     example
-        ``"reviews"`` is the bundled study. The others read SST-2 from the hub: ``"sst2"`` is a
+        ``"reviews"`` is the bundled study, ``"choices"`` multiple choice and ``"reasoning"`` direct
+        answers against working. The others read SST-2 from the hub: ``"sst2"`` is a
         first study, ``"experiment"`` a whole experiment in parts, and ``"politeness"`` a large
         study that comes with its predictions.
     """

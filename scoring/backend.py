@@ -9,6 +9,7 @@ from shotstats.runs.batches import Batch, Done
 from shotstats.runs.keys import Keys
 from shotstats.runs.manifest import ModelRecord, SelfCheck
 from shotstats.study.draws import digest
+from shotstats.study.prompts import Prompt
 from shotstats.tasks.query import Prefix, Query
 
 
@@ -67,7 +68,18 @@ class Backend(ABC):
 
         Every model is asked before any is loaded, and before the schedule is saved.
         """
-        return ModelRecord(**vars(self.identity()), label_tokens={}, costs=[])
+        record = ModelRecord(**vars(self.identity()), label_tokens={}, costs=[])
+        schedule, texts, chats = keys.schedule, keys.texts, dict[object, Prompt]()
+        for prompt in sorted(schedule.first_prompts().values(), key=lambda each: -each.shots):
+            if prompt.wording == schedule.study.baseline and not record.prompt:
+                record.prompt = self.shown(*texts.first(prompt))
+            if (wording := texts.study(prompt).variants[prompt.wording]).chat:
+                form = texts.template(prompt), wording.chat, wording.system, wording.thinking
+                chats.setdefault(form, prompt)
+        for prompt in chats.values():
+            title = ", ".join(filter(None, [prompt.task, prompt.wording]))
+            record.outlines[title] = self.shown(*texts.outline(prompt))
+        return record
 
     def shown(self, prefix: Prefix, query: Query) -> str:
         """Return a prompt as the model gets it, for people to read. Call `record` first."""

@@ -38,7 +38,9 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
             MofNCompleteColumn(),
             TimeRemainingColumn(elapsed_when_finished=True),
         )
-        with Progress(*columns, console=console, refresh_per_second=1, speed_estimate_period=600) as bar:
+        with Progress(
+            *columns, console=console, refresh_per_second=1, speed_estimate_period=600
+        ) as bar:
             yield partial(bar.advance, bar.add_task(visible(title), total=total))
 
 

@@ -134,15 +134,18 @@ def with_text(results: Results, sources: Sequence[Source]) -> Results:
         return replace(results, include_text=True)
     folder = RunFolder(sources[0].path or "")
     plan, [lead, *_] = folder.schedule, results.in_focus(results.summary.means)
-    task, texts, baseline = lead.group.get("task"), plan.texts(), plan.study.baseline
-    prompt = max(plan.prompts, key=lambda p: (p.task == task, p.wording == baseline, p.shots))
+    task, texts = lead.group.get("task"), plan.texts()
+    prompt = max(
+        plan.prompts, key=lambda p: (p.task == task, p.wording == plan.study.baseline, p.shots)
+    )
     prefix, query = texts.first(prompt)
+    [model, *_] = folder.manifest().models.values()
     items, moved = folder.items(prompt.task), {each.item for each in results.moved}
     shown = items[[name for name in texts.template(prompt).item_columns if name in items]]
     return replace(
         results,
         include_text=True,
-        prompt=prefix.whole(query.text),
+        prompt=model.prompt or prefix.whole(query.text),
         item_text={item: " / ".join(row) for item, *row in shown.itertuples() if item in moved},
     )
 
@@ -192,7 +195,7 @@ def _numbered(frame: pd.DataFrame, columns: Set[str]) -> pd.DataFrame:
 
 
 def _shareable_manifest(manifest: Manifest) -> Manifest:
-    """Name the study's models and files alone, and drop where it ran."""
+    """Name the study's models and files alone, and drop where it ran and the data's text."""
     shared, study = manifest.model_copy(deep=True), manifest.study
     # Windows' rules take either separator, and the run may come from another machine.
     named = study.with_files(lambda path: PureWindowsPath(path).name)
@@ -201,6 +204,8 @@ def _shareable_manifest(manifest: Manifest) -> Manifest:
     for check in (model.self_check for model in shared.models.values()):
         if check and check.problem:
             check.problem = without_folders(check.problem)
+    for model in shared.models.values():
+        model.prompt = ""
     for spell in shared.timings:
         spell.where = ""
     return shared

@@ -9,10 +9,9 @@ import pandas as pd
 from shotstats.reports.document.blocks import Block, Paragraph, Tabular, Verbatim
 from shotstats.reports.topics.run_text import command_line, duration
 from shotstats.runs.folder import PREDICTIONS
-from shotstats.scoring.backend import Forecast
+from shotstats.scoring.backend import Backend, Forecast
 from shotstats.scoring.results import ScoreResult
 from shotstats.study.file import STUDY_FILE
-from shotstats.study.prompts import Prompt
 from shotstats.study.schedule import Schedule
 
 
@@ -43,13 +42,11 @@ def forecast_rows(result: ScoreResult) -> pd.DataFrame:
     )
 
 
-def forecast_blocks(result: ScoreResult) -> Iterator[Block]:
+def forecast_blocks(result: ScoreResult, backends: Sequence[Backend]) -> Iterator[Block]:
     """Show a prompt of each wording, then what scoring would cost."""
-    texts, wholes = result.schedule.texts(), sample_prompts(result.schedule)
-    for title, prompt in _samples(result.schedule).items():
-        labels = ", ".join(map(repr, texts.kind(prompt).labels or texts.first(prompt)[1].labels))
-        scored = f"\n[scored: {labels}]" if labels else ""
-        yield Verbatim(wholes[title] + scored, f"--- {title} ---")
+    for title, (text, labels) in sample_prompts(result.schedule, backends).items():
+        scored = f"\n[scored: {', '.join(map(repr, labels))}]" if labels else ""
+        yield Verbatim(text + scored, f"--- {title} ---")
     headings = {
         "predictions": "predictions",
         "texts_to_score": "texts to score",
@@ -61,11 +58,22 @@ def forecast_blocks(result: ScoreResult) -> Iterator[Block]:
     yield Paragraph("Nothing was written.")
 
 
-def sample_prompts(schedule: Schedule) -> dict[str, str]:
-    """The first prompt of each wording at each shot count, by its title."""
-    texts = schedule.texts()
-    firsts = {title: texts.first(prompt) for title, prompt in _samples(schedule).items()}
-    return {title: prefix.whole(query.text) for title, (prefix, query) in firsts.items()}
+def sample_prompts(
+    schedule: Schedule, backends: Sequence[Backend]
+) -> dict[str, tuple[str, tuple[str, ...]]]:
+    """The first prompt of each wording at each shot count, with its labels, by its title.
+
+    It is given as the first model gets it, and again for any that gets another text.
+    """
+    texts, samples = schedule.texts(), {}
+    for title, prompt in schedule.first_prompts().items():
+        (prefix, query), models = texts.first(prompt), dict[str, str]()
+        for backend in backends:
+            models.setdefault(backend.shown(prefix, query), backend.name)
+        for place, (text, model) in enumerate(models.items()):
+            labels = texts.kind(prompt).labels or query.labels
+            samples[f"{title}, for {model}" if place else title] = text, labels
+    return samples
 
 
 def prompts_blocks(path: Path, n_prompts: int) -> Iterator[Block]:
@@ -84,14 +92,6 @@ def init_blocks(written: Sequence[Path]) -> Iterator[Block]:
         run = study.with_name("run") if study.name == STUDY_FILE else study.with_suffix("")
         lines.append(command_line("run", study, "-o", run))
     yield Paragraph(*lines)
-
-
-def _samples(schedule: Schedule) -> dict[str, Prompt]:
-    first: dict[str, Prompt] = {}
-    for prompt in sorted(schedule.prompts, key=lambda each: each.shots):
-        part = schedule.tasks[prompt.task].part
-        first.setdefault(f"{part and part + ', '}{prompt.wording}, {prompt.shots} shots", prompt)
-    return first
 
 
 def _table(rows: pd.DataFrame, headings: dict[str, str]) -> Tabular:

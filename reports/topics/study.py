@@ -21,9 +21,13 @@ _UNSET = {
     "thinking": "false",
     "temperature": "0",
 }
+_OUTLINES = (
+    "Each form of chat follows as the model gets it, with at most one example, and with the names "
+    "of columns in place of the data."
+)
 _ASSEMBLY = (
-    "A prompt is the instruction, the examples and the item, joined by the separator. The item "
-    "stops where its label or answer would begin."
+    "A prompt is the instruction, the examples and the item, joined by the separator or as turns. "
+    "The item stops where the model's part would begin."
 )
 
 
@@ -42,6 +46,13 @@ def prompts_section(results: Results) -> Section:
         formats[shared] |= dict.fromkeys(wordings)
     prompts = [block for shared, wordings in formats.items() for block in (shared, *wordings)]
     prompts[:0] = [Paragraph(_ASSEMBLY)] if prompts else []
+    outlines = [
+        Verbatim(text, f"{title}, as {name} gets it")
+        for manifest in results.manifests
+        for name, model in manifest.models.items()
+        for title, text in model.outlines.items()
+    ]
+    prompts += [Paragraph(_OUTLINES), *dict.fromkeys(outlines)] if outlines else []
     if results.prompt:
         prompts.append(Verbatim(results.prompt, "One whole prompt"))
     return Section("The prompts", prompts)

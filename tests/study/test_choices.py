@@ -34,7 +34,7 @@ def asked(content):
     plan = schedule_for(content)
     texts, [prompt] = plan.texts(), plan.prompts
     queries = texts.queries(prompt).items.values()
-    right = [row[plan.study.target] for row in texts.items(prompt).rows.values()]
+    right = [row[plan.study.data.target] for row in texts.items(prompt).rows.values()]
     return [query.text for query in queries], [len(query.labels) for query in queries], right
 
 
@@ -94,7 +94,7 @@ def test_every_layout_in_every_format_asks_the_same(layout, form, tmp_path):
         (study(table([0], [["a", "", "c"]])), "an empty option"),
         (study(table([0], [[f"o{n}" for n in range(27)]])), "27 options"),
         (study(table(), "{question} {label}", {"shuffle_choices": True}), "no prompt shows"),
-        (study(table(), answer="label"), "give either"),
+        (study(table(), "{question} {label}", answer="label"), "put {choices} in"),
         (
             study(table().assign(best=["Rome", "water", "eight"]), "{question} {best} {label}"),
             "its own answer, in {best}",
@@ -188,6 +188,19 @@ def test_exported_prompts_are_scored_by_the_letters_of_their_own_shuffle(tmp_pat
     assert json.loads(frame["messages"][0])[0] == {"role": "system", "content": "Be brief."}
     frame["output"] = "It is " + frame["prompt"].str.extract(r"(\w)\. right")[0]
     assert shotstats.summary(frame).to_frame()["estimate"].tolist() == [1]
+
+
+@pytest.mark.parametrize("reply", ["Not all are.\n\nSo the answer is ({0}).", "It is {1}."])
+def test_a_model_may_reason_and_then_write_the_letter(answering, tmp_path, reply):
+    design = {"shots": 1, "sets": 3, "shuffle_choices": True}
+    data = {"answer": "label", "rationale": "why", "examples": quiz(2, 100).assign(why="Hm.")}
+    content = study(quiz(9), "Q: {question}\n{choices}\n{rationale} So {label}", design, **data)
+    model = answering(
+        lambda _, query: reply.format(*re.findall(r"(\w)\. (right .)", query.text)[0])
+    )
+    frame = shotstats.score(content, tmp_path, backends=[model]).result.table().frame
+    assert frame["correct"].all()
+    assert frame["gold"].nunique() == 4
 
 
 def test_label_words_that_name_columns_are_refused_and_the_remedy_works(monkeypatch):

@@ -166,6 +166,29 @@ def test_examples_are_turns_after_a_system_prompt(sums):
     assert direct[-1]["content"] == f"Q: {plan.items[0]['question']}\nA:"
 
 
+def test_the_dry_run_and_the_report_show_a_chat_as_the_model_gets_it(
+    sums, answering, tmp_path, no_quarto
+):
+    sums["prompt"]["chat"] = "turns"
+    model = answering(lambda batch, query: str(solved(query) + len(query.text) % 2))
+    model.shown = lambda prefix, query: f"<be kind>{prefix.whole(query.text)}<reply>"
+    dry = shotstats.score(sums, dry_run=True, backends=[model]).text
+    assert len(re.findall(r"<be kind>Q: Tom.*?A:<reply>", dry, re.DOTALL)) == 2
+    for include_text in False, True:
+        shotstats.run(sums, tmp_path, backends=[model], include_text=include_text)
+        page, numbers = (next(tmp_path.rglob(n)).read_text() for n in ("*.qmd", "results.json"))
+        words = " ".join(re.findall("[A-Za-z]+", page))
+        assert "be kind Q question A rationale The answer is answer Q question A reply" in words
+        assert ("be kind Q Tom" in words) == include_text
+        assert include_text or "Tom" not in page + numbers
+
+
+@pytest.mark.parametrize(("example", "size"), [("choices", 480), ("reasoning", 240)])
+def test_the_bundled_examples_plan_with_no_note(example, size, tmp_path):
+    plan = schedule_for(shotstats.init(tmp_path, example=example).result)
+    assert (plan.n_predictions, plan.notes) == (size, [])
+
+
 def test_one_wordings_system_prompt_makes_a_chat_of_all(sums):
     sums["wordings"]["cot"]["system"] = "Show your work."
     assert all(wording.chat is True for wording in schedule_for(sums).study.variants.values())

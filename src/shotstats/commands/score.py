@@ -62,8 +62,9 @@ def score(
     )
     if dry_run or folder is None:
         result = forecast_scoring(schedule, backends, folder)
-        rows, blocks = runs.forecast_rows(result), partial(runs.forecast_blocks, result)
-        extra = {"prompts": runs.sample_prompts(schedule)}
+        rows, blocks = runs.forecast_rows(result), partial(runs.forecast_blocks, result, backends)
+        samples = runs.sample_prompts(schedule, backends)
+        extra = {"prompts": {title: text for title, (text, _) in samples.items()}}
     else:
         result = score_into(
             folder,

@@ -50,6 +50,10 @@ class ModelRecord(BaseModel):
         The token ids scored for each label text.
     label_mass
         By wording, the mean share of the next-token probability that the labels hold.
+    outlines
+        Each way in which a chat was put to the model, by a wording, with none of the data's text.
+    prompt
+        One whole prompt of the baseline, as the model got it.
     revised
         The uses of the model whose scores have other keys than in the first release, which
         computed them wrongly. ``None`` in that release's own manifests.
@@ -62,6 +66,8 @@ class ModelRecord(BaseModel):
     costs: list[Cost]
     self_check: SelfCheck | None = None
     label_mass: dict[str, float] = {}
+    outlines: dict[str, str] = {}
+    prompt: str = ""
     revised: list[str] | None = None
 
 

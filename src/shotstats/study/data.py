@@ -112,7 +112,7 @@ def rows_by_class(study: Study, rows: dict[int, Row]) -> dict[str, list[int]]:
     """Group row numbers by class. A study with no classes has one group."""
     groups: dict[str, list[int]] = {name: [] for name in study.classes or [""]}
     for number, row in rows.items():
-        groups[row[study.target] if study.classes else ""].append(number)
+        groups[row[study.data.target] if study.classes else ""].append(number)
     return groups
 
 
@@ -152,13 +152,15 @@ def _read_rows(
     options = data.option_columns or [str(data.choices)] * bool(data.choices)
     shown = [column for column in dict.fromkeys([*fields, *options]) if column != LISTED]
     named = [data.task, data.rationale] if examples else [data.task, data.cluster, data.id]
-    filled = [study.target, *(c for c in named if c and (c != data.rationale or c in shown))]
+    filled = [study.data.target, *(c for c in named if c and (c != data.rationale or c in shown))]
     needed = list(dict.fromkeys([*shown, *filled]))
     if isinstance(source, pd.DataFrame):
         frame = _cells(source, title)
     else:
         # Where options may be nested, the other columns are known only once they are unpacked.
-        frame = read_cells(source, needed=[study.target] if options else needed, flatten=_flatten)
+        frame = read_cells(
+            source, needed=[study.data.target] if options else needed, flatten=_flatten
+        )
     frame = spelt_as_asked(unnested(frame, needed) if options else frame, needed, Path(title))
     columns = needed if examples else list(frame.columns)
     cells = zip(*(frame[column].str.strip().tolist() for column in columns), strict=True)
@@ -191,15 +193,15 @@ def _name_classes(study: Study, rows: dict[int, Row], title: str) -> None:
     if len({name.casefold() for name in known}) == len(known):
         known |= {name.casefold(): name for name in study.classes}
     for number, row in rows.items():
-        value = row[study.target]
+        value = row[study.data.target]
         name = known.get(value) or known.get(value.casefold().removesuffix(".0"))
         if name is None:
             raise ShotstatsError(
                 f"{title}: row {number} (from 0) has the class {value!r} in column "
-                f"{study.target!r}, but prompt.labels has only {listing(study.classes)}. "
+                f"{study.data.target!r}, but prompt.labels has only {listing(study.classes)}. "
                 "Give that class a label word, or correct the row."
             )
-        row[study.target] = name
+        row[study.data.target] = name
 
 
 def _refuse_repeated_ids(study: Study, items: dict[int, Row]) -> None:

@@ -7,7 +7,7 @@ from shotstats.tasks.choices import ChoiceKind
 from shotstats.tasks.generation import GenerationKind
 from shotstats.tasks.kind import TaskKind
 from shotstats.tasks.labels import LabelKind
-from shotstats.tasks.options import LISTED
+from shotstats.tasks.options import LISTED, letter
 from shotstats.tasks.replies.golds import answer_kinds, kinds_for
 
 
@@ -19,14 +19,15 @@ def kinds_of(
     ``width`` is the most options that an item of the study has.
     """
     if study.data.answer:
-        return _generated(study, [row[study.target] for row in items])
+        golds = [row[study.data.target] for row in items]
+        return _generated(study, list(map(letter, range(width))) if study.data.choices else golds)
     templates = {name: study.template(name) for name in study.wordings}
     # A chat model's label opens its reply, where no space comes first.
     gaps = {name: "" if each.chat else templates[name].gap for name, each in study.variants.items()}
     if study.data.choices:
         return {
             name: ChoiceKind(
-                target=study.target,
+                target=study.data.target,
                 lettered=LISTED in each.item_columns,
                 gap=gaps[name],
                 width=width,
@@ -36,7 +37,7 @@ def kinds_of(
     words = {name: tuple((each.labels or {}).items()) for name, each in study.variants.items()}
     unequal = any(len({len(word.strip()) for _, word in own}) > 1 for own in words.values())
     return {
-        name: LabelKind(target=study.target, words=own, gap=gaps[name], normalised=unequal)
+        name: LabelKind(target=study.data.target, words=own, gap=gaps[name], normalised=unequal)
         for name, own in words.items()
     }
 
@@ -45,10 +46,13 @@ def _generated(study: Study, golds: list[str]) -> dict[str, TaskKind]:
     """Where one wording reasons, the answers of all are read alike, so that none is favoured."""
     metric, readers = study.metric, {}
     if study.reasons:
-        readers = kinds_for(metric, golds) if metric else answer_kinds(golds, n_items=len(golds))
+        by_gold = study.data.choices or not metric
+        readers = (
+            answer_kinds(golds, n_items=len(golds)) if by_gold else kinds_for(metric or "", golds)
+        )
     return {
         name: GenerationKind(
-            target=study.target,
+            target=study.data.target,
             decoding=study.decoding(name),
             metric=metric,
             readers=readers,

@@ -48,30 +48,30 @@ def name_options(data: Data, files: Mapping[str, dict[int, dict[str, str]]]) -> 
     """
     rows = [(f"{t}: row {n} (from 0)", row) for t, own in files.items() for n, row in own.items()]
     options = [_options(data, row, where) for where, row in rows]
-    places = [_places(row[data.label], own) for (_, row), own in zip(rows, options, strict=True)]
+    places = [_places(row[data.target], own) for (_, row), own in zip(rows, options, strict=True)]
     ways = {way: [each[way] for each in places] for way in places[0]}
     fitting = {way: found for way, found in ways.items() if None not in found}
     if not fitting:
         way = min(ways, key=lambda each: ways[each].count(None))
         where, row = rows[ways[way].index(None)]
         raise ShotstatsError(
-            f"{where} has {row[data.label]!r} in column {data.label!r}, which is none of its "
+            f"{where} has {row[data.target]!r} in column {data.target!r}, which is none of its "
             "options. Give the right option in every row in one way: its index from 0, its letter "
             "or its text."
         )
     way, found = next(iter(fitting.items()))
     if fitting.get("text", found) != found:
         raise ShotstatsError(
-            f"The column {data.label!r} of {next(iter(files))} could hold each right option's "
+            f"The column {data.target!r} of {next(iter(files))} could hold each right option's "
             f"{way} or its text, and these differ. Write it as "
             f"{'an index from 0' if way == 'letter' else 'a letter, such as B'}."
         )
     for (_, row), own, place in zip(rows, options, found, strict=True):
-        row.update({CHOICES: json.dumps(own.texts), data.label: letter(place or 0)})
+        row.update({CHOICES: json.dumps(own.texts), data.target: letter(place or 0)})
     if "index from 1" not in fitting or not way.startswith("index"):
         return []
     text = "The column {column!r} has no 0, and is read as each right option's {way}."
-    return [Note("option_index", text, column=data.label, way=way)]
+    return [Note("option_index", text, column=data.target, way=way)]
 
 
 def _options(data: Data, row: Mapping[str, str], where: str) -> _Options:

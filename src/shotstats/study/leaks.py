@@ -69,7 +69,7 @@ def _fields(texts: Collection[str], columns: Collection[str]) -> Iterator[str]:
 
 
 def _answers(study: Study, row: Mapping[str, str]) -> list[str]:
-    right = row[study.target]
+    right = row[study.data.target]
     if study.data.choices:
         return [right, options_of(row)[right]]
     return [right, study.prompt.labels[right]] if study.prompt.labels else [gold_text(right)]

@@ -231,4 +231,4 @@ def with_options(study: Study, row: Row, *draw: object) -> Row:
     order = list(range(len(options_of(row))))
     if shuffles(study):
         order = draws.ranked(order, study.seed, "options", *draw)
-    return reordered(row, order, target=study.target, columns=study.data.option_columns)
+    return reordered(row, order, target=study.data.target, columns=study.data.option_columns)

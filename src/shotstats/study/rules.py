@@ -55,7 +55,7 @@ def _check_draws(study: Study) -> None:
 
 
 def _check_kind(study: Study) -> None:
-    if sum(map(bool, [study.prompt.labels, study.data.choices, study.data.answer])) != 1:
+    if bool(study.prompt.labels) == bool(study.data.choices or study.data.answer):
         raise ValueError(
             'give either prompt.labels, such as { 0 = "negative", 1 = "positive" }, to score '
             "label words; or data.choices, with data.label, for multiple choice; or data.answer, "
@@ -92,10 +92,14 @@ def _check_wording(study: Study, name: str) -> None:
         template = study.template(name)
     except ValueError as error:
         raise ValueError(f"the template of wording {name!r}: {error}") from None
-    if study.target.casefold() in map(str.casefold, template.item_columns):
+    if study.data.target.casefold() in map(str.casefold, template.item_columns):
         raise ValueError(
-            f"the template of wording {name!r} shows the right answer, {{{study.target}}}; "
+            f"the template of wording {name!r} shows the right answer, {{{study.data.target}}}; "
             "write {label} in its place"
+        )
+    if study.data.answer and study.data.choices and LISTED not in template.item_columns:
+        raise ValueError(
+            f"{where}: for the model to write a letter, put {{choices}} in the template"
         )
     if (wording.system or wording.thinking) and not wording.chat:
         raise ValueError(f'{where}: system and thinking need chat = true or chat = "turns"')

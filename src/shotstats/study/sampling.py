@@ -114,9 +114,9 @@ class TaskData:
             lettered = LISTED in study.template(wording).item_columns
             draw = self.name, set_name, "examples"
             rows = (with_options(study, self.pool[n], *draw, n) for n in examples if lettered)
-            return tuple(row[study.target] for row in rows)
+            return tuple(row[study.data.target] for row in rows)
         if rule == "random":
             hashes = (draws.digest(self._seed, "labels", set_name, number) for number in examples)
             return tuple(classes[int(each, 16) % len(classes)] for each in hashes)
-        true = (classes.index(self.pool[number][study.target]) for number in examples)
+        true = (classes.index(self.pool[number][study.data.target]) for number in examples)
         return tuple(classes[(index + (rule == "flipped")) % len(classes)] for index in true)

@@ -69,6 +69,15 @@ class Schedule:
         """The number of predictions for each model."""
         return sum(len(self.shares[prompt.share]) for prompt in self.prompts)
 
+    def first_prompts(self) -> dict[str, Prompt]:
+        """Return the first prompt of each wording at each shot count, by a title."""
+        first: dict[tuple[str, str, int], Prompt] = {}
+        for prompt in sorted(self.prompts, key=lambda each: each.shots):
+            first.setdefault((self.tasks[prompt.task].part, prompt.wording, prompt.shots), prompt)
+        return {
+            f"{part and part + ', '}{name}, {n} shots": p for (part, name, n), p in first.items()
+        }
+
     def texts(self, adapter: Adapter | None = None) -> Texts:
         """Return the renderer of this schedule's prompts."""
         return Texts(self, adapter)
@@ -210,7 +219,14 @@ def _groupings(study: Study, dataset: Dataset) -> list[str]:
     """Columns of a few short values that recur. Free text and ids stay out of the table."""
     shown = {column for name in study.wordings for column in study.template(name).columns}
     data, groupings = study.data, []
-    taken = {study.target, data.task, data.cluster, data.id, data.rationale, *data.option_columns}
+    taken = {
+        study.data.target,
+        data.task,
+        data.cluster,
+        data.id,
+        data.rationale,
+        *data.option_columns,
+    }
     taken |= {CHOICES, str(data.choices)} if data.choices else set()
     for column in next(iter(dataset.items.values())):
         counts = Counter(row[column] for row in dataset.items.values())

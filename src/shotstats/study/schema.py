@@ -86,6 +86,11 @@ class Data(Section):
     id: Text | None = None
 
     @property
+    def target(self) -> str:
+        """The column with the right class, option or answer."""
+        return self.answer or self.label
+
+    @property
     def option_columns(self) -> list[str]:
         """The columns that hold an option each, if the options are laid out so."""
         return self.choices if isinstance(self.choices, list) else []
@@ -229,14 +234,11 @@ class Study(Tables):
         return tuple(sorted(self.prompt.labels or ()))
 
     @property
-    def target(self) -> str:
-        """The data column with the right class or answer."""
-        return self.data.answer or self.data.label
-
-    @property
     def reasons(self) -> bool:
-        """Whether some wording has the model reason before it answers."""
-        return any(self.template(name).working or w.thinking for name, w in self.variants.items())
+        """Whether answers are read out of replies, as where some wording has the model reason."""
+        return bool(self.data.answer and self.data.choices) or any(
+            self.template(name).working or w.thinking for name, w in self.variants.items()
+        )
 
     @property
     def samples(self) -> bool:
@@ -282,7 +284,7 @@ class Study(Tables):
         slots: tuple[str, ...] = ("answer", "label", data.answer) if data.answer else ("label",)
         aliases = {"rationale": data.rationale} if data.rationale else {}
         if data.choices:
-            slots += (data.label,)
+            slots += (data.target,)
             aliases |= dict.fromkeys([CHOICES, str(data.choices)], LISTED)
         text = self.variants[wording].template
         return parse_template(text, slots, aliases=tuple(aliases.items()), rationale=data.rationale)

@@ -14,6 +14,7 @@ from shotstats.metrics import METRICS, absent_word_share, gold_text, score_answe
 from shotstats.tasks.generated import Answer, Generated, answer
 from shotstats.tasks.query import Decoding, Query
 from shotstats.tasks.replies.golds import metric_for
+from shotstats.tasks.replies.labels import LabelKind
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
 _Reply = tuple["GenerationKind", Query, Answer]
@@ -66,7 +67,7 @@ class GenerationKind:
         """Score the answers by every metric."""
         kinds, queries, answers = zip(*chain.from_iterable(prompts), strict=True)
         golds = frame["gold"].tolist()
-        found = list(map(GenerationKind._answer_in, kinds, answers, golds))
+        found = list(map(GenerationKind._answer_in, kinds, queries, answers, golds))
         outputs = [each or "" for each in found]
         scores = score_answers(outputs, golds, list(METRICS))
         metrics = (
@@ -96,10 +97,12 @@ class GenerationKind:
         metric = {"metric": self.metric} if self.metric else {}
         return {"stop": json.dumps(self.decoding.stop), **metric}
 
-    def _answer_in(self, reply: Answer, gold: str) -> str | None:
+    def _answer_in(self, query: Query, reply: Answer, gold: str) -> str | None:
         if not self.readers:
             return reply.output
         reader = self.readers[gold]
+        if isinstance(reader, LabelKind):
+            reader = reader.with_options(query.text)
         if self.mark and self.mark in reply.output:
             line = reply.output.rpartition(self.mark)[2].strip().partition("\n")[0]
             if found := reader.alone(line.removesuffix(".")):

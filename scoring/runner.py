@@ -93,6 +93,8 @@ class _Runner:
         self.exports = Exports(folder, earlier, csv=csv)
         self.manifest.csv = self.exports.csv
         if same:
+            for name, scorer in self._scorers.items():  # the first release did not record these
+                self.manifest.models[name].revised = scorer.split("+")[1:]
             return
         changing()
         damaged = [name for name in (PLAN, MANIFEST) if folder.is_damaged(name)]

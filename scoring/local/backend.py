@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -18,11 +19,12 @@ from shotstats.scoring.local.model_files import find_model
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.process import scoring_environment
 from shotstats.study.file import model_name
-from shotstats.tasks.query import Prefix, Query
+from shotstats.tasks.query import Decoding, Prefix, Query
 
 if TYPE_CHECKING:
     from shotstats.scoring.local.survey import Survey
     from shotstats.scoring.local.tokens import Tokens
+    from shotstats.scoring.local.workers import LocalWorkers
 
 _log = logging.getLogger(__name__)
 
@@ -58,13 +60,22 @@ class LocalBackend(Backend):
         return self._tokens.rendered(prefix, [query]).texts[0]
 
     def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
-        """Count the tokens, and time a sample here."""
-        found, count, tokens, last = self._survey(keys), 0, 0, None
-        for last in batches:
+        """Count the tokens, and time a sample here of each way of answering."""
+        found, count, seconds = self._survey(keys), 0, 0.0
+        tokens, last = Counter[Decoding | None](), {}
+        for batch in batches:
             count += 1
-            tokens += found.tokens(last)
-        seconds = tokens * self._seconds_per_token(found, last, count) if last else 0.0
-        return Forecast(tokens=tokens, seconds=seconds, longest=found.longest)
+            tokens[batch.decoding] += found.tokens(batch)
+            last[batch.decoding] = _sample(batch)
+        if last:
+            with scoring_environment():
+                from shotstats.scoring.local.workers import LocalWorkers, lanes_for
+
+                workers = LocalWorkers(self._files, self._options, found.probe)
+                lanes = lanes_for(count, on_cpu=self._options.device == "cpu")
+                for way, sample in last.items():
+                    seconds += _seconds(workers, sample, lanes) * tokens[way] / found.tokens(sample)
+        return Forecast(tokens=tokens.total(), seconds=seconds, longest=found.longest)
 
     @contextmanager
     def loaded(self, keys: Keys) -> Iterator[Ready]:
@@ -106,25 +117,25 @@ class LocalBackend(Backend):
             self._surveys = {keys: survey(keys, self._tokens, self.name)}
         return self._surveys[keys]
 
-    @scoring_environment()
-    def _seconds_per_token(self, found: "Survey", batch: Batch, n_batches: int) -> float:
-        from shotstats.scoring.local.workers import LocalWorkers, lanes_for
 
-        characters = sum(len(query.text) for query in batch.queries.values())
-        count = max(_SAMPLE_CHARACTERS * len(batch.queries) // characters, 2)
-        sample = replace(batch, queries=dict(islice(batch.queries.items(), count)))
-        lanes = lanes_for(n_batches, on_cpu=self._options.device == "cpu")
-        workers = LocalWorkers(self._files, self._options, found.probe)
+def _sample(batch: Batch) -> Batch:
+    characters = sum(len(query.text) for query in batch.queries.values())
+    count = max(_SAMPLE_CHARACTERS * len(batch.queries) // max(characters, 1), 2)
+    return replace(batch, queries=dict(islice(batch.queries.items(), count)))
 
-        def timed(most: int) -> float:
-            decoding = sample.decoding and replace(sample.decoding, max_tokens=most)
-            start = time.perf_counter()
-            list(workers.run([replace(sample, decoding=decoding)] * lanes))
-            return time.perf_counter() - start
 
-        most = sample.decoding.max_tokens if sample.decoding else 1
-        timed(1)  # the first time is slowed by touching new memory
-        seconds = timed(min(most, _SAMPLE_REPLY))
-        if most > _SAMPLE_REPLY:  # the rest of a long reply is taken to go at the same pace
-            seconds += max(seconds - timed(1), 0) * (most - _SAMPLE_REPLY) / (_SAMPLE_REPLY - 1)
-        return seconds / (found.tokens(sample) * lanes)
+def _seconds(workers: "LocalWorkers", sample: Batch, lanes: int) -> float:
+    """Time a batch as one of ``lanes`` that run at once."""
+
+    def timed(most: int) -> float:
+        decoding = sample.decoding and replace(sample.decoding, max_tokens=most)
+        start = time.perf_counter()
+        list(workers.run([replace(sample, decoding=decoding)] * lanes))
+        return (time.perf_counter() - start) / lanes
+
+    most = sample.decoding.max_tokens if sample.decoding else 1
+    timed(1)  # the first time is slowed by touching new memory
+    seconds = timed(min(most, _SAMPLE_REPLY))
+    if most > _SAMPLE_REPLY:  # the rest of a long reply is taken to go at the same pace
+        seconds += max(seconds - timed(1), 0) * (most - _SAMPLE_REPLY) / (_SAMPLE_REPLY - 1)
+    return seconds

@@ -12,7 +12,7 @@ from shotstats.runs.manifest import Cost
 from shotstats.scoring.local.chat import check_chat
 from shotstats.scoring.local.tokens import Ids, Tokens, shared_length
 from shotstats.study.prompts import Prompt, Queries
-from shotstats.tasks.query import Prefix, Query
+from shotstats.tasks.query import Decoding, Prefix, Query
 
 # A prefix and an item take about as many tokens joined as apart. Only where that sum is
 # within this many of the limit is the whole text tokenised to be sure.
@@ -37,20 +37,20 @@ class Survey:
     Attributes
     ----------
     lengths
-        The tokens of each query, and of each prefix by its `hash`, counted as in `_Items`.
+        For each way of answering, the tokens of each query, and of each prefix by its `hash`.
+        They are counted as in `_Items`.
     """
 
     costs: list[Cost]
     label_tokens: dict[str, Ids]
-    lengths: dict[Query | int, int]
+    lengths: dict[Decoding | None, dict[Query | int, int]]
     longest: int
     probe: Probe
 
     def tokens(self, batch: Batch) -> int:
         """Count a batch's tokens: its prefix once, and each query's own."""
-        return self.lengths[hash(batch.prefix)] + sum(
-            self.lengths[q] for q in batch.queries.values()
-        )
+        lengths = self.lengths[batch.decoding]
+        return lengths[hash(batch.prefix)] + sum(lengths[q] for q in batch.queries.values())
 
 
 @dataclass(frozen=True)
@@ -62,48 +62,52 @@ class _Items:
     lead
         What every query starts with, such as "Review:". It is read once, like the prefix.
     own
-        The rest of each query with its longest label, or its answer.
+        By its row, the rest of each item with its longest label, or its answer.
     read
         The same with all its labels, which is what it costs.
+    stand_ins
+        What the stand-ins cost, which every prefix is given.
     """
 
     labels: dict[str, Ids]
     lead: int
-    own: dict[Query, int]
-    read: dict[Query, int]
+    own: dict[int, int]
+    read: dict[int, int]
+    stand_ins: list[int]
 
 
 def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
     """Count a schedule's tokens. Refuse a prompt that is too long, or labels that overlap."""
     prompts, shares = keys.schedule.prompts, keys.schedule.shares
     counted: dict[tuple[Queries, bool], _Items] = {}
-    lengths: dict[Query | int, int] = {}
+    ways: dict[Decoding | None, dict[Query | int, int]] = defaultdict(dict)
     sizes: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    checked, totals, own = set(), [], dict[Query, int]()
+    checked, totals = set(), []
     for prompt in prompts:
         prefix, queries = keys.texts.prefix(prompt), keys.texts.queries(prompt)
+        lengths = ways[queries.kind.decoding]
         if prefix.chat and (prompt.wording, prompt.shots) not in checked:
             checked.add((prompt.wording, prompt.shots))
             check_chat(tokens.tokenizer, prefix, model, prompt.wording)
         if (items := counted.get((queries, prefix.chat))) is None:
             labels = _label_tokens(prefix, queries, tokens, model, prompt.wording)
             items = counted[queries, prefix.chat] = _items(queries, tokens, labels)
-            lengths.update(items.read.items())
-            own |= items.own
-        asked = {row: queries.items[row] for row in shares[prompt.share]}
+            lengths.update(zip(queries.items.values(), items.read.values(), strict=True))
+            lengths.update(zip(queries.stand_ins, items.stand_ins, strict=True))
         [ids] = tokens.prompts(prefix, [Query("", queries.kind.labels)])
         start = lengths[hash(prefix)] = len(ids) + items.lead
-        once = start + sum(map(items.read.__getitem__, queries.stand_ins))
-        size = once, fmean(map(items.read.__getitem__, asked.values()))
+        rows = shares[prompt.share]
+        size = start + sum(items.stand_ins), fmean(items.read[row] for row in rows)
         sizes[prompt.shots, prompt.wording].append(size)
-        totals.append(start + max(map(items.own.__getitem__, asked.values())))
+        totals.append(start + max(items.own[row] for row in rows))
         if tokens.limit and totals[-1] > (safe := tokens.limit - _SLACK):
-            near = [row for row, query in asked.items() if start + items.own[query] > safe]
+            near = [row for row in rows if start + items.own[row] > safe]
             _refuse_long(keys, tokens, model, prompt, near)
-    longest = max(totals)
-    probe = _probe(keys, prompts[totals.index(longest)], own, longest + _SLACK)
+    longest, prompt = max(totals), prompts[totals.index(max(totals))]
+    items = counted[keys.texts.queries(prompt), keys.texts.prefix(prompt).chat]
+    probe = _probe(keys, prompt, items.own, longest + _SLACK)
     label_tokens = {text: ids for each in counted.values() for text, ids in each.labels.items()}
-    return Survey([_cost(*each) for each in sizes.items()], label_tokens, lengths, longest, probe)
+    return Survey([_cost(*each) for each in sizes.items()], label_tokens, ways, longest, probe)
 
 
 def _cost(group: tuple[int, str], sizes: list[tuple[int, float]]) -> Cost:
@@ -134,12 +138,13 @@ def _items(queries: Queries, tokens: Tokens, labels: dict[str, Ids]) -> _Items:
     encoded = tokens.encode([each.text for each in asked])
     others = list({label for each in asked for label in each.labels} - labels.keys())
     labels_read = labels | dict(zip(others, tokens.encode(others), strict=True))
-    items = _Items(labels, shared_length(encoded), {}, {})
+    lead, own, read = shared_length(encoded), [], []
     for query, ids in zip(asked, encoded, strict=True):
         answers = [decoding.max_tokens] if decoding else [len(labels_read[x]) for x in query.labels]
-        items.own[query] = len(ids) - items.lead + max(answers) - 1
-        items.read[query] = len(ids) - items.lead + sum(answers) - len(answers)
-    return items
+        own.append(len(ids) - lead + max(answers) - 1)
+        read.append(len(ids) - lead + sum(answers) - len(answers))
+    own_by_row, read_by_row = (dict(zip(queries.items, each, strict=False)) for each in (own, read))
+    return _Items(labels, lead, own_by_row, read_by_row, read[len(queries.items) :])
 
 
 def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: list[int]) -> None:
@@ -162,9 +167,9 @@ def _refuse_long(keys: Keys, tokens: Tokens, model: str, prompt: Prompt, rows: l
             )
 
 
-def _probe(keys: Keys, prompt: Prompt, lengths: dict[Query, int], longest: int) -> Probe:
+def _probe(keys: Keys, prompt: Prompt, lengths: dict[int, int], longest: int) -> Probe:
     items = keys.texts.queries(prompt).items
-    ranked = sorted((items[n] for n in keys.schedule.shares[prompt.share]), key=lengths.__getitem__)
+    ranked = [items[n] for n in sorted(keys.schedule.shares[prompt.share], key=lengths.__getitem__)]
     # With a stand-in among them, the items branch from the prefix even if there is only one.
     few = dict.fromkeys([ranked[-1], ranked[0], Query("N/A", ranked[0].labels)])
     # Each label may take a plain pass of its own, so only the two longest are tried.

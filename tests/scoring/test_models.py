@@ -80,6 +80,32 @@ def test_gpt2_generates_what_transformers_does(write_study, tmp_path, reference,
     assert set(frame["finish"]) == {"length"}
 
 
+@pytest.mark.parametrize("listed", ["", "{choices}\n"])
+def test_items_may_each_have_options_of_their_own(
+    make_tiny, write_study, tmp_path, reference, listed
+):
+    options = [["so", "so fine", "not dull at all"], ["fine", "dull"], list("123456")]
+    items = pd.DataFrame({"q": ["How?", "Why so?", "Which?"], "options": options, "label": "B"})
+    items.to_json(tmp_path / "choices.jsonl", orient="records", lines=True)
+    folder = make_tiny()
+    study = write_study(
+        folder,
+        data={"items": "choices.jsonl", "examples": None, "choices": "options"},
+        prompt={"template": "{q}\n" + listed + "Answer: {label}", "labels": None},
+        wordings={"none": None},
+        design={"shots": 0},
+    )
+    [dry] = shotstats.score(study, tmp_path / "run", dry_run=True).result.models
+    frame, run = scored_with_prompts(study, tmp_path)
+    assert run.manifest().models["llama"].self_check.passed
+    assert dry.forecast.tokens == pytest.approx(run.manifest().timings[0].tokens, abs=3)
+    model = reference(folder)
+    for row in frame.itertuples():
+        words = json.loads(row.choices).values()
+        scores = [model.log_probability(row.prompt, f" {word}") for word in words]
+        assert row.log_odds == pytest.approx(scores.pop(1) - max(scores), abs=5e-4)
+
+
 def test_a_wrong_fast_path_is_caught_and_not_used(
     small_model, write_study, tmp_path, reference, monkeypatch, caplog
 ):

@@ -71,7 +71,7 @@ def measure_unshared(
         rows, sample = sample, sample.mean_over(*OF_ITEMS)
         if sample.codes.keys() <= set(own):
             within = rows.values - sample.values[rows.index(*sample.codes)]
-            held[ITEM.name] = float(within @ within) / max(len(rows) - len(sample), 1) / len(rows)
+            held["residual"] = float(within @ within) / max(len(rows) - len(sample), 1) / len(rows)
         layout = Layout(sample, random_terms(sample, design))
     fit = fit_reml(layout)
 

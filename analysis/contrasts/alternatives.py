@@ -102,13 +102,18 @@ def _worst_case(each: Comparison, other: Comparison, score: float) -> Comparison
     return _beside(each, other, "worst_case", f"{score:g}", doubt=other.verdict != each.verdict)
 
 
+def groups_pvalue(each: Comparison, grouped: Comparison, column: str) -> float:
+    """Of the F test that the groups of ``column``, if sampled, add nothing to the variance."""
+    n = grouped.scope.counts.get(column, 0)
+    if n < 2 or grouped.too_few:
+        return 1.0
+    return float(fdtrc(n - 1, each.df, (grouped.se / each.se) ** 2 if each.se else float("inf")))
+
+
 def _grouped(each: Comparison, other: Comparison, column: str) -> Comparison:
     """Take the groups as sampled, if they add to the variance and so change the verdict."""
-    n = other.scope.counts.get(column, 0)
-    if not _is_decided(each) or other.verdict == each.verdict or n < 2 or other.too_few:
-        return each
-    ratio = (other.se / each.se) ** 2 if each.se else float("inf")
-    if fdtrc(n - 1, each.df, ratio) > GROUPS_ALPHA:
+    changed = _is_decided(each) and other.verdict != each.verdict
+    if not changed or groups_pvalue(each, other, column) > GROUPS_ALPHA:
         return each
     return _beside(other, each, "fixed", column, doubt=True)
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from shotstats.analysis.planning.compared import FEW_SETS
+from shotstats.analysis.inference import FEW_SETS
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.plan import performance
 from shotstats.analysis.planning.pricing import Pricing
-from shotstats.analysis.planning.results import Plan, Priced, Search
+from shotstats.analysis.planning.results import Plan, Priced, Search, Spending
 from shotstats.analysis.planning.simulation import simulate
 from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Flags, Floats
@@ -32,16 +32,14 @@ _CLOSE = 0.75  # a contrast that the formula puts below this share of the hardes
 
 
 def search(
-    pilots: Sequence[Pilot], goal: Goal, pricing: Pricing, *, budget: float | None, seed: int
+    pilots: Sequence[Pilot], goal: Goal, pricing: Pricing, *, budget: Spending | None, seed: int
 ) -> Search:
     """Find the best study with shared items, and the best with each set's own.
 
-    That is the one of fewest tokens that meets ``goal``, or the most precise within ``budget``.
+    That is the cheapest that meets ``goal``, or the most precise within ``budget``.
     It has at least `FEW_SETS` sets, since below that the test is much wider.
     """
-    counts, seconds = pricing.counts, pricing.seconds
-    if budget and not seconds:
-        raise ShotstatsError("This run has no timings of its own, so --budget cannot be used.")
+    counts, spent = pricing.counts, pricing.price_in(budget) if budget else None
     pools = {"shared": 0, "per set": pricing.n_items}
     if counts.items_per_set:
         del pools["shared"]
@@ -53,7 +51,7 @@ def search(
         if grid.items.min() > pricing.n_items:
             continue
         candidates = _Candidates(pilots, goal, pricing, grid, seed)
-        affordable = seconds.of(grid) <= budget if budget and seconds else None
+        affordable = spent.of(grid) <= budget.amount if budget and spent else None
         at = candidates.cheapest() if affordable is None else candidates.most_precise(affordable)
         if at is not None:
             size, hardest = candidates.size(at), candidates.tried[at][1]
@@ -61,12 +59,13 @@ def search(
             achieved = performance(hardest.population, own, goal, seed=seed)
             found[kind] = replace(pricing.priced(size), hardest=achieved)
             precision = abs(achieved.detectable) if goal.kind == "effect" else achieved.half_width
-            ranks[kind] = precision if budget else found[kind].tokens
-    if budget and seconds and not found:
-        least = math.ceil(min(seconds.of(grid).min() for grid in grids.values()))
-        raise ShotstatsError(
-            f"The smallest study worth running takes {least} s at this run's pace. Raise --budget."
-        )
+            ranks[kind] = precision if budget else pricing.cost.of(size)
+    if budget and spent and not found:
+        least = min(spent.of(grid).min() for grid in grids.values())
+        takes = f"takes {math.ceil(least)} s at this run's pace"
+        if budget.unit == "dollars":
+            takes = f"costs ${math.ceil(100 * least) / 100:,.2f}"
+        raise ShotstatsError(f"The smallest study worth running {takes}. Raise --budget.")
     best = min(ranks, key=ranks.__getitem__, default=None)
     return Search(options=found, best=best, budget=budget, n_items=pricing.n_items)
 
@@ -106,18 +105,18 @@ class _Candidates:
         return replace(self.grid, counts=counts)
 
     def cheapest(self) -> int | None:
-        wanted, tokens = abs(self.goal.size), self.pricing.tokens.of(self.grid)
+        wanted, costs = abs(self.goal.size), self.pricing.cost.of(self.grid)
         met: list[int] = []
         for attempt in range(4 * _ROUNDS):
             worst = self.smallest.max(axis=0)
             # Should the choice keep falling just short, it is asked for a little more each time.
-            score = np.where(worst <= wanted * (1 - 0.004 * attempt), tokens, np.inf)
+            score = np.where(worst <= wanted * (1 - 0.004 * attempt), costs, np.inf)
             at = int(score.argmin() if np.isfinite(score).any() else worst.argmin())
             if at in self.tried or (met and attempt >= _ROUNDS):
                 break
             self._try(at)
             met += [at] if self.tried[at][0] <= wanted else []
-        return min(met, key=lambda at: float(tokens[at]), default=None)
+        return min(met, key=lambda at: float(costs[at]), default=None)
 
     def most_precise(self, affordable: Flags) -> int | None:
         for _ in range(_ROUNDS if affordable.any() else 0):

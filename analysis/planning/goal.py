@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from shotstats.analysis.planning.compared import SETS_FOR_EQUIVALENCE
+from shotstats.analysis.inference import SETS_FOR_EQUIVALENCE
 from shotstats.analysis.planning.simulation import Simulation
 from shotstats.analysis.stats.arrays import Floats
 
@@ -80,7 +80,7 @@ class Goal:
         if self.power is None:
             return studies.half_width(self.alpha)
         chance = self._chance_by_size(studies)
-        widest = sum(float(each.max()) for each in studies.distances(self.test_alpha))
+        widest = 2 * float(studies.half_widths(self.test_alpha).max())
         low, high = 0.0, widest + float(np.abs(studies.errors).max()) + 6 * studies.sd
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
@@ -94,21 +94,21 @@ class Goal:
         return np.asarray(-stdtrit(df, self.test_alpha / 2) - stdtrit(df, beyond))
 
     def _chance_by_size(self, studies: Simulation) -> Callable[[float], float]:
-        below, above = studies.distances(self.test_alpha)
+        half = studies.half_widths(self.test_alpha)
 
         def narrow(size: float) -> float:
-            return float(np.mean(below + above <= 2 * size))
+            return float(np.mean(half <= size))
 
         def equivalent(size: float) -> float:
             # The interval must lie within the margin, and hold zero: else it is better or worse.
-            low, high = np.maximum(below - size, -above), np.minimum(size - above, below)
-            return float(np.maximum(studies.above(low) - studies.above(high), 0).mean())
+            reach = np.clip(size - half, 0, half)
+            return float((studies.above(-reach) - studies.above(reach)).mean())
 
         def rise(size: float) -> float:
-            return float(studies.above(below, size).mean())
+            return float(studies.above(half, size).mean())
 
         def fall(size: float) -> float:
-            return 1 - float(studies.above(-above, -size).mean())
+            return 1 - float(studies.above(-half, -size).mean())
 
         if self.kind != "effect":
             return narrow if self.kind == "half_width" else equivalent
@@ -122,10 +122,10 @@ def verdict_risks(studies: Simulation, goal: Goal) -> tuple[float, float]:
 
     These are the type S and type M errors of Gelman and Carlin (2014).
     """
-    below, above = studies.distances(goal.test_alpha)
+    half = studies.half_widths(goal.test_alpha)
     mirrored = replace(studies, errors=-studies.errors)
-    rises, falls = studies.above(below, goal.size).sum(), mirrored.above(above, -goal.size).sum()
-    sizes = studies.excess(below, goal.size).sum() + mirrored.excess(above, -goal.size).sum()
+    rises, falls = studies.above(half, goal.size).sum(), mirrored.above(half, -goal.size).sum()
+    sizes = studies.excess(half, goal.size).sum() + mirrored.excess(half, -goal.size).sum()
     verdicts = max(rises + falls, np.finfo(float).tiny)
     wrong = falls if goal.size > 0 else rises
     return float(wrong / verdicts), float(sizes / verdicts / abs(goal.size))

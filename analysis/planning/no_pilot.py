@@ -24,9 +24,10 @@ def plan_from_sds(sds: Mapping[str, float], options: PlanOptions) -> Plans:
         raise ShotstatsError(
             "With no pilot, say how many items each prompt gets, as in --items 200."
         )
-    if named > {PHRASE.name} and not PHRASE.is_sampled(counts.phrases or 0):
+    phrases = counts.phrases or (PHRASE.sampled_from if named == {PHRASE.name} else 1)
+    if PHRASE.name in named and phrases == 1:
         raise ShotstatsError(
-            f"--sd-phrase needs --phrases {PHRASE.sampled_from} or more; fewer are only averaged."
+            f"--sd-phrase needs --phrases, with {PHRASE.sampled_from} or more for each wording."
         )
     size = Size({SET.name: 1} if SET.name in named else {})
     size = size.resized(ITEM, 1) if has_items or given_items else size

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot
+from shotstats.analysis.planning.results import Spending
 from shotstats.analysis.planning.size import UNLIMITED, Size, most_planned
 from shotstats.analysis.scale import Scale
 from shotstats.design.factors import ITEM, ORDER, PHRASE, SET
@@ -39,7 +40,7 @@ class Counts:
 
     def size(self, pilot: Pilot, n_items: int | None = None) -> Size:
         """The pilot's size with these counts. Sets' own items come from ``n_items``, if known."""
-        size = pilot.size.resized(PHRASE, self.phrases or pilot.size.phrases)
+        size = self.paraphrased(pilot.size)
         if size.sets:
             orders = min(self.orders or size.orders, pilot.population.most_orders)
             size = size.resized(SET, self.sets or size.sets).resized(ORDER, orders)
@@ -50,9 +51,14 @@ class Counts:
             return replace(size.resized(ITEM, self.items), item_pool=0)
         return replace(size, item_pool=n_items) if size.item_pool and n_items else size
 
+    def paraphrased(self, size: Size) -> Size:
+        """``size`` with this many paraphrases, unless its wordings are single sentences."""
+        return size.resized(PHRASE, (size.phrases > 1 and self.phrases) or size.phrases)
+
     def fixes(self, size: Size) -> bool:
         """Whether the count that a plan would solve for is given."""
-        return getattr(self, f"{size.solved.name}s", None) is not None
+        solved = ITEM if size.solved.name in size.item_path else size.solved
+        return getattr(self, f"{solved.name}s", None) is not None
 
     def check(self, pilots: Sequence[Pilot]) -> None:
         """Refuse a count of something that no pilot has measured."""
@@ -66,7 +72,7 @@ class Counts:
         if (self.items or self.items_per_set) and not any(size.items for size in sizes):
             raise ShotstatsError(
                 "The pilot does not show how items vary, so their number cannot be changed. Leave "
-                "it out, or give a table with a row for each item, without --these-items."
+                "it out, or give a table with a row for each item, without --fixed item."
             )
         most = max((pilot.population.most_orders for pilot in pilots if pilot.size.sets), default=0)
         if (self.orders or 0) > most:
@@ -89,8 +95,6 @@ class PlanOptions:
     ----------
     typed
         The goal's size as the user wrote it.
-    budget
-        In seconds.
     write
         Where the next study's file is to go.
     """
@@ -98,7 +102,7 @@ class PlanOptions:
     goal: Goal
     typed: object = None
     counts: Counts = field(default_factory=Counts)
-    budget: float | None = None
+    budget: Spending | None = None
     write: Path | None = None
     seed: int = 0
 

@@ -1,6 +1,7 @@
 """What a table says about the next study's population."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -8,28 +9,31 @@ from typing import Literal
 import numpy as np
 
 from shotstats.analysis.contrasts.compare import plan_contrasts
-from shotstats.analysis.contrasts.contrast import contrast
+from shotstats.analysis.contrasts.contrast import Contrast, contrast
 from shotstats.analysis.contrasts.wins import EVEN
+from shotstats.analysis.estimate import Estimate, estimate_mean
 from shotstats.analysis.levels import Level, Split
-from shotstats.analysis.planning.compared import (
-    fitted_variances,
-    independent_variance,
-    unshared_variances,
-)
-from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.population import Population, Side
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.planning.uncertainty import (
+    N_DRAWS,
+    NO_VARIANCES,
     PilotVariances,
     crossed_variances,
-    unshared_variance,
+    variance_between,
 )
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
+from shotstats.analysis.sampling import OF_ITEMS, averaged
 from shotstats.analysis.stats.arrays import Codes, Floats, lookup
 from shotstats.analysis.stats.observations import Observations
+from shotstats.analysis.unshared import Unshared, counted_items
 from shotstats.design.columns import WIN
-from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, PHRASE, ROW, SET
 from shotstats.design.notes import Note
+
+#: Why a pilot measures no variance that a plan can use.
+PilotObstacle = Literal["too few", "no variation", "unpaired", "unlike tasks"]
 
 #: A group, one of its levels, and that level's baseline.
 Sides = tuple[Group, Level, Level]
@@ -46,12 +50,12 @@ class Pilot:
     ----------
     draws
         By term, other variances (draws,) that fit the pilot; empty if they are taken as known.
-    merged
-        As in `Components`. A merged variance counts as its coarsest term, which costs the most.
-    paired
-        If not, ``size.items`` counts the rows of each of two independent samples.
-    obstacle
-        Why the pilot measures no variance.
+    unpaired
+        The factors of which each level had its own values. The plan is for a study that pairs them.
+    single
+        The level that is a single sentence, against the other's paraphrases.
+    estimate
+        The fit of `compare`.
     """
 
     size: Size
@@ -60,9 +64,16 @@ class Pilot:
     level: str | None = None
     baseline: str | None = None
     draws: Mapping[str, Floats] = field(default_factory=dict)
-    merged: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    paired: bool = True
-    obstacle: Literal["too few", "no variation", "unpaired"] | None = None
+    unpaired: tuple[str, ...] = ()
+    single: str | None = None
+    obstacle: PilotObstacle | None = None
+    estimate: Estimate | None = None
+
+    def with_variances(self, variances: PilotVariances) -> "Pilot":
+        """Return this pilot, to be planned with ``variances``."""
+        population = replace(self.population, variances=variances.planned)
+        obstacle: PilotObstacle | None = None if population.variance(self.size) else "no variation"
+        return replace(self, population=population, draws=variances.draws, obstacle=obstacle)
 
 
 def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[Sides]:
@@ -72,10 +83,9 @@ def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[
         return
     for group, levels in table.groups:
         for level in levels.values():
-            seen = level.observations
-            codes = {ITEM.name if name == ROW else name: c for name, c in seen.codes.items()}
-            level = replace(level, observations=Observations(codes, seen.values))
-            even = Observations(codes, np.full(len(seen), EVEN))
+            seen = _rows_as_items(level.observations)
+            level = replace(level, observations=seen)
+            even = Observations(seen.codes, np.full(len(seen), EVEN))
             yield group, level, replace(level, name="50%", observations=even)
 
 
@@ -85,95 +95,158 @@ def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pi
     For a study of fewer ``phrases`` than the pilot's, the noise is that of so many of them.
     """
     group, level, baseline = sides
-    found = contrast(_first_phrases(level, phrases), _first_phrases(baseline, phrases), table)
+    found = contrast(level, baseline, table)
     if found is None:
         return None
-    rng, both = np.random.default_rng(seed), [level.observations, baseline.observations]
-    scope, terms = found.estimate.scope, found.estimate.components.variances
-    if scope.unpaired and ROW not in scope.unpaired:
-        blank = Pilot(size=Size({}), population=Population(variances={}), obstacle="unpaired")
-        return replace(blank, group=group, level=level.name, baseline=baseline.name)
-    if ROW in scope.unpaired:
-        rows = (Observations({ITEM.name: side.codes[ROW]}, side.values) for side in both)
-        one, other = (_of_independent(each, table, rng) for each in rows)
-        variances, size = one + other, Size({ITEM.name: min(map(len, both))}, design=table.design)
-        population = Population(variances=variances.planned)
-    else:
-        differences = found.differences or Observations({}, np.array([found.estimate.value]))
-        sample = _sampled(differences, scope)
-        own = _of_unshared([differences] if table.shared_phrases else both, scope, table, rng)
-        size = _size(sample, scope)
-        population = replace(_shape(sample, size, own), most_orders=_most_orders(group))
-        if scope.all_orders and size.orders > 1 and size.sets > 1:
-            averaged = crossed_variances(sample.mean_over(ORDER.name), terms, rng)
-            under_all = replace(population, variances=sum(own, averaged).planned)
-            population = replace(population, all_orders=under_all)
-            terms = fitted_variances(sample, table.design, table.span)
-        if len(size.crossed) == 1 and not size.sets:
-            variances = sum(own, _of_independent(sample, table, rng))
-        else:
-            variances = sum(own, crossed_variances(sample, terms, rng))
-        population = replace(population, variances=variances.planned)
+    own, rng = found.estimate.unshared, np.random.default_rng(seed)
+    if phrases and phrases < found.estimate.scope.n_phrases:
+        level, baseline = (_first_phrases(each, phrases) for each in (level, baseline))
+        found = contrast(level, baseline, table) or found
+    estimate, scope = found.estimate, found.estimate.scope
+    shared = _sampled(found.differences or Observations({}, np.array([estimate.value])), scope)
     pilot = Pilot(
-        size=size,
-        population=population,
+        size=_size(shared, scope),
+        population=Population(variances={}, rate=estimate.rate, most_orders=_most_orders(group)),
         group=group,
         level=level.name,
         baseline=baseline.name,
-        draws=variances.draws,
-        merged=found.estimate.components.merged,
-        paired=not scope.unpaired,
-        obstacle=None if population.variance(size) else "no variation",
+        unpaired=tuple(
+            name for name in scope.unpaired if name in scope.sampled or estimate.too_few
+        ),
+        estimate=estimate,
     )
-    return replace(pilot, obstacle="too few") if found.estimate.too_few else pilot
+    if pilot.unpaired:
+        return _unpaired(pilot, found, shared, (level, baseline), table, rng)
+    pilot = _paired(_with_own(pilot, own, scope, rng), estimate, shared, table, rng)
+    return replace(pilot, obstacle="too few") if estimate.too_few else pilot
 
 
-def _first_phrases(level: Level, count: int | None) -> Level:
+def _paired(
+    pilot: Pilot, estimate: Estimate, sample: Observations, table: Split, rng: np.random.Generator
+) -> Pilot:
+    """Add to ``pilot`` the shape and the variances of the differences ``sample``."""
+    size, terms = pilot.size, estimate.components.variances
+    own = PilotVariances(pilot.population.variances, pilot.draws)
+    population = replace(
+        pilot.population,
+        prompt_means=_prompt_means(sample),
+        cells=_cells(sample, size),
+        binary=size.items > 0 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
+    )
+    if estimate.scope.all_orders and size.orders > 1 and size.sets > 1:
+        of_sets = crossed_variances(sample.mean_over(ORDER.name), terms, rng)
+        under_all = replace(population, variances=(own + of_sets).planned)
+        population = replace(population, all_orders=under_all)
+        terms = _fitted(sample, table)
+    variances = own + _variances(sample, terms, table, rng)
+    return replace(pilot, population=population).with_variances(variances)
+
+
+def _with_own(
+    pilot: Pilot, samples: Sequence[Unshared], scope: Scope, rng: np.random.Generator
+) -> Pilot:
+    """Add the sampled factors that the levels are not paired on, such as their paraphrases."""
+    size, total, found = pilot.size, NO_VARIANCES, dict[str, list[Side]]()
+    for sample, draws in ((s, d) for s in samples for d in s.draws if d.factor in scope.sampled):
+        name, factor, count = draws.factor, scope.design[draws.factor], len(draws.means)
+        fitted = sum(v for term, v in sample.components.items() if term.split(":")[0] == name)
+        noise, scattered = count * sum(sample.noise.values()), sample.holds_noise and factor.shared
+        fitted = max(fitted - noise * sample.holds_noise, 0)
+        between = variance_between(name, draws.means, fitted, noise, rng)
+        by_term = defaultdict[str, float](float)
+        for term, part in sample.noise.items():
+            rest = ":".join(each for each in term.split(":") if each != name)
+            by_term[rest] += part * (1 if scattered else count) / pilot.size.weight(rest)
+        lent = draws.loading > 1
+        for _ in range(1 + lent):
+            total += between
+            found.setdefault(name, []).append(Side(between.planned[name], by_term, scattered))
+        design = size.design.declare(replace(factor, shared=False))
+        size = replace(size.resized(factor, scope.count(factor)), design=design)
+        if lent:
+            single = pilot.baseline if draws.owner == pilot.level else pilot.level
+            size, pilot = replace(size, lent=(*size.lent, name)), replace(pilot, single=single)
+    sides = {
+        name: [replace(side, share=side.share / (total.planned[name] or 1)) for side in each]
+        for name, each in found.items()
+    }
+    population = replace(pilot.population, sides=sides)
+    return replace(pilot, size=size, population=population).with_variances(total)
+
+
+def _unpaired(
+    pilot: Pilot,
+    found: Contrast,
+    shared: Observations,
+    levels: Sequence[Level],
+    table: Split,
+    rng: np.random.Generator,
+) -> Pilot:
+    """Take the levels as unrelated over what they did not share, so that their variances add.
+
+    Pairing leaves no more than that, unless what helps one level tends to hurt the other.
+    """
+    estimate, scope = found.estimate, found.estimate.scope
+    samples = [_rows_as_items(_sampled(level.observations, scope)) for level in levels]
+    sizes, counted = [_size(each, scope) for each in samples], [each.n_counted for each in levels]
+    size = sizes[len(samples[1]) < len(samples[0])]
+    pilot = replace(pilot, size=size.resized(ITEM, min(counted)) if all(counted) else size)
+    apart = {ITEM.name if name == ROW else name for name in pilot.unpaired}
+    own = apart | {each.factor for each in estimate.draws if each.owner}
+    alike = samples[0].codes.keys() == samples[1].codes.keys() and 1 not in (s.sets for s in sizes)
+    if estimate.too_few or not alike or not own <= apart <= {SET.name, ORDER.name, *OF_ITEMS}:
+        return replace(pilot, obstacle="unpaired")
+    total = _variances(shared, estimate.components.variances, table, rng)
+    in_shared = {size.factors_of(term): term for term in total.planned}
+    for sample, its in zip(samples, sizes, strict=True):
+        if apart & sample.codes.keys():
+            variances = _variances(sample, _fitted(sample, table), table, rng)
+            terms = {term: term for term in variances.planned if its.factors_of(term) & apart}
+            total += variances.scaled(1, terms)
+            for term in terms:  # averaging it away left some of it in a shared term
+                if other := in_shared.get(its.factors_of(term) - apart):
+                    n = 1 / size.weight(other)
+                    total = total.less(other, variances.planned[term] * its.weight(term) * n, n - 1)
+    for rate, n in zip((found.level_mean, found.baseline_mean), counted, strict=True):
+        if n:
+            rates = rng.beta(rate * n + 1, (1 - rate) * n + 1, N_DRAWS)
+            planned = float(counted_items(rate, n).variance.value[0]) * (n + 2)
+            total += PilotVariances({ITEM.name: planned}, {ITEM.name: rates * (1 - rates)})
+    return pilot.with_variances(total)
+
+
+def _first_phrases(level: Level, count: int) -> Level:
     seen = level.observations
-    if count is None or seen.count(PHRASE.name) <= count:
-        return level
     return replace(level, observations=seen.where(seen.index(PHRASE.name) < count))
 
 
-def _sampled(differences: Observations, scope: Scope) -> Observations:
+def _rows_as_items(sample: Observations) -> Observations:
+    codes = {ITEM.name if name == ROW else name: each for name, each in sample.codes.items()}
+    return Observations(codes, sample.values)
+
+
+def _sampled(sample: Observations, scope: Scope) -> Observations:
     """Average over what is not shared or not sampled. One set, or all of its orders, are kept."""
     design = scope.design
     of_sets = [name for name in design.path(ORDER.name) if design[name].sampled_from]
     kept = [each.name for each in design if each.shared and each.name in (*of_sets, *scope.sampled)]
-    return differences.mean_over(*(name for name in differences.codes if name not in kept))
+    return averaged(sample, [name for name in sample.codes if name not in (*kept, ROW)])
 
 
-def _shape(sample: Observations, size: Size, own: Sequence[PilotVariances]) -> Population:
-    """All that the differences ``sample`` say of their population but its variances."""
-    sides: dict[str, list[float]] = {}
-    for name, variance in (item for each in own for item in each.planned.items()):
-        sides.setdefault(name, []).append(variance)
-    return Population(
-        variances={},
-        prompt_means=_prompt_means(sample),
-        cells=_cells(sample, size),
-        side_shares={name: [v / sum(vs) for v in vs] for name, vs in sides.items() if any(vs)},
-        binary=size.items > 0 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
-    )
+def _fitted(sample: Observations, table: Split) -> Mapping[str, float]:
+    """The variance of each term, with the orders taken as a sample even if all were run."""
+    return estimate_mean(sample, table.design, span=table.span).components.variances
 
 
-def _of_unshared(
-    sides: Sequence[Observations], scope: Scope, table: Split, rng: np.random.Generator
-) -> list[PilotVariances]:
-    """For each side's own factors, such as its paraphrases, that the next study will sample."""
-    names = [each.name for each in scope.design if not each.shared and each.name in scope.sampled]
-    return [
-        unshared_variance(side, name, fitted, rng)
-        for side in (sides if names else ())
-        for name, fitted in unshared_variances(side, table.design, table.span).items()
-        if name in names
-    ]
-
-
-def _of_independent(sample: Observations, table: Split, rng: np.random.Generator) -> PilotVariances:
-    """For one factor's values. Those that nearly all tie do not show that new ones will."""
-    variance = independent_variance(sample, table.span)
-    return crossed_variances(sample, dict.fromkeys(sample.codes, variance), rng)
+def _variances(
+    sample: Observations, fitted: Mapping[str, float], table: Split, rng: np.random.Generator
+) -> PilotVariances:
+    """Guard and vary ``fitted``. One factor's values that nearly all tie are allowed more."""
+    if len(sample.codes) == 1 and SET.name not in sample.codes:
+        rows = Observations({ROW: np.arange(len(sample))}, sample.values)
+        test = estimate_mean(rows, DEFAULT_DESIGN, span=table.span).inference
+        fitted = dict.fromkeys(sample.codes, float(test.test_se[0] ** 2 * len(sample)))
+    return crossed_variances(sample, fitted, rng)
 
 
 def _most_orders(group: Group) -> int:
@@ -190,6 +263,9 @@ def _size(sample: Observations, scope: Scope) -> Size:
         held = _held(sample, design.path(name)[:-1], name)
         counts[name] = float(held.max() if name == ORDER.name else held.mean())
     size = Size(counts, design=design)
+    if size.item_path[1:]:
+        held = _held(sample, size.item_path[:1], ITEM.name)
+        size = replace(size, imbalance=float(np.mean(held**2) / held.mean() ** 2))
     if not (size.sets and size.items):
         return size
     most, per_set = size.items, _held(sample, (SET.name,), *size.item_path)

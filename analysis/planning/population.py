@@ -7,9 +7,27 @@ import numpy as np
 
 from shotstats.analysis.planning.size import RESIDUAL, UNLIMITED, Size
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.design.factors import ITEM
 
 _MOST_WINDOWS = 6
+
+
+@dataclass(frozen=True)
+class Side:
+    """One level's sample of a factor that the levels are not paired on, such as its paraphrases.
+
+    Attributes
+    ----------
+    share
+        This level's share of the factor's variance.
+    noise
+        By term, the variances that blur the mean of one value, which `compare` subtracts.
+    scattered
+        The values divide the items between them, as judges may, and that noise is not subtracted.
+    """
+
+    share: float = 1.0
+    noise: Mapping[str, float] = field(default_factory=dict)
+    scattered: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +43,15 @@ class Population:
         sets' effects their shape, which is normal if there are none.
     cells
         The pilot's differences (sets, orders, items), or some of its items, if it has no holes.
-    side_shares
-        For a factor that the levels do not share, how its variance is divided between them.
+    sides
+        For each factor that the levels are not paired on. Its variance is the sum of theirs.
     binary
         Every difference is −1, 0 or 1.
+    rate
+        The level's rate that is nearest to 0 or 1, if the outcome is a rate.
+    n_tasks, own_sets
+        For a mean over fixed tasks, whose variances these are: how many tasks of equal weight
+        they are worth, and whether each draws its own sets.
     most_orders
         How many orders a set has.
     all_orders
@@ -38,8 +61,11 @@ class Population:
     variances: Mapping[str, float]
     prompt_means: Sequence[Floats] = ()
     cells: Floats | None = None
-    side_shares: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    sides: Mapping[str, Sequence[Side]] = field(default_factory=dict)
     binary: bool = False
+    rate: float | None = None
+    n_tasks: int = 1
+    own_sets: bool = False
     most_orders: int = UNLIMITED
     all_orders: "Population | None" = None
 
@@ -56,12 +82,12 @@ class Population:
         shortfall = abs(effect) * (1 - abs(effect)) - self._of_one_difference(size)
         if not self.binary or shortfall <= 0:
             return self
-        residual = self.variances.get(RESIDUAL, 0.0) + shortfall
+        residual = self.variances.get(RESIDUAL, 0.0) + shortfall / self.n_tasks
         return replace(self, variances={**self.variances, RESIDUAL: residual})
 
     def binary_variance(self, size: Size) -> float | None:
         """The variance between right-or-wrong items, in a study that crosses them with nothing."""
-        alone = self.binary and size.crossed == (ITEM.name,)
+        alone = self.binary and size.crossed == size.item_path
         return self._of_one_difference(size) if alone else None
 
     def set_effects(self, orders: int) -> Floats:
@@ -74,7 +100,7 @@ class Population:
 
     def _of_one_difference(self, size: Size) -> float:
         own = [factor.name for factor in size.design if not factor.shared]
-        return sum(each for term, each in self.variances.items() if term not in own)
+        return self.n_tasks * sum(each for term, each in self.variances.items() if term not in own)
 
 
 def _over_orders(sets: Sequence[Floats], orders: int) -> Floats:

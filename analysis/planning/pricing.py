@@ -1,24 +1,32 @@
-"""What a study of any size would cost, from the tokens and the timings of the pilot's run."""
+"""What a study of any size would cost, from the tokens, timings and dollars of the pilot."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
+from shotstats.analysis.levels import rows_of
 from shotstats.analysis.planning.options import Counts
 from shotstats.analysis.planning.pilot import Pilot
-from shotstats.analysis.planning.results import Priced
+from shotstats.analysis.planning.results import Priced, Spending
 from shotstats.analysis.planning.size import Amounts, Size
 from shotstats.analysis.question import Question
-from shotstats.design.factors import ITEM, ORDER, PHRASE, SET
+from shotstats.design.columns import COUNT
+from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, TASK
+from shotstats.errors import ShotstatsError
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.manifest import Manifest
 from shotstats.table import Table
 
+_DOLLARS = ("cost",)
+_TOKENS = ("input_tokens", "output_tokens")
+
 
 @dataclass(frozen=True)
 class Price:
-    """What a study pays, over all its models and wordings, in tokens or in seconds.
+    """What a study pays, over all its models and wordings, in tokens, seconds or dollars.
 
     Attributes
     ----------
@@ -51,16 +59,33 @@ class Pricing:
     tokens: Price
     seconds: Price | None
     n_items: int
+    dollars: Price | None = None
     counts: Counts = field(default_factory=Counts)
+
+    @property
+    def cost(self) -> Price:
+        """What the cheapest study has the least of."""
+        return self.dollars or self.tokens
+
+    def price_in(self, budget: Spending) -> Price:
+        """The price that counts against ``budget``."""
+        if price := self.dollars if budget.unit == "dollars" else self.seconds:
+            return price
+        raise ShotstatsError(
+            f"This run has not recorded its {budget.unit}, so they cannot be a --budget. Leave it "
+            "out, or give a time for a local model and dollars for a hosted one with [prices]."
+        )
 
     def priced(self, size: Size) -> Priced:
         """Put the costs on ``size``."""
-        seconds = self.seconds.of(size) if self.seconds else None
-        return Priced(size=size, tokens=self.tokens.of(size), seconds=seconds)
+        seconds, dollars = (
+            each.of(size) if each else None for each in (self.seconds, self.dollars)
+        )
+        return Priced(size=size, tokens=self.tokens.of(size), seconds=seconds, dollars=dollars)
 
     def for_contrast(self, study: Size, pilot: Pilot) -> Size:
         """The size that one of a ``study``'s contrasts gets. Other factors stay as piloted."""
-        size = pilot.size.resized(PHRASE, self.counts.phrases or pilot.size.phrases)
+        size = self.counts.paraphrased(pilot.size)
         if not size.sets:
             return size.resized(ITEM, study.distinct_items)
         orders = np.minimum(study.orders, pilot.population.most_orders)
@@ -70,42 +95,98 @@ class Pricing:
 
 @dataclass(frozen=True)
 class PilotRun:
-    """The pilot's run, and how many items its data file offers."""
+    """The pilot's run, how many items its data file offers, and its rows."""
 
     manifest: Manifest
     n_items: int
+    frame: pd.DataFrame
 
     def pricing(self, counts: Counts) -> Pricing:
-        """Add up the run's token counts, and its timings if every model has them."""
-        paces = {
-            name: self.manifest.seconds_per_token(name) or 0.0 for name in self.manifest.models
-        }
+        """Add up the run's tokens and dollars, and its timings if every model has them."""
+        models, phrases = self.manifest.models, counts.phrases
+        paces = {name: self.manifest.seconds_per_token(name) or 0.0 for name in models}
+        each = dict.fromkeys(models, 1.0)
+        dollars = self._price(each, phrases, _DOLLARS)
         return Pricing(
-            tokens=self._price(dict.fromkeys(paces, 1.0), counts.phrases),
-            seconds=self._price(paces, counts.phrases) if all(paces.values()) else None,
+            tokens=self._price(each, phrases, _TOKENS),
+            seconds=self._price(paces, phrases, _TOKENS) if all(paces.values()) else None,
+            dollars=dollars
+            if all(map(math.isfinite, astuple(dollars))) and any(astuple(dollars))
+            else None,
             n_items=min((counts.items_per_set and counts.items) or self.n_items, self.n_items),
             counts=counts,
         )
 
-    def _price(self, per_token: Mapping[str, float], phrases: int | None) -> Price:
-        totals = {True: [0.0, 0.0], False: [0.0, 0.0]}
+    def _price(
+        self, weights: Mapping[str, float], phrases: int | None, columns: Sequence[str]
+    ) -> Price:
+        """Local models' tokens are in the manifest, and hosted ones' ``columns`` in their rows."""
+        totals = {True: np.zeros(2), False: np.zeros(2)}
         for name, model in self.manifest.models.items():
-            for cost in model.costs:
+            for cost in model.costs if columns == _TOKENS else ():
                 written = len(self.manifest.study.variants[cost.wording].instruction)
-                weight = per_token[name] * (phrases if phrases and written > 1 else written)
-                totals[cost.shots > 0][0] += weight * cost.prefix_tokens
-                totals[cost.shots > 0][1] += weight * cost.item_tokens
-        return Price(*totals[True], *totals[False])
+                weight = weights[name] * (phrases if phrases and written > 1 else written)
+                totals[cost.shots > 0] += weight * np.array([cost.prefix_tokens, cost.item_tokens])
+            if not model.costs:
+                own = rows_of(self.frame, {"model": name})
+                for _, rows in own.groupby(["shots", "wording"], observed=True):
+                    cell = _of_cell(rows, columns, (SET.name, ORDER.name, ITEM.name), phrases)
+                    totals[bool(rows["shots"].iloc[0])][1] += weights[name] * cell
+        return Price(*totals[True].tolist(), *totals[False].tolist())
 
 
 def run_of(table: Table, question: Question) -> PilotRun | None:
-    """The table's one run, if its tokens were counted and each contrast samples all its items."""
+    """The table's one run of one task, if its tokens were counted and its items are sampled."""
     source, *others = table.sources
     if others or source.kind != "run" or source.path is None or question.by:
         return None
-    if not question.design[ITEM.name].sampled_from:
+    if not question.design[ITEM.name].sampled_from or _n_values(table.frame, TASK.name) > 1:
         return None
     folder = RunFolder(source.path)
-    manifest = folder.manifest()
-    counted = all(model.costs for model in manifest.models.values())
-    return PilotRun(manifest, folder.schedule.n_available) if counted else None
+    run = PilotRun(folder.manifest(), folder.schedule.n_available, table.frame)
+    return run if run.pricing(Counts()).tokens.of(Size({SET.name: 1, ITEM.name: 1})) > 0 else None
+
+
+def dollars_of(frame: pd.DataFrame, question: Question, pilot: Pilot, size: Size) -> float | None:
+    """What both levels of a contrast would cost at ``size``, if each has rows with a ``cost``."""
+    in_other_unit = question.outcome in _DOLLARS and question.unit not in (None, "$")
+    if set(_DOLLARS) - set(frame) or in_other_unit or (COUNT in frame and ITEM.name not in frame):
+        return None
+    frame, total = rows_of(frame, pilot.group), 0.0
+    names = [name for name in (TASK.name, *size.crossed) if name in size.counts]
+    for name in (pilot.level, pilot.baseline):
+        rows = frame[frame[question.factor].astype(str) == name]
+        if rows.empty:  # a win rate is compared with a number
+            continue
+        has_sets = bool(size.sets) and _n_values(rows, SET.name) > 1
+        absent = () if has_sets else (SET.name, ORDER.name)
+        cells = math.prod(size.counts[each] for each in {*names} - {*absent})
+        cells *= size.distinct_items / size.items if size.item_pool and not has_sets else 1
+        gets_phrases = name == pilot.single and not size.lent
+        total += cells * _of_cell(rows, _DOLLARS, names, size.phrases, always=gets_phrases)
+    return total if total > 0 else None
+
+
+def _of_cell(
+    rows: pd.DataFrame,
+    columns: Sequence[str],
+    factors: Sequence[str],
+    phrases: int | None,
+    *,
+    always: bool = False,
+) -> float:
+    """The sum of ``columns`` over the rows of one combination of ``factors``; NaN if unknown.
+
+    A blank, as for a failed call, counts as the mean. Rows with paraphrases, or any rows if
+    ``always``, are scaled to ``phrases`` of them.
+    """
+    amounts = rows.reindex(columns=list(columns)).apply(pd.to_numeric, errors="coerce")
+    total = len(rows) * float(amounts.astype(float).mean().sum(skipna=False))
+    keys = [name for name in dict.fromkeys(factors) if name in rows]
+    written = max(_n_values(rows, PHRASE.name), 1)
+    scale = phrases / written if phrases and (always or written > 1) else 1
+    return scale * total / (len(rows.drop_duplicates(keys)) if keys else len(rows))
+
+
+def _n_values(rows: pd.DataFrame, name: str) -> int:
+    return rows[name].nunique() if name in rows else 0

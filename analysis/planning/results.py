@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shotstats.analysis.planning.goal import Goal
-from shotstats.analysis.planning.pilot import Pilot
+from shotstats.analysis.planning.pilot import Pilot, PilotObstacle
 from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.size import Size
 from shotstats.analysis.question import Question
@@ -19,7 +19,7 @@ SETS_FOR_RANGE = 30
 RANGE_ALPHA = 0.1
 
 #: Why no size is given: the pilot, a size beyond the limit, or the factor that is a floor.
-Obstacle = Literal["too few", "no variation", "unpaired", "size"] | Factor
+Obstacle = PilotObstacle | Literal["size"] | Factor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +73,8 @@ class Plan:
         A study of the pilot's own size, at the goal's effect.
     curve
         The chance of meeting the goal at each `Size.n` of the `final` size, if it was asked for.
+    dollars
+        What the `proposed` study would cost, with its baseline, if the pilot's rows have costs.
     """
 
     pilot: Pilot
@@ -87,6 +89,7 @@ class Plan:
     enlarged: Performance | None = None
     as_piloted: Performance | None = None
     curve: Mapping[int, float] | None = None
+    dollars: float | None = None
 
     @property
     def rough(self) -> bool:
@@ -111,7 +114,16 @@ class Priced:
     size: Size
     tokens: float
     seconds: float | None
+    dollars: float | None
     hardest: Performance | None = None
+
+
+@dataclass(frozen=True)
+class Spending:
+    """The most that a study may cost."""
+
+    amount: float
+    unit: Literal["seconds", "dollars"] = "seconds"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,14 +138,14 @@ class Search:
     best
         The kind to run; ``None`` if no size will do.
     budget
-        In seconds. With one, the best size is the most precise, not the cheapest.
+        With one, the best size is the most precise, not the cheapest.
     n_items
         How many items there are to draw from.
     """
 
     options: Mapping[str, Priced]
     best: str | None
-    budget: float | None
+    budget: Spending | None
     n_items: int
 
 

@@ -25,8 +25,8 @@ def least_n(size: Size, goal: Goal) -> int:
     """The smallest `Size.n` that is ever proposed. Items that come in groups count by those."""
     if size.solved.name == SET.name:
         return goal.least_sets
-    if size.solved.name == ITEM.name:
-        return math.ceil(_LEAST_ITEMS * math.prod(size.counts[name] for name in size.item_path[1:]))
+    if size.solved.name in size.item_path:
+        return _LEAST_ITEMS
     return max(size.solved.sampled_from or 0, _LEAST_OTHERS)
 
 
@@ -74,18 +74,22 @@ def floors(population: Population, size: Size) -> dict[Factor, float]:
     for term, variance in population.under(size.orders).variances.items():
         factors = size.factors_of(term)
         names = [ITEM.name] * size.varies_by_item(factors) + term.split(":")
-        if variance and size.solved.name not in (*factors, *names):
+        if variance and (term in size.lent or size.solved.name not in (*factors, *names)):
             left[size.design[names[0]]] += variance * most.weight(term)
     return dict(left)
 
 
 def enlarged(population: Population, size: Size, goal: Goal, *, seed: int) -> Size | None:
-    """Add to the factors that are `floors`, until they leave half the allowed variance."""
+    """Add to the factors that are `floors`, until they leave half the allowed variance.
+
+    A level whose single sentence leaves more than that is given paraphrases, as the other is.
+    """
     left = {factor: floor for factor, floor in floors(population, size).items() if floor}
     allowed = goal.rough_variance / 2 / max(len(left), 1)
     for _ in range(_ENLARGEMENTS if left else 0):
-        trial = size
-        for factor, floor in left.items():
+        kept = (name for name in size.lent if left.get(size.design[name], 0) <= allowed)
+        trial = replace(size, lent=tuple(kept))
+        for factor, floor in floors(population, trial).items():
             if factor.name == ITEM.name and size.item_pool:
                 trial = replace(trial, item_pool=_scaled(size.item_pool, floor / allowed))
             else:

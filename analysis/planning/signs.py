@@ -7,7 +7,7 @@ from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.simulation import CompleteStudy, SetMeans
 from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.design.factors import SET
+from shotstats.design.factors import SET, TASK
 
 _NODES = ndtri((np.arange(41) + 0.5) / 41)
 
@@ -16,7 +16,10 @@ def sign_power(population: Population, size: Size, effect: float, alpha: float) 
     """The chance that the sign test finds ``effect`` in its own direction.
 
     It is ``None`` with no sets, unless the items are right or wrong: no variance tells of ties.
+    Nor does any tell of the signs of tasks or of clusters, which the test would count.
     """
+    if size.count(TASK) or (size.item_path[1:] and not size.sets):
+        return None
     if size.sets:
         of_sets = CompleteStudy(population, size).variance(frozenset([SET.name]))
         sets = SetMeans.of(population, size.orders, of_sets * size.sets)

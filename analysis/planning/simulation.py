@@ -8,19 +8,24 @@ serves every effect.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from shotstats.analysis.planning.compared import Inference, infer_studies, skewness
-from shotstats.analysis.planning.population import Population
+from shotstats.analysis.estimate import item_allowances
+from shotstats.analysis.inference import Inference, fewest_df, infer, rare_allowance, skewness
+from shotstats.analysis.planning.population import Population, Side
 from shotstats.analysis.planning.resampling import resample, rescaled
 from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.design.factors import ITEM, ORDER, SET
+from shotstats.analysis.stats.mixed.balanced import fit_strata
+from shotstats.analysis.stats.mixed.fit import Variance
+from shotstats.analysis.stats.mixed.terms import Factors, separable
+from shotstats.analysis.unshared import own_allowances
+from shotstats.design.factors import ITEM, ORDER, SET, TASK, Factor
 
 N_STUDIES = 2000
 #: For the ends of a range.
@@ -48,14 +53,13 @@ class Simulation:
     errors: Floats
     sd: float
 
-    def distances(self, alpha: float) -> tuple[Floats, Floats]:
-        """How far each interval's ends lie below its estimate, and above it."""
-        low, high = self.test.interval(alpha)
-        return -low, high
+    def half_widths(self, alpha: float) -> Floats:
+        """How far each interval reaches on either side of its estimate."""
+        return self.test.interval(alpha)[1]
 
     def half_width(self, alpha: float) -> float:
-        """Half the mean width of the intervals."""
-        return float(np.mean(sum(self.distances(alpha)))) / 2
+        """Their mean."""
+        return float(self.half_widths(alpha).mean())
 
     def above(self, bound: Floats, effect: float = 0.0) -> Floats:
         """Each study's chance of an estimate above its ``bound``."""
@@ -67,6 +71,30 @@ class Simulation:
         centre = effect + self.errors
         density = np.exp(-0.5 * ((centre - bound) / self.sd) ** 2) / math.sqrt(2 * math.pi)
         return centre * self.above(bound, effect) + self.sd * density
+
+
+@dataclass(frozen=True)
+class OwnSample:
+    """In n studies, the mean ``square`` (n,) between ``count`` values that one level has alone.
+
+    Of that, `compare` takes ``noise`` for the work of other factors.
+    """
+
+    factor: Factor
+    count: int
+    lent: bool
+    square: Floats
+    noise: float
+
+    def variances(self) -> tuple[Variance, Floats]:
+        """What the sample adds to each estimate's variance, and to its allowance."""
+        weight, square = 1 / self.count + self.lent, np.maximum(self.square, self.noise)[:, None]
+        parts, errors = (
+            weight * (square - self.noise),
+            2 * (weight * square) ** 2 / (self.count - 1),
+        )
+        added = own_allowances(parts, errors, [self.count * self.factor.skewed], [self.lent])
+        return Variance(parts[:, 0], errors[:, 0]), np.sum(list(added.values()), axis=0)[:, 0]
 
 
 class CompleteStudy:
@@ -87,6 +115,9 @@ class CompleteStudy:
         if size.sets and size.orders >= population.most_orders:  # `compare` averages them
             laid = laid.resized(ORDER, 1)
         self.axes = {name: max(round(laid.counts[name]), 1) for name in laid.crossed}
+        for name in self.axes.keys() & {*size.item_path[:1], *[SET.name] * population.own_sets}:
+            self.axes[name] *= population.n_tasks
+        self.design = size.design
 
         def nested(term: str) -> frozenset[str]:
             factors = size.factors_of(term)
@@ -109,6 +140,25 @@ class CompleteStudy:
                 df = math.prod(self.axes[name] - 1 for name in stratum)
                 squares[stratum] = self.variance(stratum) * df * _ratios(df, n, rng)
         return squares
+
+    def test(
+        self,
+        n: int,
+        squares: Mapping[Factors, Floats],
+        own: Sequence[OwnSample] = (),
+        allowance: Floats | float = 0.0,
+    ) -> Inference:
+        """Test n studies whose estimates are zero, given ``squares`` as `draw_squares` has them."""
+        axes, variance = self.axes, Variance(np.zeros(n), np.zeros(n))
+        if squares:
+            terms = separable(self.terms, axes, lambda names: math.prod(axes[f] for f in names))
+            totals = {key: each * float(math.prod(axes.values())) for key, each in squares.items()}
+            variance = fit_strata(totals, np.zeros((n, 1)), axes, terms).variance_of(np.ones(1))
+        least_df = fewest_df(variance, [each.count for each in own])
+        for added, allowed in (each.variances() for each in own):
+            variance, allowance = variance + added, allowance + allowed
+        sampled = {self.design[name]: count for name, count in axes.items() if count > 1}
+        return infer(np.zeros(n), variance, sampled, allowance, least_df)
 
 
 @dataclass(frozen=True)
@@ -150,23 +200,15 @@ def simulate(
     n = min(n_studies, max(n_studies * _SETS_A_STUDY // max(size.sets, 1), _LEAST_STUDIES))
     draws, noise, rng = np.random.default_rng(seed).spawn(3)
     study = CompleteStudy(population, size)
-    squares, errors, set_means = study.draw_squares(n, rng), np.zeros(n), None
-    if size.sets:
+    squares, errors = study.draw_squares(n, rng), np.zeros(n)
+    if size.sets and not size.count(TASK):
         drawn = _with_items(population, size, study, n, draws)
         drawn = drawn or _sets_alone(population, size, study, n, draws)
         errors = drawn.errors
         set_means = drawn.set_means + drawn.sd * noise.standard_normal((size.sets, n)).T
         squares |= {**drawn.squares, _SETS: set_means.var(axis=1)}
-    n_cells = math.prod(study.axes.values())
-    test = infer_studies(
-        n,
-        study.axes,
-        study.terms,
-        {stratum: each * float(n_cells) for stratum, each in squares.items()},
-        design=size.design,
-        item_means=_typical_items(population, size),
-        unshared=_unshared(population, size, n, rng),
-    )
+    own = list(_own_samples(population, size, n, rng))
+    test = study.test(n, squares, own, _item_allowance(population, size))
     total = population.variance(size)
     sd = math.sqrt(max(total - errors.var(), _LEAST_NORMAL * total))
     return Simulation(size, test, errors, sd)
@@ -221,23 +263,24 @@ def _standardised(errors: Floats, variance: float) -> Floats:
     return (errors - errors.mean()) * math.sqrt(variance / errors.var()) if variance else 0 * errors
 
 
-def _unshared(
+def _own_samples(
     population: Population, size: Size, n: int, rng: np.random.Generator
-) -> Sequence[tuple[int, Floats]]:
-    """For each side's own sample, such as its paraphrases: its count, and its mean's variance."""
-    return [
-        (size.count(factor), of_mean * share * _ratios(size.count(factor) - 1, n, rng))
-        for factor in size.design
-        if not factor.shared
-        and (of_mean := population.variances.get(factor.name, 0) * size.weight(factor.name))
-        for share in population.side_shares.get(factor.name, [1.0])
-    ]
+) -> Iterator[OwnSample]:
+    for factor in (each for each in size.design if not each.shared):
+        count, lent = size.count(factor), factor.name in size.lent
+        if factor.name in population.variances and factor.is_sampled(count):
+            for side in population.sides.get(factor.name, [Side()])[: 1 if lent else None]:
+                noise = size.variance(side.noise) * (count if side.scattered else 1)
+                square = population.variances[factor.name] * side.share + noise
+                square *= _ratios(count - 1, n, rng)
+                yield OwnSample(factor, count, lent, square, 0.0 if side.scattered else noise)
 
 
-def _typical_items(population: Population, size: Size) -> Floats | None:
-    """One study's differences, where so many may be ties that the test widens its interval."""
-    variance = population.binary_variance(size)
-    if variance is None or size.items > _MOST_ITEMS_LAID_OUT:
-        return None
-    items = np.arange(size.items)
-    return np.where(items < variance * size.items, (-1.0) ** items, 0)[None]
+def _item_allowance(population: Population, size: Size) -> float:
+    """What the test allows for items that were not drawn, in a typical study."""
+    n, variance = size.distinct_items * population.n_tasks, population.binary_variance(size)
+    if variance is None:
+        return rare_allowance(n, population.rate) if n and population.rate is not None else 0.0
+    items = np.arange(n if n <= _MOST_ITEMS_LAID_OUT else 0)
+    differences = np.where(items < variance * n, (-1.0) ** items, 0)
+    return sum(item_allowances(differences, 1.0, population.rate).values())

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, PHRASE, SET, Design, Factor
+from shotstats.design.factors import DEFAULT_DESIGN, ITEM, ORDER, PHRASE, SET, TASK, Design, Factor
 
 #: The term of all the crossed factors together.
 RESIDUAL = "residual"
@@ -31,6 +31,10 @@ class Size:
     item_pool
         0 if all sets share their items. Otherwise each set gets its own out of this many, and
         none is reused until all have been used.
+    lent
+        The factors, such as paraphrases, of which one level has a single value.
+    imbalance
+        How many times more variance the items' groups leave for being of unequal sizes.
 
     Examples
     --------
@@ -44,6 +48,8 @@ class Size:
     counts: Mapping[str, Amounts]
     item_pool: int = 0
     design: Design = DEFAULT_DESIGN
+    lent: tuple[str, ...] = ()
+    imbalance: float = 1.0
 
     def count(self, factor: Factor) -> Amounts:
         """How many of ``factor`` there are, or 0. Items are counted over all that holds them."""
@@ -55,7 +61,9 @@ class Size:
     def resized(self, factor: Factor, count: Amounts) -> "Size":
         """Return this size with another `count`. Groups of items keep their size."""
         name, *inner = (factor.name == ITEM.name and self.item_path) or [factor.name]
-        count = count / math.prod(self.counts[each] for each in inner) if inner else count
+        if inner:
+            groups = count / math.prod(self.counts[each] for each in inner)
+            count = _whole(np.maximum(np.round(groups), 1))
         return replace(self, counts={**self.counts, name: count})
 
     @property
@@ -86,8 +94,9 @@ class Size:
 
     @cached_property
     def crossed(self) -> tuple[str, ...]:
-        """The factors on which the levels are paired."""
-        return tuple(each.name for each in self.design if each.shared and each.name in self.counts)
+        """The factors on which the levels are paired. Fixed tasks are added up, not crossed."""
+        shared = (each for each in self.design if each.shared and each != TASK)
+        return tuple(each.name for each in shared if each.name in self.counts)
 
     @cached_property
     def item_path(self) -> tuple[str, ...]:
@@ -99,7 +108,7 @@ class Size:
     def solved(self) -> Factor:
         """The factor whose count a plan solves for."""
         own = (f.name for f in self.design if not f.shared and f.is_sampled(self.count(f)))
-        names = (SET.name, ITEM.name, *self.crossed, *own)
+        names = (SET.name, *self.item_path, *self.crossed, *own)
         return self.design[next((name for name in names if name in self.counts), PHRASE.name)]
 
     @property
@@ -123,8 +132,12 @@ class Size:
         """The share of a term's variance that stays in the effect: one over its number of draws."""
         factors = self.factors_of(term)
         draws = math.prod([count for name, count in self.counts.items() if name in factors])
+        if term in self.lent:  # half of the variance is each level's
+            return (1 / draws + 1) / 2
         if term in self.counts and term not in self.crossed:
             return self.design[term].is_sampled(draws) / draws
+        if ITEM.name not in factors and self.varies_by_item(factors):
+            draws = draws / self.imbalance
         if not self.item_pool or SET.name in factors or not self.varies_by_item(factors):
             return 1 / draws
         # Handed out evenly, `extra` items of the pool are used once more than the others.

@@ -40,6 +40,24 @@ class PilotVariances:
 
         return PilotVariances(added(self.planned, other.planned), added(self.draws, other.draws))
 
+    def scaled(self, times: float, names: Mapping[str, str] | None = None) -> "PilotVariances":
+        """Multiply every term or, given ``names``, keep only those terms, under those names."""
+        names = {term: term for term in self.planned} if names is None else names
+        return PilotVariances(
+            {new: times * self.planned[old] for old, new in names.items()},
+            {new: times * self.draws[old] for old, new in names.items()},
+        )
+
+    def less(self, term: str, noise: float, df: int) -> "PilotVariances":
+        """Take ``noise`` out of one term."""
+        return PilotVariances(
+            {**self.planned, term: _guarded(self.planned[term] - noise, noise, df)},
+            {**self.draws, term: np.maximum(self.draws[term] - noise, 0)},
+        )
+
+
+NO_VARIANCES = PilotVariances({}, {})
+
 
 def crossed_variances(
     sample: Observations, fitted: Mapping[str, float], rng: np.random.Generator
@@ -51,7 +69,7 @@ def crossed_variances(
     items left in. That asks for more than is needed, so no more is left than `_MANY_ITEMS` make.
     """
     if len(sample) < 2:
-        return PilotVariances({}, {})
+        return NO_VARIANCES
     layout = Layout(sample, list(fitted))
     names = [term.name for term in layout.terms]
     by_item = np.array([ITEM.name in term.factors for term in layout.terms])
@@ -81,15 +99,14 @@ def crossed_variances(
     )
 
 
-def unshared_variance(
-    side: Observations, name: str, fitted: float, rng: np.random.Generator
+def variance_between(
+    name: str, means: Floats, fitted: float, noise: float, rng: np.random.Generator
 ) -> PilotVariances:
-    """Do the same for the variance ``fitted`` to one level's own values of the factor ``name``."""
-    means = side.mean_by(name).values
-    square, df = max(float(means.var(ddof=1)), fitted), len(means) - 1
+    """Do the same for the variance ``fitted`` between ``means``, which also hold ``noise``."""
+    square, df = float(np.clip(means.var(ddof=1), fitted, fitted + noise)), len(means) - 1
     ratios = _ratios(2 / df + _excess_kurtosis(means) / len(means), rng)
-    draws = np.maximum(fitted + square * (ratios - 1), 0)
-    return PilotVariances({name: _guarded(fitted, square - fitted, df)}, {name: draws})
+    draws = np.maximum(square * ratios - noise, 0)
+    return PilotVariances({name: _guarded(fitted, noise, df)}, {name: draws})
 
 
 def _guarded(estimate: float, noise: float, df: int) -> float:

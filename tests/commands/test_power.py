@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import shotstats
 from shotstats.analysis.planning.from_pilot import plan_for_report
@@ -92,9 +93,11 @@ def test_the_shared_pilot_is_planned_near_its_lme4_variances(data):
     for fit in fits:
         v = fit["variance"]
         per_set = v["set"] + v["set:order"] / 2 + (v["set:item"] + v["Residual"] / 2) / 200
-        normal = per_set / ((0.05 / 2.8) ** 2 - v["item"] / 200)
-        # The real test is wider than a z test, and a variance near zero is raised.
-        assert normal < rows.set_index("level").sets[fit["level"]] < 1.8 * normal
+        sets = np.arange(10, 200)
+        reach = (1 + 6 / (sets + 10)) * stats.t.isf(0.025, sets - 1) + stats.t.isf(0.2, sets - 1)
+        by_t = sets[np.argmax(reach * np.sqrt(per_set / sets + v["item"] / 200) <= 0.05)]
+        # A variance near zero is raised, and the sets keep the noise of the pilot's items.
+        assert by_t <= rows.set_index("level").sets[fit["level"]] < 1.3 * by_t
 
 
 def test_holes_change_the_plan_little():

@@ -117,7 +117,7 @@ def power_plots(result: Plans) -> list[Plot]:
 
 def _choice(result: Plans, compared: Comparisons) -> str:
     """Say which contrasts were planned for, and where the goal came from."""
-    goal, rows = result.goal, compared.comparisons
+    goal, rows = result.goal, (compared.overall or compared).comparisons
     n_open = sum(each.verdict == "inconclusive" for each in rows)
     which = count(n_open or len(rows), "unresolved contrast" if n_open else "contrast")
     if len(result.plans) < (n_open or len(rows)):

@@ -17,13 +17,14 @@ from shotstats.analysis.planning.results import (
 )
 from shotstats.analysis.planning.search import largest
 from shotstats.analysis.planning.size import Size
-from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, Factor
+from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, TASK, Factor
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import chance, confidence, number
 from shotstats.reports.topics.design import varying
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.power.sentences import (
     held_counts,
+    money,
     short_noun,
     units_for,
 )
@@ -64,6 +65,8 @@ def _row(plan: Plan) -> dict[str, Any]:
     name, counts = _key(plan.size.solved), _counts(plan.planned.size if plan.planned else plan.size)
     if not plan.planned and not plan.given:
         counts[name] = None
+        if plan.size.solved.name in plan.size.item_path:
+            counts |= {"items": None, "distinct_items": None}
     row = {"level": plan.pilot.level, "baseline": plan.pilot.baseline, **dict.fromkeys(_COUNTS)}
     row |= {**counts, f"{name}_low": plan.low, f"{name}_high": plan.high, **_achieved(plan.planned)}
     larger = _counts(plan.enlarged.size) if plan.enlarged else {}
@@ -72,6 +75,7 @@ def _row(plan: Plan) -> dict[str, Any]:
         "obstacle": _key(plan.obstacle) if isinstance(plan.obstacle, Factor) else plan.obstacle,
         "items_needed": larger.get("distinct_items"),
         "sets_needed": larger.get("sets"),
+        "dollars": plan.dollars,
     }
 
 
@@ -80,7 +84,7 @@ def _details(plan: Plan) -> dict[str, Any]:
     return {
         "level": plan.pilot.level,
         "variances": {term: each for term, each in variances.items() if each},
-        "merged": plan.pilot.merged,
+        "merged": plan.pilot.estimate.components.merged if plan.pilot.estimate else {},
         "power_range": plan.power_range,
         "least_items": plan.least_items,
         **{
@@ -116,7 +120,7 @@ def _priced(priced: Priced) -> dict[str, Any]:
     costs = {"tokens": round(priced.tokens), "minutes": priced.seconds and priced.seconds / 60}
     counts = _counts(priced.size)
     del counts["phrases"]  # each wording keeps its own
-    return counts | costs | _achieved(priced.hardest)
+    return counts | costs | {"dollars": priced.dollars} | _achieved(priced.hardest)
 
 
 def plans_table(result: Plans) -> Tabular:
@@ -145,6 +149,7 @@ def plans_table(result: Plans) -> Tabular:
         numbers[units.heading("detectable")] = achieved(
             "detectable", lambda x: units.number(abs(x))
         )
+    numbers["cost"] = [money(p.dollars) if p.planned and p.dollars else _NONE for p in plans]
     columns = [(name, "l", cells) for name, cells in text.items()]
     columns += [(name, "r", cells) for name, cells in numbers.items() if set(cells) != {_NONE}]
     return Tabular.from_columns(columns)
@@ -154,11 +159,12 @@ def _count_cell(plan: Plan, factor: Factor) -> str:
     if factor.name == plan.size.solved.name and not plan.planned and not plan.given:
         beyond = f">{largest(plan.size).n:,}" if plan.obstacle == "size" else "none enough"
         return "unknown" if plan.pilot.obstacle else beyond
-    size = plan.planned.size if plan.planned else plan.size
-    n = _counts(size).get(_key(factor))
+    size, n = plan.size, _row(plan).get(_key(factor))
     if not n or (factor == PHRASE and n == 1):
         return _NONE
-    return f"{n:,} a set" if size.item_pool and factor.name in size.item_path else f"{n:,}"
+    if factor.name not in size.item_path:
+        return f"{n:,}"
+    return f"{n:,}" + (" a set" if size.item_pool else " a task" * bool(size.count(TASK)))
 
 
 def _range_cell(plan: Plan) -> str:
@@ -179,4 +185,7 @@ def designs_table(search: Search) -> Tabular:
         ]
         for kind, each in search.options.items()
     ]
-    return Tabular(header, rows, "lrrrrrr")
+    for row, each in zip(rows, search.options.values(), strict=True):
+        row += [money(each.dollars)] if each.dollars else []
+    header += ["cost"] * (len(rows[0]) > len(header)) if rows else []
+    return Tabular(header, rows, "l" + "r" * (len(header) - 1))

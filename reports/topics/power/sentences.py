@@ -1,5 +1,7 @@
 """Sentences for plans, as plain text."""
 
+import math
+
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.results import (
@@ -14,7 +16,7 @@ from shotstats.analysis.planning.search import largest, least_n
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.results import Comparisons
 from shotstats.analysis.scale import RATE, Scale
-from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, Factor
+from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, TASK, Factor
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, number
 from shotstats.reports.topics.design import group_name, join, quoted, varying
@@ -62,20 +64,31 @@ def held_counts(size: Size) -> dict[Factor, int]:
 
 
 def size_phrase(size: Size) -> str:
-    """A study's counts, such as "30 sets, 2 orders a set and 200 items"."""
-    items = count(size.items, ITEM.noun) if size.items else ""
+    """A study's counts, such as "30 sets, 2 orders a set and 200 items in 40 clusters"."""
+    held = {factor.name: count(n, factor.noun) for factor, n in held_counts(size).items()}
+    items = [count(size.items, ITEM.noun), *(held.pop(name) for name in size.item_path[-2::-1])]
+    tasks, pool = held.pop(TASK.name, ""), f" a set out of {size.distinct_items:,}"
     parts = [
         count(size.sets, short_noun(SET)) if size.sets else "",
         f"{size.orders:,} {ORDER.plural} a set" if size.orders > 1 else "",
-        items + (f" a set out of {size.distinct_items:,}" if size.item_pool else ""),
+        " in ".join(items) + pool * bool(size.item_pool) if size.items else "",
         count(size.phrases, PHRASE.noun) if size.phrases > 1 else "",
-        *(
-            count(n, factor.noun)
-            + " a set" * bool(size.item_pool and factor.name in size.item_path)
-            for factor, n in held_counts(size).items()
-        ),
+        *held.values(),
     ]
-    return join([part for part in parts if part]) or "one value"
+    each = join([part for part in parts if part])
+    return " for each of ".join(filter(None, [each, tasks])) or "one value"
+
+
+def money(dollars: float) -> str:
+    """Write a cost, to the cent where that matters.
+
+    Examples
+    --------
+    >>> money(1234.5), money(0.456), money(0.0021)
+    ('$1,234', '$0.46', '$0.0021')
+    """
+    decimals = 0 if dollars >= 100 else max(2, 1 - math.floor(math.log10(dollars)))
+    return f"${number(dollars, decimals)}"
 
 
 def _subject(plan: Plan, result: Plans) -> str:
@@ -96,28 +109,50 @@ def need_sentence(plan: Plan, result: Plans) -> str:
             f"{noun}s, and plan from that."
         )
     if plan.obstacle == "unpaired":
+        apart = _unpaired_nouns(plan)
         return (
-            f"The pilot does not show how the effect of {name} varies, since the levels are not "
-            "paired. Score both on the same sets and items, and plan from that."
+            f"The levels had different {apart}, and this pilot cannot show how the effect of "
+            f"{name} would vary with the same ones. Give both the same {apart}, and plan from that."
+        )
+    if plan.obstacle == "unlike tasks":
+        return (
+            f"The tasks differ in their sets, clusters, paraphrases or judges, so no one size "
+            f"suits them all for {name}. Plan from a table of the tasks that are alike."
         )
     if plan.obstacle == "no variation":
         return (
             f"The effect of {name} did not vary at all in the pilot, which does not show that it "
             f"never will. Run at least {SETS_FOR_RANGE} {noun}s, and plan from those."
         )
+    cost = f" It would cost about {money(plan.dollars)}, baseline included." if plan.dollars else ""
     if plan.planned is None:
-        return f"{_obstacle(plan, name)} {_remedy(plan)}".strip()
-    size = size_phrase(plan.planned.size) + ("" if plan.pilot.paired else " for each level")
+        return f"{_obstacle(plan, name)} {_remedy(plan)}".strip() + cost
+    size = size_phrase(plan.planned.size) + " for each level" * (ROW in plan.pilot.unpaired)
     if plan.given:
-        return _given_sentence(plan, plan.planned, size, result)
+        return _given_sentence(plan, plan.planned, size, result) + cost
     doubt = "" if not plan.pilot.draws else f" ({_range_phrase(plan)})"
-    return f"{name[0].upper()}{name[1:]} needs {size}{doubt}."
+    return f"{name[0].upper()}{name[1:]} needs {size}{doubt}.{cost}"
+
+
+def _unpaired_nouns(plan: Plan) -> str:
+    names = (ITEM.name if name == ROW else name for name in plan.pilot.unpaired)
+    return join([plan.size.design[name].plural for name in names if name != ORDER.name])
+
+
+def _final_phrase(plan: Plan) -> str:
+    """The size that is proposed, which may give paraphrases to a level that had none."""
+    added = plan.pilot.single and not plan.final.lent
+    return size_phrase(plan.final) + f", with {quoted(plan.pilot.single)} paraphrased too," * bool(
+        added
+    )
 
 
 def _obstacle(plan: Plan, name: str) -> str:
     size, floor, noun = plan.size, plan.obstacle, short_noun(plan.size.solved)
     if not isinstance(floor, Factor):
         return f"For {name}, it would take more than {count(largest(size).n, noun)}."
+    if floor == size.solved:
+        return f"For {name}, no number of {noun}s is enough."
     return (
         f"For {name}, the {floor.plural} are the floor: with {_at_floor(size, floor):,}, no number "
         f"of {noun}s is enough."
@@ -130,9 +165,7 @@ def _at_floor(size: Size, floor: Factor) -> int:
 
 def _remedy(plan: Plan) -> str:
     least = f"It takes more than {plan.least_items:,} items. " if plan.least_items else ""
-    return least + (
-        f"A study of {size_phrase(plan.enlarged.size)} would do." if plan.enlarged else ""
-    )
+    return least + (f"A study of {_final_phrase(plan)} would do." if plan.enlarged else "")
 
 
 def _range_phrase(plan: Plan) -> str:
@@ -223,15 +256,31 @@ def _comparisons_sentence(goal: Goal) -> str:
 
 def _limits(plan: Plan, goal: Goal) -> list[str]:
     size, seen, piloted = plan.final, plan.pilot.size, bool(plan.pilot.draws)
-    least, phrase = least_n(size, goal), size.design[PHRASE.name]
+    least, fixed, single = least_n(size, goal), _fixed_phrase(plan), quoted(plan.pilot.single)
     holds = {
+        f"{single} is a single sentence, which may be as lucky or unlucky as a paraphrase is. No "
+        "number of sets, items or paraphrases of the other wording averages that away. Paraphrase "
+        f"{single} too, or plan for these sentences only with --fixed phrase.": bool(
+            plan.pilot.single
+        ),
+        f"The levels had different {_unpaired_nouns(plan)}, so the plan takes their scores as "
+        "unrelated. Give both the same ones: that often needs far fewer.": bool(
+            plan.pilot.unpaired
+        ),
+        "The plan is for the effect over all tasks, which keep the pilot's weights.": bool(
+            size.count(TASK)
+        )
+        and TASK.name not in size.crossed,
+        f"The plan keeps the pilot's {fixed}, and the verdict will speak of those only.": bool(
+            fixed
+        ),
         "A range has no upper end when the floor may be too high for any size.": piloted
         and bool(plan.planned and not plan.given and plan.high is None),
-        "If only these items matter, plan with shotstats power --these-items.": piloted
+        "If only these items matter, plan with shotstats power --fixed item.": piloted
         and plan.obstacle == size.design[ITEM.name]
         and bool(size.sets),
-        f"No plan has fewer than {count(least, short_noun(size.solved))}, which this verdict "
-        "needs.": not plan.given and size.n == least,
+        f"No plan has fewer than {count(least, short_noun(size.solved))}.": not plan.given
+        and size.n == least,
         f"Equivalence needs {goal.least_sets} sets.": goal.kind == "margin"
         and 0 < size.sets < goal.least_sets,
         "The pilot has one order a set, so the plan expects no gain from more orders.": piloted
@@ -239,15 +288,22 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
         "The pilot's sets share no items, so the plan counts all of the items' noise as a floor.": (
             seen.item_pool == UNLIMITED and not size.item_pool
         ),
-        f"With fewer than {phrase.sampled_from} paraphrases, the verdict will speak of those "
-        "phrases only.": max(size.phrases, seen.phrases) > 1
-        and not phrase.is_sampled(size.phrases),
         "The pilot has no example sets, so the plan is for these exact prompts.": piloted
-        and not size.sets
+        and not (size.sets or fixed)
         and size.phrases == 1
         and not held_counts(size),
     }
     return [sentence for sentence, applies in holds.items() if applies]
+
+
+def _fixed_phrase(plan: Plan) -> str:
+    """The counts of what the pilot has several of, and takes as given."""
+    if not plan.pilot.estimate:
+        return ""
+    scope = plan.pilot.estimate.scope
+    skipped = (*scope.sampled, TASK.name, ORDER.name)
+    fixed = (each for each in scope.design if each.name not in skipped)
+    return join([count(n, each.noun) for each in fixed if (n := scope.count(each)) > 1])
 
 
 def search_sentence(search: Search, result: Plans) -> str:
@@ -260,11 +316,13 @@ def search_sentence(search: Search, result: Plans) -> str:
         )
     best = search.options[search.best]
     time = f", about {duration(best.seconds)} at the pilot's pace" if best.seconds else ""
-    size, cost = size_phrase(best.size), f"{best.tokens:,.0f} tokens{time}"
+    price = f" for {money(best.dollars)}" if best.dollars else ""
+    size, cost = size_phrase(best.size), f"{best.tokens:,.0f} tokens{price}{time}"
     if search.best == "planned":
         return f"This study takes {cost}."
-    if search.budget:
-        return f"The most precise design within {duration(search.budget)} is {size}: {cost}."
+    if budget := search.budget:
+        limit = (money if budget.unit == "dollars" else duration)(budget.amount)
+        return f"The most precise design within {limit} is {size}: {cost}."
     every = " for each of these contrasts" if len(result.plans) > 1 else ""
     planned = search.options.get("planned")
     saving = planned.tokens / best.tokens if planned else 0
@@ -276,7 +334,8 @@ def search_sentence(search: Search, result: Plans) -> str:
 
 def settle_sentence(result: Plans, compared: Comparisons) -> str:
     """Say what it would take to settle the hardest unresolved contrast; empty if there is none."""
-    n_open = sum(each.verdict == "inconclusive" for each in compared.comparisons)
+    rows = (compared.overall or compared).comparisons
+    n_open = sum(each.verdict == "inconclusive" for each in rows)
     if not n_open:
         return ""
     hardest = max(
@@ -285,14 +344,15 @@ def settle_sentence(result: Plans, compared: Comparisons) -> str:
     )
     if not hardest.proposed:
         return need_sentence(hardest, result)
-    which = "this" if len(compared.comparisons) == 1 else _subject(hardest, result)
+    which = "this" if len(rows) == 1 else _subject(hardest, result)
     which += ", the hardest of these," if 1 < n_open == len(result.plans) else ""
     doubt = f" ({_range_phrase(hardest)})" if hardest.planned else ""
     goal = goal_phrase(result.goal, result.scale)
     if result.goal.comparisons > 1:
         goal += f" among {result.goal.comparisons:,} comparisons"
-    sentence = f"Settling {which} would take about {size_phrase(hardest.final)}{doubt}, {goal}."
-    if isinstance(floor := hardest.obstacle, Factor):
+    size = _final_phrase(hardest).removesuffix(",")
+    sentence = f"Settling {which} would take about {size}{doubt}, {goal}."
+    if isinstance(floor := hardest.obstacle, Factor) and floor != hardest.size.solved:
         sentence += (
             f" More {hardest.size.solved.plural} alone would not help: "
             f"{_at_floor(hardest.size, floor):,} {floor.plural} are too few."

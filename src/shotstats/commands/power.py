@@ -15,7 +15,7 @@ from shotstats.analysis.planning.from_pilot import plan_from_table
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.options import Counts, PlanOptions, flag
 from shotstats.analysis.planning.plan import with_curves
-from shotstats.analysis.planning.results import Plans
+from shotstats.analysis.planning.results import Plans, Spending
 from shotstats.commands.declaration import Option, command, with_defaults
 from shotstats.commands.inputs import TableLike, prepare
 from shotstats.commands.option_checks import amount, check_alpha, check_seed
@@ -98,15 +98,15 @@ def power(
     orders
         Orders a set. Default: the pilot's.
     items
-        Items, or judgments. Default: the pilot's.
+        Items, or judgments; with several tasks, in each. Default: the pilot's.
     items_per_set
         Give each set this many items of its own.
     phrases
         Paraphrases a wording. Default: the pilot's.
     these_items
-        Plan for a verdict on these items only.
+        Plan for a verdict on these items only, as ``fixed="item"`` does.
     budget
-        Find the most precise design that can be scored in this time, such as ``"30min"``.
+        Find the most precise design within this time or cost, such as ``"30min"`` or ``"$5"``.
     write
         Write the cheapest design, or the one given, as a study on fresh sets.
     figure
@@ -128,7 +128,7 @@ def power(
     sd_residual
         The same, for one item between the orders of one set.
     sd_phrase
-        The same, between paraphrases.
+        The same, between pairs of paraphrases, one of each wording.
 
     Examples
     --------
@@ -147,7 +147,7 @@ def power(
         counts=Counts(
             sets=sets, orders=orders, items=items, items_per_set=items_per_set, phrases=phrases
         ),
-        budget=None if budget is None else _seconds(budget),
+        budget=None if budget is None else _spending(budget),
         write=_target(write, "--write", (".toml",), overwrite),
         seed=options["seed"],
     )
@@ -174,7 +174,7 @@ def power(
         question = inputs.question
         if these_items:
             question = replace(question, design=question.design.fix(ITEM.name))
-        return _saved(plan_from_table(inputs.table, question, asked), asked, drawing)
+        return _saved(plan_from_table(inputs.table, question, asked, inputs.unused), asked, drawing)
     unused = {"budget": budget, "write": write, "these_items": these_items, **options}
     _refuse_without_pilot(unused | {"figure": rate is not None and figure})
     if rate is not None:
@@ -261,8 +261,10 @@ def _sd(typed: Amount, option: str) -> float:
     return amount(typed)
 
 
-def _seconds(typed: str | timedelta) -> float:
-    """Read a time such as ``"30min"`` or ``"1h30m"``."""
+def _spending(typed: str | timedelta) -> Spending:
+    """Read dollars, or a time such as ``"30min"`` or ``"1h30m"``."""
+    if "$" in str(typed) and 0 < (dollars := amount(str(typed).strip("$ "))) < math.inf:
+        return Spending(dollars, "dollars")
     try:
         has_unit = isinstance(typed, timedelta) or math.isnan(amount(typed))
         time = typed if isinstance(typed, timedelta) else str(typed).lower()
@@ -270,8 +272,11 @@ def _seconds(typed: str | timedelta) -> float:
     except (ValueError, OverflowError):
         seconds = math.nan
     if not seconds > 0:
-        raise ShotstatsError(f"--budget is {typed!r}. Give a time with its unit: 90s, 30min or 2h.")
-    return seconds
+        raise ShotstatsError(
+            f"--budget is {typed!r}. Give a time with its unit, such as 90s, 30min or 2h, or "
+            "dollars in single quotes, as in '$5'."
+        )
+    return Spending(seconds)
 
 
 def _target(

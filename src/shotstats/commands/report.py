@@ -85,7 +85,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     if several and (question.baseline is not None or summary.result.rates is None):
         main, levels = compare_of(inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
-        plans = power_output(plan_for_report(inputs.table, result, seed=inputs.seed))
+        plans = power_output(plan_for_report(table, result, inputs.unused, seed=inputs.seed))
         moved = moved_items(table.frame, levels, by_interest(result)[0]) if shown.items else None
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed

@@ -9,10 +9,9 @@ import pytest
 
 import shotstats
 from shotstats.analysis.contrasts.compare import compare
-from shotstats.analysis.planning.compared import infer_studies
 from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.analysis.planning.population import Population
-from shotstats.analysis.planning.simulation import CompleteStudy
+from shotstats.analysis.planning.simulation import CompleteStudy, OwnSample
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.question import Question
 from shotstats.commands.inputs import prepare
@@ -53,7 +52,7 @@ def sums_of_squares(differences, axes):
         x = differences
         for at, name in enumerate(axes):
             x = x - x.mean(at, keepdims=True) if name in stratum else x.mean(at, keepdims=True)
-        squares[frozenset(stratum)] = np.array([np.mean(x**2) * differences.size])
+        squares[frozenset(stratum)] = np.array([np.mean(x**2)])
     return squares
 
 
@@ -66,6 +65,8 @@ def sums_of_squares(differences, axes):
         ({"set": 35, "order": 3, "item": 4}, True, DEFAULT_DESIGN),
         ({"set": 12, "item": 10, "persona": 4}, False, PERSONAS),
         ({"item": 20, "persona": 6}, False, PERSONAS),
+        ({"set": 12, "cluster": 9, "item": 3}, False, DEFAULT_DESIGN),
+        ({"item": 20, "judge": 5}, False, DEFAULT_DESIGN),
         ({"set": 12, "passage": 9, "item": 3}, False, Design((PHRASE, SET, ORDER, *NESTED))),
     ],
 )
@@ -75,19 +76,34 @@ def test_a_simulated_study_gets_the_interval_of_compare(counts, own_items, desig
     (found,) = compare(table, Question(baseline="old", outcome="gain", design=design)).comparisons
     size = Size(counts, UNLIMITED * own_items, design)
     study = CompleteStudy(Population(variances={}), size)
-    set_means = d.reshape(len(d), -1).mean(axis=1)[None] if "set" in counts else None
-    test = infer_studies(
-        1, study.axes, study.terms, sums_of_squares(d, counts), set_means=set_means
-    )
+    test = study.test(1, sums_of_squares(d, counts))
     assert d.mean() + np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-5)
 
 
-def test_simulated_paraphrases_get_the_interval_of_compare():
-    effects = np.array([-3.0, -1, -0.5, 0.5, 1, 3])  # simulated ones have no skew
-    table = table_of(effects, ["phrase"]).query("wording == 'new' or phrase == 0")
+@pytest.mark.parametrize("single", [True, False])
+@pytest.mark.parametrize(("n", "sd"), [(2, 0.3), (6, 0.3), (6, 0.02), (5, 0)])
+def test_simulated_paraphrases_get_the_interval_of_compare(n, sd, single):
+    rng, counts = np.random.default_rng(n), {"phrase": n, "item": 200}
+    new, old = (draw(counts, {"phrase": sd, "item": 0.1}, rng) for _ in range(2))
+    old = old[:1] if single else old
+    sides = {"new": new, "old": old}
+    table = pd.concat(
+        table_of(each, counts).query("wording == 'new'").assign(wording=name)
+        for name, each in sides.items()
+    )
     (found,) = ask(shotstats.compare, table).result.comparisons
-    test = infer_studies(1, {}, [], {}, unshared=[(6, np.array([effects.var(ddof=1) / 6]))])
-    assert np.ravel(test.interval()) == pytest.approx([found.low, found.high], rel=1e-4)
+    own = []
+    for side in [new] if single else [new, old]:
+        squares = sums_of_squares(side, counts)
+        noise = squares[frozenset(counts)][0] * n / (n - 1) / 199
+        own.append(
+            OwnSample(PHRASE, n, single, squares[frozenset(["phrase"])] * n / (n - 1), noise)
+        )
+    d = new.mean(axis=0) - old.mean(axis=0)
+    study = CompleteStudy(Population(variances={}), Size({"item": 200}))
+    test = study.test(1, sums_of_squares(d, ["item"]), own)
+    # The simulation takes the noise, which has 199 or more degrees of freedom, as known.
+    assert np.ptp(test.interval()) == pytest.approx(found.high - found.low, rel=0.005)
 
 
 def test_a_declared_factor_is_held_and_the_planned_study_has_its_power():
@@ -137,9 +153,13 @@ def test_a_fixed_factor_is_averaged():
     pd.testing.assert_frame_equal(fixed.rows, averaged.rows)
 
 
-def test_nested_items_need_what_a_t_test_of_their_groups_needs():
-    counts = {"passage": 200, "item": 5}
-    d = draw(counts, {"passage": 0.2}, np.random.default_rng(0))
-    (row,) = ask(shotstats.power, table_of(d, counts), NESTED, effect=0.05).to_dict()["plans"]
-    passages = d.mean(axis=1).var(ddof=1) * (2.802 / 0.05) ** 2 + 2  # t needs two more than z
-    assert (row["passages"], row["items"]) == pytest.approx((passages, 5 * passages), rel=0.02)
+@pytest.mark.parametrize(("name", "declared"), [("cluster", ()), ("passage", NESTED)])
+def test_nested_items_need_what_a_t_test_of_their_groups_needs(name, declared):
+    counts = {name: 200, "item": 5}
+    d = draw(counts, {name: 0.2}, np.random.default_rng(0))
+    output = ask(shotstats.power, table_of(d, counts), declared, effect=0.05)
+    (row,) = output.to_dict()["plans"]
+    groups = d.mean(axis=1).var(ddof=1) * (2.802 / 0.05) ** 2 + 2  # t needs two more than z
+    assert row[f"{name}s"] == pytest.approx(groups, rel=0.02)
+    assert row[f"{name}s_low"] < row[f"{name}s"] == row["items"] / 5 < row[f"{name}s_high"]
+    assert f"needs {row['items']} items in {row[f'{name}s']} {name}s" in output.text

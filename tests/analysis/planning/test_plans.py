@@ -14,6 +14,7 @@ from shotstats.analysis.planning.plan import performance, plan
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.pricing import Price, Pricing
 from shotstats.analysis.planning.rates import plan_rate
+from shotstats.analysis.planning.results import Spending
 from shotstats.analysis.planning.search import smallest_size
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.wilson import wilson
@@ -36,7 +37,9 @@ PRICING = Pricing(
 
 
 def best_design(pilots, goal, kind, budget=None):
-    return search(pilots, goal, PRICING, budget=budget, seed=0).options.get(kind)
+    return search(pilots, goal, PRICING, budget=budget and Spending(budget), seed=0).options.get(
+        kind
+    )
 
 
 def sets_for(pilot, effect, **goal):
@@ -212,14 +215,16 @@ def test_these_items_remove_the_floor(pilot_of, normal_studies):
     assert sets_for(pilot_of(d, these_items=True), 0.03) < 40
 
 
-def test_five_paraphrases_add_their_variance_and_four_do_not(pilot_of):
+def test_paraphrases_add_their_variance_from_two_up_and_lend_it_to_one_sentence(pilot_of):
     rng = np.random.default_rng(0)
     effects = rng.normal(0, 0.1, (12, 1, 1))
     d = effects + rng.normal(0, 0.02, (1, 8, 1)) + rng.normal(0, 0.05, (12, 8, 20))
-    every, four = (pilot_of(d, "phrase set item", phrases=n) for n in (None, 4))
-    assert every.population.variances["phrase"] == pytest.approx(effects.var(ddof=1), rel=0.15)
-    assert (every.size.phrases, four.size.phrases) == (12, 4)
-    assert "phrase" not in four.population.variances
+    every, two, one = (pilot_of(d, "phrase set item", phrases=n) for n in (None, 2, 1))
+    for pilot, n in ((every, 12), (two, 2)):
+        added = pilot.population.variances["phrase"] * pilot.size.weight("phrase")
+        assert added == pytest.approx(effects.var(ddof=1) * (1 + 1 / n), rel=0.15)
+        assert (pilot.size.phrases, pilot.single) == (n, "old")
+    assert ("phrase" in one.population.variances, one.single) == (False, None)
 
 
 @pytest.mark.parametrize("own_items", [False, True])

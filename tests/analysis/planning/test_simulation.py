@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.whole_studies import infer_balanced
-from shotstats.analysis.estimate import estimate_mean, measure_unshared
+from shotstats.analysis.estimate import estimate_mean
 from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.resampling import resample
@@ -18,6 +18,7 @@ from shotstats.analysis.planning.simulation import simulate
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import sign_test
+from shotstats.analysis.unshared import measure_unshared
 from shotstats.design.factors import DEFAULT_DESIGN
 from shotstats.study.draws import deal
 
@@ -126,7 +127,7 @@ def test_paraphrases_match_the_real_test():
     rng, widths = np.random.default_rng(0), []
     for _ in range(300):
         sample = Observations({"phrase": np.arange(8)}, rng.normal(0, 0.05, 8))
-        phrases = list(measure_unshared(sample, DEFAULT_DESIGN, span=1))
+        phrases = [measure_unshared(sample, ["phrase"], DEFAULT_DESIGN, span=1)]
         found = estimate_mean(sample.mean_over("phrase"), DEFAULT_DESIGN, span=1, unshared=phrases)
         widths.append(np.ptp(found.inference.interval()) / 2)
     population = Population(variances={"phrase": 0.05**2})

@@ -69,6 +69,39 @@ def test_examples_show_their_working_and_the_item_does_not(sums):
     assert limits == [(("\n",), 32), (("\nQ:",), 512)]
 
 
+def test_one_column_may_hold_the_working_and_then_the_answer(sums):
+    def prompts():
+        plan = schedule_for(sums)
+        golds = [row["answer"] for row in plan.items.values()]
+        return golds, list(map(plan.texts().first, plan.prompts))
+
+    apart = prompts()
+    for key in "items", "examples":
+        rows = pd.read_csv(sums["data"][key], dtype=str)
+        sums["data"][key] = rows[["question"]].assign(
+            answer=rows.rationale + "\n#### " + rows.answer
+        )
+    del sums["data"]["rationale"]
+    with pytest.raises(ShotstatsError, match='rationale = "working"'):
+        prompts()
+    sums["data"]["rationale"] = "answer"
+    assert prompts() == apart
+
+
+def test_exported_replies_are_scored_as_a_run_scores_them(sums, answering, tmp_path):
+    def reply(text):
+        has, buys, loses = map(int, re.findall("[0-9]+", text.rpartition("Q:")[2]))
+        return f" With {buys} more he has {has + buys - loses * (len(text) % 3 > 0)} pens."
+
+    sums |= {"generation": {"temperature": 1}, "design": {"shots": 2, "sets": 3, "repeats": 2}}
+    shotstats.score(sums, tmp_path, backends=[answering(lambda b, q: reply(b.text(q)))])
+    filled = pd.read_csv(shotstats.prompts(sums, tmp_path / "p.csv").result)
+    filled["output"] = filled["prompt"].map(reply)
+    run, file = (shotstats.compare(t, baseline="direct").to_frame() for t in (tmp_path, filled))
+    pd.testing.assert_frame_equal(run[["estimate", "se"]], file[["estimate", "se"]])
+    assert run["se"][0] > 0
+
+
 def test_with_no_examples_the_data_needs_no_working(sums, answering, tmp_path):
     sums["data"]["rationale"], sums["design"] = "absent", {"shots": 0}
     del sums["data"]["examples"]

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,15 @@ import pandas as pd
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics import drop_rows, is_drop_layout
+from shotstats.metrics.marks import final_gold
 from shotstats.readers.files import read_cells, text_column
-from shotstats.readers.files.header import spelt_as_asked
+from shotstats.readers.files.header import fold, spelt_as_asked
 from shotstats.study.draws import ranked
 from shotstats.study.hub import HUB, download_or_cached
 from shotstats.study.layouts import name_options, unnested
 from shotstats.study.leaks import refuse_leaks, unfilled_fields
 from shotstats.study.quoting import path_remedy
-from shotstats.study.schema import FILE_KEYS, Study
+from shotstats.study.schema import FILE_KEYS, Data, Study
 from shotstats.tasks.options import CHOICES, LISTED
 
 #: A data file's row: column to text. The study's target column has the class or the answer.
@@ -54,24 +55,28 @@ class Dataset:
 
 
 def load_dataset(study: Study, frames: Mapping[str, pd.DataFrame]) -> Dataset:
-    """Read a study's files, or the ``frames`` that stand for them. No item stays in the pool."""
+    """Read a study's files, or the ``frames`` that stand for them, and check their rows."""
     files, hashes = {}, {}
-    for key in FILE_KEYS:
-        if address := getattr(study.data, key):
-            source = frames[address] if address in frames else _locate(address)
-            title = f"{address if isinstance(source, pd.DataFrame) else source}"
-            rows = files[key] = _read_rows(study, source, title, examples=key == "examples")
-            hashes[key] = file_hash(source) if isinstance(source, Path) else _rows_hash(rows)
+    for key in (key for key in FILE_KEYS if getattr(study.data, key)):
+        if (address := getattr(study.data, key)) in frames:
+            files[key] = _rows(study, _cells(frames[address], address), address, key)
+            hashes[key] = hashlib.sha256(json.dumps(files[key]).encode()).hexdigest()
+        else:
+            path = _locate(address)
+            files[key], hashes[key] = _read_rows(study, path, key), file_hash(path)
     items, pool = files["items"], files.get("examples", {})
-    notes = unfilled_fields(
-        study, items[0], filled=["task", study.data.task] if study.data.task else []
-    )
+    notes = unfilled_fields(study, items[0])
     if study.data.choices:
         notes += name_options(study.data, {f"data.{key}": rows for key, rows in files.items()})
     refuse_leaks(study, items.values())
     _refuse_repeated_ids(study, items)
-    named = _named_sets(study, pool)
-    chosen = {row for sets in named.values() for rows in sets.values() for row in rows}
+    return _kept_apart(study, Dataset(items, pool, _named_sets(study, pool), hashes, notes))
+
+
+def _kept_apart(study: Study, dataset: Dataset) -> Dataset:
+    """Keep every item's text out of the pool."""
+    items, pool, notes = dataset.items, dataset.pool, [*dataset.notes]
+    chosen = {row for sets in dataset.named.values() for rows in sets.values() for row in rows}
     if len(pool) == len(items) and _texts(study, pool) == _texts(study, items):
         pool = _set_aside(study, pool, chosen)
         aside = set(_texts(study, pool)[0].values())
@@ -95,17 +100,13 @@ def load_dataset(study: Study, frames: Mapping[str, pd.DataFrame]) -> Dataset:
         text = "Examples that have an item's text, and so are never shown: {n:,}."
         notes.append(Note("examples_left_out", text, n=len(shown)))
     pool = {number: row for number, row in pool.items() if number not in shown}
-    return Dataset(items, pool, named, hashes, notes + _repeats(study, items))
+    return replace(dataset, items=items, pool=pool, notes=notes + _repeats(study, items))
 
 
 def file_hash(path: Path) -> str:
     """Return a file's SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _rows_hash(rows: dict[int, Row]) -> str:
-    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
 
 def rows_by_class(study: Study, rows: dict[int, Row]) -> dict[str, list[int]]:
@@ -144,34 +145,56 @@ def _locate(address: str) -> Path:
     )
 
 
-def _read_rows(
-    study: Study, source: Path | pd.DataFrame, title: str, *, examples: bool
-) -> dict[int, Row]:
+def _columns(study: Study, key: str) -> tuple[list[str], list[str]]:
+    """The columns that prompts show of the file ``key``, and those that no row may leave empty."""
     data, templates = study.data, [study.template(name) for name in study.wordings]
-    fields = (c for each in templates for c in (each.columns if examples else each.item_columns))
+    fields = [c for t in templates for c in (t.item_columns if key == "items" else t.columns)]
     options = data.option_columns or [str(data.choices)] * bool(data.choices)
     shown = [column for column in dict.fromkeys([*fields, *options]) if column != LISTED]
-    named = [data.task, data.rationale] if examples else [data.task, data.cluster, data.id]
-    filled = [study.data.target, *(c for c in named if c and (c != data.rationale or c in shown))]
-    needed = list(dict.fromkeys([*shown, *filled]))
-    if isinstance(source, pd.DataFrame):
-        frame = _cells(source, title)
-    else:
-        # Where options may be nested, the other columns are known only once they are unpacked.
-        frame = read_cells(
-            source, needed=[study.data.target] if options else needed, flatten=_flatten
+    own = [data.cluster, data.id] if key == "items" else [c for c in shown if c == data.working]
+    return shown, list(filter(None, [data.target, data.task, *own]))
+
+
+def _read_rows(study: Study, path: Path, key: str) -> dict[int, Row]:
+    data, (shown, filled) = study.data, _columns(study, key)
+    # Some columns are there only once nested options or worked answers are unpacked.
+    packed = data.choices or data.working != data.rationale or "rationale" in shown
+    frame = read_cells(path, needed=[data.target] if packed else shown + filled, flatten=_flatten)
+    return _rows(study, frame, str(path), key)
+
+
+def _rows(study: Study, frame: pd.DataFrame, title: str, key: str) -> dict[int, Row]:
+    data, (shown, filled) = study.data, _columns(study, key)
+    needed = list(dict.fromkeys(shown + filled))
+    frame = spelt_as_asked(frame, [data.target], Path(title))
+    if data.choices:
+        frame = unnested(frame, needed)
+    elif data.answer and study.reasons:
+        frame = _worked_apart(frame, data)
+    if "rationale" in shown and not data.rationale and "rationale" not in map(fold, frame.columns):
+        raise ShotstatsError(
+            f"{title} has no column 'rationale'. For working that the model writes, name the "
+            'examples\' column of it in [data], as in rationale = "working".'
         )
-    frame = spelt_as_asked(unnested(frame, needed) if options else frame, needed, Path(title))
-    columns = needed if examples else list(frame.columns)
+    frame = spelt_as_asked(frame, needed, Path(title))
+    columns = list(frame.columns) if key == "items" else needed
     cells = zip(*(frame[column].str.strip().tolist() for column in columns), strict=True)
     rows = {number: dict(zip(columns, row, strict=True)) for number, row in enumerate(cells)}
     for number, row in rows.items():
-        lacks = [f"nothing in column {column!r}" for column in filled if not row[column]]
-        for lack in lacks + ["no text"] * (not any(row[column] for column in shown)):
+        if not all(map(row.get, filled)) or not any(map(row.get, shown)):
+            lack = next((f"nothing in column {c!r}" for c in filled if not row[c]), "no text")
             raise ShotstatsError(f"{title}: row {number} (from 0) has {lack}. Fill or remove it.")
     if study.classes:
         _name_classes(study, rows, title)
     return rows
+
+
+def _worked_apart(frame: pd.DataFrame, data: Data) -> pd.DataFrame:
+    """Reduce worked answers, as GSM8K's are, to their final ones. Keep working if asked."""
+    worked = frame[data.target]
+    if data.working != data.rationale:
+        frame = frame.assign(rationale=worked.str.replace(r"(?s)####.*", "", regex=True))
+    return frame.assign(**{data.target: worked.map(final_gold)})
 
 
 def _cells(frame: pd.DataFrame, title: str) -> pd.DataFrame:

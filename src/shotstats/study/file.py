@@ -66,6 +66,8 @@ def study_from(content: Mapping[str, Any]) -> tuple[Study, dict[str, pd.DataFram
     frames: dict[str, pd.DataFrame] = {}
 
     def plain(value: Any) -> Any:
+        if hasattr(value, "to_pandas"):  # polars, pyarrow or a Hugging Face data set
+            value = value.to_pandas()
         if isinstance(value, pd.DataFrame):
             frames[name := f"data frame {len(frames) + 1}"] = value
             return name

@@ -15,7 +15,9 @@ from shotstats.tasks.options import LISTED, options_of
 # A question may name its answer by chance, as "Which is larger, {a} or {b}?" does half the time.
 _MOST_BY_CHANCE = 0.1
 _SAMPLE = 200  # rows
-_SOLUTION = re.compile(r"(?i)rational|solution|explanation|reasoning|work(ed|ing)|(\b|_)cot(\b|_)")
+_SOLUTION = re.compile(
+    r"(?i)(?<![a-z])(rationale|solution|explanation|reasoning|working|worked|cot\b)"
+)
 _FIELD = re.compile(r"\{([^{}]+)\}")
 
 
@@ -42,11 +44,9 @@ def refuse_leaks(study: Study, items: Collection[Mapping[str, str]]) -> None:
                 )
 
 
-def unfilled_fields(
-    study: Study, columns: Collection[str], *, filled: Collection[str]
-) -> list[Note]:
+def unfilled_fields(study: Study, columns: Collection[str]) -> list[Note]:
     """Refuse label words that name a column, and point out instructions that do."""
-    notes = []
+    notes, filled = [], {"task", study.data.task} if study.data.task else set()
     for name, wording in study.variants.items():
         for field in _fields((wording.labels or {}).values(), columns):
             raise ShotstatsError(
@@ -58,7 +58,7 @@ def unfilled_fields(
             "Wording {name!r} has {{{field}}} outside its template, where the model is given it as "
             "it is written. To fill it in from the data, move it to the template."
         )
-        found = _fields([*wording.instruction, wording.system], {*columns} - {*filled})
+        found = _fields([*wording.instruction, wording.system], {*columns} - filled)
         notes += [Note("unfilled_field", text, name=name, field=field) for field in found][:1]
     return notes
 

@@ -219,14 +219,7 @@ def _groupings(study: Study, dataset: Dataset) -> list[str]:
     """Columns of a few short values that recur. Free text and ids stay out of the table."""
     shown = {column for name in study.wordings for column in study.template(name).columns}
     data, groupings = study.data, []
-    taken = {
-        study.data.target,
-        data.task,
-        data.cluster,
-        data.id,
-        data.rationale,
-        *data.option_columns,
-    }
+    taken = {data.target, data.task, data.cluster, data.id, data.working, *data.option_columns}
     taken |= {CHOICES, str(data.choices)} if data.choices else set()
     for column in next(iter(dataset.items.values())):
         counts = Counter(row[column] for row in dataset.items.values())

@@ -91,6 +91,11 @@ class Data(Section):
         return self.answer or self.label
 
     @property
+    def working(self) -> str | None:
+        """The name under which a row has its rationale, which may share the answer's column."""
+        return "rationale" if self.rationale and self.rationale == self.answer else self.rationale
+
+    @property
     def option_columns(self) -> list[str]:
         """The columns that hold an option each, if the options are laid out so."""
         return self.choices if isinstance(self.choices, list) else []
@@ -282,12 +287,12 @@ class Study(Tables):
         """Return the parsed template of a wording."""
         data = self.data
         slots: tuple[str, ...] = ("answer", "label", data.answer) if data.answer else ("label",)
-        aliases = {"rationale": data.rationale} if data.rationale else {}
+        aliases = {"rationale": data.working} if data.working else {}
         if data.choices:
             slots += (data.target,)
             aliases |= dict.fromkeys([CHOICES, str(data.choices)], LISTED)
         text = self.variants[wording].template
-        return parse_template(text, slots, aliases=tuple(aliases.items()), rationale=data.rationale)
+        return parse_template(text, slots, aliases=tuple(aliases.items()), rationale=data.working)
 
     def decoding(self, wording: str) -> Decoding:
         """Return how replies are generated under a wording, if any are."""

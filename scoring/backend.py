@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from shotstats.runs.batches import Batch, Done
+from shotstats.runs.batches import Batch, Done, missing_batches
 from shotstats.runs.keys import Keys
 from shotstats.runs.manifest import ModelRecord, SelfCheck
+from shotstats.runs.store import Store
 from shotstats.study.draws import digest
 from shotstats.study.prompts import Prompt
 from shotstats.tasks.query import Prefix, Query
@@ -29,11 +30,18 @@ class Identity:
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
-    """What some batches would take, as far as it is known. ``longest`` is a prompt's tokens."""
+    """What some batches would take, as far as it is known. ``longest`` is a prompt's tokens.
+
+    ``calls`` and what follows are a hosted model's, whose ``tokens`` are those of its input.
+    """
 
     tokens: int | None = None
     seconds: float | None = None
     longest: int | None = None
+    calls: int | None = None
+    output_tokens: int | None = None
+    dollars: float | None = None
+    most_dollars: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,10 +62,13 @@ class Backend(ABC):
     version
         Saved results are used again while the name and this are the same. Change it whenever
         the model would answer differently.
+    replies
+        Whether its result for every query, with labels or without, is a `Reply`.
     """
 
     name: str
     version: str
+    replies = False
 
     def identity(self) -> Identity:
         """Say who this is, for the keys of its scores."""
@@ -69,6 +80,7 @@ class Backend(ABC):
         Every model is asked before any is loaded, and before the schedule is saved.
         """
         record = ModelRecord(**vars(self.identity()), label_tokens={}, costs=[])
+        record.replies = self.replies
         schedule, texts, chats = keys.schedule, keys.texts, dict[object, Prompt]()
         for prompt in sorted(schedule.first_prompts().values(), key=lambda each: -each.shots):
             if prompt.wording == schedule.study.baseline and not record.prompt:
@@ -80,6 +92,10 @@ class Backend(ABC):
             title = ", ".join(filter(None, [prompt.task, prompt.wording]))
             record.outlines[title] = self.shown(*texts.outline(prompt))
         return record
+
+    def lacking(self, keys: Keys, scorer: str, store: Store | None) -> Iterator[Batch]:
+        """Yield the work that ``store`` lacks, in the pieces and the order that suit `run`."""
+        return missing_batches(keys, scorer, store)
 
     def shown(self, prefix: Prefix, query: Query) -> str:
         """Return a prompt as the model gets it, for people to read. Call `record` first."""

@@ -1,43 +1,86 @@
 """From a study's models to their back ends. A new back end is named here, and nowhere else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from shotstats.errors import ShotstatsError
 from shotstats.scoring.backend import Backend
+from shotstats.scoring.hosted.backend import FunctionBackend, HostedOptions, ServerBackend
+from shotstats.scoring.hosted.function import ModelFunction, function_name
 from shotstats.scoring.local.backend import LocalBackend
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.study.file import OBJECT, model_name, validate_study
+from shotstats.study.file import model_name, validate_study
+from shotstats.study.models import OBJECT, provider_and_model
 from shotstats.study.schedule import Schedule
 
+#: A model that is given as a Python object.
+Given = Backend | ModelFunction
 
-def with_backends(schedule: Schedule, given: Sequence[Backend]) -> Schedule:
-    """Put the back ends that were given as objects, if any, in place of the study's models."""
+
+def source_of(given: Given) -> str:
+    """Return what stands for an object among a saved study's models."""
+    if isinstance(given, Backend):
+        if all(isinstance(getattr(given, each, 0), str) for each in ("name", "version")):
+            return OBJECT + given.name
+    elif callable(given) and not isinstance(given, type):
+        return OBJECT + function_name(given)
+    raise ShotstatsError(
+        f"{given!r} is not a back end. Give a function from messages to text, or an instance of a "
+        "subclass of shotstats.scoring.backend.Backend, with a name and a version as text."
+    )
+
+
+def without_objects(study: Mapping[str, Any]) -> tuple[dict[str, Any], list[Given]]:
+    """Take out of a study that is a dict the models that are objects, and leave their names."""
+    models = study.get("models", [])
+    models = models if isinstance(models, list | tuple) else [models]
+    given = [each for each in models if isinstance(each, Backend) or callable(each)]
+    sources = [source_of(each) if each in given else each for each in models]
+    return {**study, "models": sources}, given
+
+
+def with_backends(schedule: Schedule, given: Sequence[Given]) -> Schedule:
+    """Put the models that were given as objects, if any, in place of the study's."""
     if not given:
         return schedule
-    for backend in given:
-        named = all(isinstance(getattr(backend, each, 0), str) for each in ("name", "version"))
-        if not isinstance(backend, Backend) or not named:
-            raise ShotstatsError(
-                f"{backend!r} is not a back end. Give an instance of a subclass of "
-                "shotstats.scoring.backend.Backend, with a name and a version as text."
-            )
-    content = schedule.study.model_dump() | {"models": [OBJECT + each.name for each in given]}
+    content = schedule.study.model_dump() | {"models": list(map(source_of, given))}
     return replace(schedule, study=validate_study(content, source="backends"))
 
 
-def find_backends(sources: Sequence[str], options: LocalOptions, scheduler: Any) -> list[Backend]:
-    """Find or download each of a study's models."""
+def find_backends(
+    sources: Sequence[str],
+    given: Sequence[Given],
+    local: LocalOptions,
+    hosted: HostedOptions,
+    scheduler: Any,
+) -> list[Backend]:
+    """Return a back end for each of a study's models, downloading any that it must."""
     if not sources:
         raise ShotstatsError(
             'The study names no model. Add models = ["openai-community/gpt2"] at its top, or '
             "use `shotstats prompts` for a model that runs elsewhere."
         )
-    for source in sources:
+    objects = {source_of(each): each for each in given}
+
+    def backend(source: str) -> Backend:
+        if source in objects:
+            found = objects[source]
+            return found if isinstance(found, Backend) else FunctionBackend(found, hosted)
         if source.startswith(OBJECT):
             raise ShotstatsError(
                 f"The model {model_name(source)!r} was given as a Python object. Give it again: "
                 "shotstats.score(study, folder, backends=[...])."
             )
-    return [LocalBackend(source, options, scheduler) for source in sources]
+        if served := provider_and_model(source):
+            return ServerBackend(*served, hosted)
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise ShotstatsError(
+                f"{model_name(source)} would run here, which needs torch and transformers. They "
+                "are installed with shotstats only where torch has a wheel. Install them, or serve "
+                "the model (with Ollama or llama.cpp, say) and name it as PROVIDER:MODEL."
+            )
+        return LocalBackend(source, local, scheduler)
+
+    return list(map(backend, sources))

@@ -4,25 +4,30 @@ import datetime
 import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
-from shotstats.runs.batches import Batch, Done, missing_batches
+from shotstats.runs.batches import Batch, Done
 from shotstats.runs.export import Exports
 from shotstats.runs.folder import MANIFEST, PLAN, RunFolder, SavedSchedule
 from shotstats.runs.keys import Keys
 from shotstats.runs.manifest import Manifest, Timing, package_versions
 from shotstats.runs.table_file import ToCsv
 from shotstats.scoring.backend import Backend
+from shotstats.scoring.budget import Budget
 from shotstats.scoring.results import ModelWork, ScoreResult
 from shotstats.study.schedule import Schedule
 
 _log = logging.getLogger(__name__)
 
-#: Given a title and a total, yields a function that counts work done.
-ShowProgress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+MOST_CALLS_WITHOUT_BUDGET = 2_000
+
+#: Counts work done.
+Advance = Callable[[int], None]
+#: Is given a title and a total.
+ShowProgress = Callable[[str, int], AbstractContextManager[Advance]]
 
 
 def forecast_scoring(
@@ -35,8 +40,8 @@ def forecast_scoring(
     models = []
     for backend in backends:
         scorer = _scorer(backend, keys, None)
-        texts = sum(len(batch.queries) for batch in missing_batches(keys, scorer, store))
-        forecast = backend.forecast(keys, missing_batches(keys, scorer, store))
+        texts = sum(len(batch.queries) for batch in backend.lacking(keys, scorer, store))
+        forecast = backend.forecast(keys, backend.lacking(keys, scorer, store))
         models.append(ModelWork(backend.name, texts, forecast=forecast))
     notes = *schedule.notes, *(store.notes() if store else ())
     return ScoreResult(schedule=schedule, models=tuple(models), notes=notes)
@@ -47,6 +52,7 @@ def score_into(
     schedule: Schedule,
     backends: Sequence[Backend],
     *,
+    budget: Budget,
     csv: bool,
     to_csv: ToCsv,
     progress: ShowProgress,
@@ -57,17 +63,39 @@ def score_into(
     ``changing`` is called before the predictions change.
     """
     folder.check_writable()
+    keys = Keys(schedule)
+    if not budget.text:
+        _refuse_many_calls(keys, [backend for backend in backends if backend.replies], folder)
     with folder.locked():
         try:
-            runner = _Runner(folder, Keys(schedule), backends, changing, csv=csv)
-            models = tuple(runner.fill(backend, progress) for backend in backends)
+            runner = _Runner(folder, keys, backends, changing, csv=csv)
+            models = tuple(runner.fill(backend, budget, progress) for backend in backends)
+            if budget.reached and next(folder.frames(folder.store()), None) is None:
+                raise ShotstatsError(
+                    f"A budget of {budget.text} is too small for any result. Give a larger one."
+                )
             with _writing(folder):
                 written = runner.exports.write(runner.manifest, to_csv)
         except KeyboardInterrupt:
             _log.warning("Finished scores are kept. Run the same command to carry on.")
             raise
-    notes = *schedule.notes, *runner.notes(), *written
+    notes = *schedule.notes, *runner.notes(), *budget.notes(), *written
     return ScoreResult(schedule=schedule, models=models, notes=notes, folder=folder)
+
+
+def _refuse_many_calls(keys: Keys, hosted: Sequence[Backend], folder: RunFolder) -> None:
+    if not hosted:
+        return
+    store = folder.store()
+    forecasts = [b.forecast(keys, b.lacking(keys, _scorer(b, keys, None), store)) for b in hosted]
+    if (calls := sum(each.calls or 0 for each in forecasts)) > MOST_CALLS_WITHOUT_BUDGET:
+        dollars = [each.dollars for each in forecasts if each.dollars is not None]
+        price = f", for about ${sum(dollars):,.2f}" if len(dollars) == len(hosted) else ""
+        raise ShotstatsError(
+            f"This run would make {calls:,} calls{price}, and over {MOST_CALLS_WITHOUT_BUDGET:,} "
+            f"need a limit. Add --budget {calls + calls // 10}calls, --budget '$5' or --budget "
+            "30min. Nothing was called."
+        )
 
 
 class _Runner:
@@ -87,7 +115,7 @@ class _Runner:
         self._set_aside: list[Path] = []
         earlier = folder.earlier_manifest()
         self._scorers = {each.name: _scorer(each, keys, earlier) for each in backends}
-        saved = SavedSchedule(keys.schedule, self._scorers)
+        saved = SavedSchedule(keys.schedule, self._scorers, [b.name for b in backends if b.replies])
         same = earlier and earlier.plan_key == saved.key and folder.has_schedule(saved)
         self.manifest = earlier if earlier and same else self._manifest(saved, backends, earlier)
         self.exports = Exports(folder, earlier, csv=csv)
@@ -104,13 +132,14 @@ class _Runner:
             folder.write_schedule(saved)
             folder.write_manifest(self.manifest)
 
-    def fill(self, backend: Backend, progress: ShowProgress) -> ModelWork:
+    def fill(self, backend: Backend, budget: Budget, progress: ShowProgress) -> ModelWork:
         """Score what one model lacks."""
         identity, scorer, store = backend.identity(), self._scorers[backend.name], self._store
-        total = sum(len(each.queries) for each in missing_batches(self._keys, scorer, store))
+        total = sum(len(each.queries) for each in backend.lacking(self._keys, scorer, store))
         while store.damaged:
             self._set_aside.append(self._folder.set_aside(store.damaged.pop()))
-        if not total:
+        budget.reached |= bool(total) and budget.seconds <= 0
+        if not total or budget.seconds <= 0:
             return ModelWork(backend.name)
         self._changing()
         with backend.loaded(self._keys) as ready, progress(backend.name, total) as advance:
@@ -123,8 +152,8 @@ class _Runner:
             self.manifest.models[backend.name].self_check = ready.check
             self._write_manifest()
             try:
-                batches = missing_batches(self._keys, scorer, store)
-                self._save(_results(backend, batches), timing, advance)
+                batches = _in_time(backend.lacking(self._keys, scorer, store), budget)
+                self._save(backend, batches, timing, advance)
             finally:
                 self._write_manifest()
         return ModelWork(backend.name, timing.texts, timing.seconds)
@@ -139,13 +168,16 @@ class _Runner:
         return [Note("damaged_files", text, n=n, file=path) for path in self._set_aside[:1]]
 
     def _save(
-        self, results: Generator[Done], timing: Timing, advance: Callable[[int], None]
+        self, backend: Backend, batches: Iterable[Batch], timing: Timing, advance: Advance
     ) -> None:
-        start = time.perf_counter()
-        with closing(results):
+        start, store = time.perf_counter(), self._store
+        with ExitStack() as stack:
+            with _writing(self._folder):
+                save = stack.enter_context(store.journal()) if backend.replies else store.save
+            results = stack.enter_context(closing(_results(backend, batches)))
             for done in (each for each in results if each.scores):
                 with _writing(self._folder):
-                    self._store.save(done.key, done.scores)
+                    save(done.key, done.scores)
                 timing.seconds = time.perf_counter() - start
                 timing.tokens += done.tokens
                 timing.texts += len(done.scores)
@@ -184,6 +216,14 @@ def _scorer(backend: Backend, keys: Keys, earlier: Manifest | None) -> str:
             message = "An earlier version scored %s wrongly for %s. Any such scores are made again."
             _log.warning(message, backend.name, " and ".join(revised))
     return "+".join([identity.key, *revised])
+
+
+def _in_time(batches: Iterable[Batch], budget: Budget) -> Iterator[Batch]:
+    for batch in batches:
+        if budget.seconds <= 0:
+            budget.reached = True
+            return
+        yield batch
 
 
 def _results(backend: Backend, batches: Iterable[Batch]) -> Generator[Done]:

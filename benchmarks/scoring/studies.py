@@ -91,6 +91,8 @@ def scored(study, *options):
     folder = study.with_suffix("")
     took = measure(*score_command(study, folder, *options))
     asked = pd.read_parquet(shotstats.prompts(study, folder / "prompts.parquet").result)
-    frame = pd.read_parquet(folder / "predictions.parquet").assign(prompt=asked["prompt"])
+    frame = pd.read_parquet(folder / "predictions.parquet")
+    place = ["wording", "shots", "phrase", "set", "order", "item"]
+    frame = frame.merge(asked[[*place, "prompt"]], how="left", on=place, validate="m:1")
     manifest = json.loads((folder / "manifest.json").read_text())
     return Scored(frame, manifest, took.seconds, took.peak_bytes)

@@ -14,6 +14,18 @@ from shotstats.scoring.results import ScoreResult
 from shotstats.study.file import STUDY_FILE
 from shotstats.study.schedule import Schedule
 
+_HOSTED_HEADINGS = {
+    "calls": "calls",
+    "tokens": "input tokens",
+    "output_tokens": "output tokens",
+    "dollars": "cost",
+    "most_dollars": "at most",
+}
+_ESTIMATED = (
+    "No model was called, so tokens are estimated from the text. A model that reasons writes more: "
+    "'at most' has every reply reach its limit."
+)
+
 
 def scored_rows(result: ScoreResult) -> pd.DataFrame:
     """A row for each model, with what it scored in this call."""
@@ -54,7 +66,14 @@ def forecast_blocks(result: ScoreResult, backends: Sequence[Backend]) -> Iterato
         "longest": "longest prompt",
         "seconds": "expected time",
     }
-    yield _table(forecast_rows(result), headings)
+    rows = forecast_rows(result)
+    local, hosted = rows[rows["calls"].isna()], rows[rows["calls"].notna()]
+    if len(local):
+        yield _table(local, headings)
+    if len(hosted):
+        yield _table(hosted, _HOSTED_HEADINGS)
+        priced = hosted["dollars"].notna().all()
+        yield Paragraph(_ESTIMATED + ("" if priced else " For dollars, give the study [prices]."))
     yield Paragraph("Nothing was written.")
 
 
@@ -94,9 +113,16 @@ def init_blocks(written: Sequence[Path]) -> Iterator[Block]:
     yield Paragraph(*lines)
 
 
+def _dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
 def _table(rows: pd.DataFrame, headings: dict[str, str]) -> Tabular:
+    writers: dict[str, Callable[[Any], str]] = {"seconds": duration}
+    writers |= dict.fromkeys(["dollars", "most_dollars"], _dollars)
+
     def cells(name: str) -> list[str]:
-        write: Callable[[Any], str] = duration if name == "seconds" else "{:,.0f}".format
+        write = writers.get(name, "{:,.0f}".format)
         return ["unknown" if pd.isna(value) else write(value) for value in rows[name]]
 
     numbers = [(heading, "r", cells(name)) for name, heading in headings.items()]

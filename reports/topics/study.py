@@ -8,7 +8,7 @@ from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Verbatim
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join
-from shotstats.study.file import model_name
+from shotstats.study.models import provider_and_model
 from shotstats.study.prompts import shuffles
 from shotstats.study.schema import Study
 from shotstats.tasks.options import LISTED
@@ -33,8 +33,15 @@ _ASSEMBLY = (
 
 def study_sentences(results: Results) -> list[str]:
     """Say for the methods paragraph how the runs were drawn and scored."""
-    parts = [part for each in results.manifests for part in each.study.parts.values()]
-    return list(dict.fromkeys(s for part in parts for s in (*_scoring(part), *_drawing(part))))
+    sentences: list[str] = []
+    for manifest in results.manifests:
+        local = [name for name, model in manifest.models.items() if not model.replies]
+        hosted = [name for name in manifest.models if name not in local]
+        for part in manifest.study.parts.values():
+            sentences += _scoring(part, join(local)) if local else ()
+            sentences += _replying(part, join(hosted)) if hosted else ()
+            sentences += _drawing(part)
+    return list(dict.fromkeys(sentences))
 
 
 def prompts_section(results: Results) -> Section:
@@ -58,8 +65,33 @@ def prompts_section(results: Results) -> Section:
     return Section("The prompts", prompts)
 
 
-def _scoring(study: Study) -> Iterator[str]:
-    models = join([model_name(model) for model in study.models])
+def _replying(study: Study, models: str) -> Iterator[str]:
+    """What a hosted model did with the temperature and the limit is not ours to say."""
+    scored = "The prediction was read out of the reply, and was wrong if it named no one answer"
+    if study.data.answer:
+        how = (
+            "The final answer was read from each reply"
+            if study.reasons
+            else "Replies were cut at the first stop string"
+        )
+        scored = f"{how} and " + (
+            f"scored by {study.metric}" if study.metric else "compared with the right one"
+        )
+    yield f"Each prompt was sent to {models} as a chat. {scored}. Failed calls were left out."
+    if any(map(provider_and_model, study.models)):
+        decodings = {study.decoding(name) for name in study.wordings}
+        asked = sorted(
+            {
+                f"up to {d.max_tokens:,} tokens at a temperature of {d.temperature:g}"
+                for d in decodings
+            }
+        )
+        yield f"The server was asked for {' or '.join(asked)}."
+    if study.design.repeats > 1:
+        yield f"Each was asked {study.design.repeats:,} times, and the scores were averaged."
+
+
+def _scoring(study: Study, models: str) -> Iterator[str]:
     if not study.data.answer:
         lettered = {LISTED in study.template(name).item_columns for name in study.wordings}
         scored = " or ".join("letter" if each else "text" for each in sorted(lettered))

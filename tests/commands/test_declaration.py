@@ -16,7 +16,7 @@ def test_every_option_is_documented_in_python_and_on_the_command_line(name, cli)
     printed, manual = cli(name, "--help").out, pydoc.render_doc(function, renderer=pydoc.plaintext)
     for option in inspect.signature(function).parameters.values():
         assert f"\n    {option.name}\n        " in manual
-        if option.kind is option.KEYWORD_ONLY and option.name != "declare":
+        if option.kind is option.KEYWORD_ONLY and option.name not in ("declare", "backends"):
             assert f"--{option.name.replace('_', '-')}" in printed
 
 

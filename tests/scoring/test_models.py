@@ -11,6 +11,7 @@ from transformers import AutoConfig
 
 import shotstats
 from shotstats import ShotstatsError
+from shotstats.design.columns import DESIGN
 from shotstats.scoring.local import engine
 from shotstats.study.file import BUNDLED_STUDY
 
@@ -19,7 +20,10 @@ def scored_with_prompts(study, folder, **options):
     run = shotstats.score(study, folder / "run", **options).result
     shotstats.prompts(study, folder / "prompts.parquet")
     asked = pd.read_parquet(folder / "prompts.parquet")
-    return run.table().frame.assign(prompt=asked["prompt"], choices=asked.get("choices")), run
+    frame = run.table().frame
+    place = [name for name in ("wording", "shots", *DESIGN) if name in frame]
+    asked = frame[place].merge(asked, how="left", on=place, validate="m:1")
+    return frame.assign(prompt=asked["prompt"], choices=asked.get("choices")), run
 
 
 def largest_difference(frame, reference):

@@ -9,7 +9,7 @@ from shotstats.design.factors import Factor
 from shotstats.metrics import unescape_stop
 
 if TYPE_CHECKING:
-    from shotstats.scoring.backend import Backend
+    from shotstats.scoring.models import Given
 
 Names = str | Sequence[str]
 
@@ -118,8 +118,21 @@ class ScoreOptions(TypedDict, total=False):
     scheduler: Annotated[
         Any, _scoring("The address of a Dask scheduler (in Python, also a client) to score on.")
     ]
+    budget: Annotated[
+        str | None, _scoring("The most to spend in this run: 30min, '$5' or 5000calls.")
+    ]
+    concurrency: Annotated[
+        int | None,
+        _scoring("The most calls at once to a hosted model. Default: 32, or 1 to a function."),
+    ]
+    timeout: Annotated[float, _scoring("The seconds to wait for a server's reply.", 120.0)]
     backends: Annotated[
-        Sequence["Backend"],
-        _scoring("Back ends of your own, in place of the study's models.", (), python_only=True),
+        Sequence["Given"],
+        _scoring(
+            "Functions from messages to text, or back ends of your own, in place of the study's "
+            "models.",
+            (),
+            python_only=True,
+        ),
     ]
     trust_remote_code: Annotated[bool, _scoring("Let a model run code that comes with it.", False)]

@@ -1,5 +1,6 @@
 """``score``: bring a run folder up to date with a study."""
 
+from collections.abc import Mapping
 from functools import partial
 from os import PathLike
 from typing import Any, Unpack
@@ -14,8 +15,10 @@ from shotstats.reports.publish.folder import mark_outdated
 from shotstats.reports.topics import runs
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.study_input import schedule_for
+from shotstats.scoring.budget import start_budget
+from shotstats.scoring.hosted.backend import HostedOptions
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.scoring.models import find_backends, with_backends
+from shotstats.scoring.models import find_backends, with_backends, without_objects
 from shotstats.scoring.results import ScoreResult
 from shotstats.scoring.runner import forecast_scoring, score_into
 
@@ -38,7 +41,7 @@ def score(
     output
         The run folder.
     dry_run
-        Show prompts, token counts and the expected time, and write nothing.
+        Show prompts, token counts and the expected time or cost, and write nothing.
 
     Returns
     -------
@@ -51,14 +54,22 @@ def score(
         device=options["device"],
         trust_remote_code=options["trust_remote_code"],
     )
+    budget = start_budget(options["budget"])
+    study, given = without_objects(study) if isinstance(study, Mapping) else (study, [])
     schedule = with_backends(schedule_for(study, stop=options["stop"]), options["backends"])
+    hosted = HostedOptions(
+        concurrency=options["concurrency"],
+        timeout=options["timeout"],
+        budget=budget,
+        prices=schedule.study.prices,
+    )
     folder = None if output is None else RunFolder(output)
     if not dry_run:
         if folder is None:
             raise ShotstatsError("Say where the run goes, with -o DIR.")
         folder.check_writable()  # before a model is downloaded
-    backends = options["backends"] or find_backends(
-        schedule.study.models, local, options["scheduler"]
+    backends = find_backends(
+        schedule.study.models, options["backends"] or given, local, hosted, options["scheduler"]
     )
     if dry_run or folder is None:
         result = forecast_scoring(schedule, backends, folder)
@@ -70,6 +81,7 @@ def score(
             folder,
             schedule,
             backends,
+            budget=budget,
             csv=options["csv"],
             to_csv=to_csv,
             progress=progress,

@@ -30,5 +30,8 @@ LOG_PROBABILITY = "logprob_"
 #: True where no answer could be read out of a reply, which then counts as wrong.
 UNREADABLE = "unreadable"
 
+#: What a call to a hosted model took. ``cost`` is in dollars.
+USAGE = ("input_tokens", "output_tokens", "cost", "seconds")
+
 #: The outcome of pairwise judgments: 1 for a win, 0 for a loss and a half for a tie.
 WIN = "win"

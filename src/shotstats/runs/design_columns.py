@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY, UNREADABLE
+from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY, UNREADABLE, USAGE
 from shotstats.metrics import METRICS
 from shotstats.runs.keys import changed_fields
 from shotstats.study.draws import digest
+from shotstats.study.models import may_reply
 from shotstats.study.prompts import Items, Prompt, Texts, shuffles
 from shotstats.study.schedule import LONGEST_GROUP_NAME, Schedule
 from shotstats.study.schema import Wording
@@ -31,6 +32,7 @@ _OURS = {
     *("prediction_norm", "correct_norm", "n_options", "option_order"),
     *("messages", "thinking", "max_tokens", "temperature", "sampling_seed"),
 }
+_OF_CALLS = {*USAGE, "error", "reported_model", "temperature_refused"}
 
 
 class DesignColumns:
@@ -67,7 +69,8 @@ class DesignColumns:
 
 def grouping_names(schedule: Schedule) -> dict[str, str]:
     """Return the name in the table of each of the schedule's grouping columns."""
-    return {column: _free_name(column, schedule.groupings) for column in schedule.groupings}
+    ours = _OURS | (_OF_CALLS if any(map(may_reply, schedule.study.models)) else set())
+    return {column: _free_name(column, schedule.groupings, ours) for column in schedule.groupings}
 
 
 def item_names(schedule: Schedule) -> dict[int, Any]:
@@ -93,10 +96,10 @@ def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return whole
 
 
-def _free_name(column: str, others: Sequence[str]) -> str:
+def _free_name(column: str, others: Sequence[str], ours: set[str]) -> str:
     name = column
     while (
-        name.casefold() in _OURS
+        name.casefold() in ours
         or name.startswith(LOG_PROBABILITY)
         or (name != column and name in others)
     ):

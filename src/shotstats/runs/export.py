@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
+from shotstats.runs.call_notes import call_notes, calls_of
 from shotstats.runs.cut_off import cut_off, cut_off_notes
 from shotstats.runs.folder import PREDICTIONS, PREDICTIONS_CSV, RunFolder, is_run_folder
 from shotstats.runs.label_mass import label_mass, low_mass_notes, mean_mass
@@ -55,7 +56,8 @@ class Exports:
 
     def write(self, manifest: Manifest, to_csv: ToCsv) -> list[Note]:
         """Write the table, record the labels' share of probability, and return notes on both."""
-        frames, masses, cuts, n_rows = self._folder.frames(self._folder.store()), [], [], 0
+        frames, n_rows = self._folder.frames(self._folder.store()), 0
+        masses, cuts, calls = [], [], []
         if (first := next(frames, None)) is None:
             raise ShotstatsError("No model gave any result. Run the same command to try again.")
         with ExitStack() as stack:
@@ -65,12 +67,17 @@ class Exports:
                     write(frame)
                 masses.append(label_mass(frame))
                 cuts.append(cut_off(frame))
+                calls.append(calls_of(frame))
                 n_rows += len(frame)
         mass = pd.concat(masses)
         for model, wording, share in mean_mass(mass, ["model", "wording"]):
             manifest.models[model].label_mass[wording] = share
         self._folder.write_manifest(manifest)
-        caveats = *low_mass_notes(mass), *cut_off_notes(pd.concat(cuts))
+        caveats = (
+            *low_mass_notes(mass),
+            *cut_off_notes(pd.concat(cuts)),
+            *call_notes(pd.concat(calls)),
+        )
         return [*self._kept(), *caveats, *self._folder.unfinished(n_rows)]
 
     @contextmanager

@@ -6,8 +6,8 @@ import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import chain, count
 from os import PathLike
 from os.path import lexists
@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
+from shotstats.runs.call_notes import call_notes, calls_of
 from shotstats.runs.cut_off import cut_off, cut_off_notes
 from shotstats.runs.design_columns import grouping_names, item_names
 from shotstats.runs.join import joined
@@ -28,6 +29,7 @@ from shotstats.runs.manifest import FORMAT_VERSION, Manifest
 from shotstats.runs.store import Store
 from shotstats.study.schedule import Schedule
 from shotstats.table import Source, Table
+from shotstats.tasks.replied import ReplyKind
 
 PLAN = "plan.json.gz"
 MANIFEST = "manifest.json"
@@ -44,11 +46,13 @@ Content = TypeVar("Content")
 class SavedSchedule:
     """``plan.json.gz``: with the scores, all that the table needs.
 
-    ``scorers`` has, for each model's name, the key of its back end.
+    ``scorers`` has, for each model's name, the key of its back end. ``replying`` names the hosted
+    models, whose results are replies.
     """
 
     plan: Schedule
     scorers: dict[str, str]
+    replying: list[str] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
     @cached_property
@@ -99,7 +103,11 @@ class RunFolder:
 
     def frames(self, store: Store) -> Iterator[pd.DataFrame]:
         """Yield the table a part at a time."""
-        return joined(self.schedule, self.saved.scorers, store)
+        prices = self.schedule.study.prices
+        adapters = {
+            name: partial(ReplyKind, price=prices.get(name)) for name in self.saved.replying
+        }
+        return joined(self.schedule, self.saved.scorers, store, adapters)
 
     def table(self) -> Table:
         """Return the predictions so far, with the study's settings for analysing them."""
@@ -116,6 +124,7 @@ class RunFolder:
             caveats=(
                 *low_mass_notes(label_mass(frame)),
                 *cut_off_notes(cut_off(frame)),
+                *call_notes(calls_of(frame)),
                 *store.notes(),
                 *self.unfinished(len(frame)),
             ),

@@ -46,6 +46,8 @@ class ModelRecord(BaseModel):
         The hub commit; ``None`` for a folder.
     fingerprint
         A hash of what decides its results: a local model's weights, configuration and tokenizer.
+    replies
+        Whether it is a hosted model, whose labels are read from its replies.
     label_tokens
         The token ids scored for each label text.
     label_mass
@@ -62,6 +64,7 @@ class ModelRecord(BaseModel):
     revision: str | None
     fingerprint: str
     precision: str
+    replies: bool = False
     label_tokens: dict[str, list[int]]
     costs: list[Cost]
     self_check: SelfCheck | None = None

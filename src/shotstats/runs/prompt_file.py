@@ -1,7 +1,7 @@
 """Every prompt of a schedule as a table, for a model that runs elsewhere."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from shotstats.errors import ShotstatsError
 from shotstats.runs.atomic import replacing
 from shotstats.runs.design_columns import DesignColumns
 from shotstats.runs.table_file import SUFFIXES, ToCsv, table_writer
+from shotstats.study.interleaving import Predictions, interleaved
 from shotstats.study.prompts import Prompt, Texts
 from shotstats.study.schedule import Schedule
 
@@ -57,17 +58,29 @@ def _frames(schedule: Schedule) -> Iterator[pd.DataFrame]:
     firsts = {(prompt.task, prompt.wording): prompt for prompt in prompts}.values()
     samples = (_asked(texts, prompt, schedule.shares[prompt.share][:1]) for prompt in firsts)
     names = sorted({name for sample in samples for name in sample}, key=list(_TYPES).index)
-    step = max(_FRAME_ROWS // len(schedule.shares[-1]), 1)
-    for start in range(0, len(prompts), step):
-        shares = [schedule.shares[prompt.share] for prompt in prompts[start : start + step]]
-        frame = design.rows(range(start, start + len(shares)), list(map(np.array, shares)))
+    for positions, items in _in_frames(interleaved(schedule)):
+        order = np.argsort(positions, kind="stable")  # the columns are made a prompt at a time
+        present, starts = np.unique(positions[order], return_index=True)
+        shares = np.split(items[order], starts[1:])
+        frame = design.rows(present.tolist(), shares)
         columns: dict[str, list[Any]] = {name: [] for name in names}
-        for prompt, share in zip(prompts[start : start + step], shares, strict=True):
-            asked = _asked(texts, prompt, share)
+        for position, share in zip(present.tolist(), shares, strict=True):
+            asked = _asked(texts, prompts[position], share.tolist())
             for name, column in columns.items():
                 column += own if isinstance(own := asked.get(name), list) else [own] * len(share)
         typed = {name: pd.Series(each, dtype=_TYPES[name]) for name, each in columns.items()}
-        yield frame.assign(**typed, output="")
+        yield frame.assign(**typed, output="").take(np.argsort(order))
+
+
+def _in_frames(groups: Iterable[Predictions]) -> Iterator[Predictions]:
+    """Join small groups, and cut large ones."""
+    waiting = np.empty((2, 0), np.int64)
+    for group in groups:
+        waiting = np.hstack([waiting, group])
+        while waiting.shape[1] > _FRAME_ROWS:
+            frame, waiting = np.hsplit(waiting, [_FRAME_ROWS])
+            yield frame
+    yield waiting
 
 
 def _asked(texts: Texts, prompt: Prompt, share: list[int]) -> dict[str, Any]:

@@ -14,15 +14,13 @@ from pydantic import ValidationError
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files.records import as_text
 from shotstats.study.hub import HUB
+from shotstats.study.models import OBJECT
 from shotstats.study.quoting import refuse_literal_escapes, syntax_remedy
 from shotstats.study.schema import Study, Tables
 
 EXAMPLES = Path(__file__).parent / "examples"
 STUDY_FILE = "study.toml"
 BUNDLED_STUDY = EXAMPLES / "reviews" / STUDY_FILE
-
-#: In a saved study, this starts the name of a back end that was given as an object.
-OBJECT = "python:"
 
 # pydantic's message would name each member of these unions.
 _EXPECTED = {
@@ -55,7 +53,7 @@ def load_study(path: str | PathLike[str]) -> Study:
         remedy = syntax_remedy(text, str(error))
         raise ShotstatsError(f"{path} is not valid TOML: {error}.{remedy}") from None
     refuse_literal_escapes(text, source=str(path))
-    return _anchored(validate_study(content, source=str(path)), path.resolve().parent)
+    return anchored(validate_study(content, source=str(path)), path.resolve().parent)
 
 
 def study_from(content: Mapping[str, Any]) -> tuple[Study, dict[str, pd.DataFrame]]:
@@ -79,7 +77,7 @@ def study_from(content: Mapping[str, Any]) -> tuple[Study, dict[str, pd.DataFram
             return value.item()
         return fspath(value) if isinstance(value, PathLike) else value
 
-    return _anchored(validate_study(plain(content), source="The study"), Path.cwd(), frames), frames
+    return anchored(validate_study(plain(content), source="The study"), Path.cwd(), frames), frames
 
 
 def validate_study(content: Mapping[str, Any], *, source: str) -> Study:
@@ -114,7 +112,9 @@ def _explain(problem: Mapping[str, Any]) -> str:
     return f"{key}: {message}." if key else f"{message}."
 
 
-def _anchored(study: Study, folder: Path, frames: Collection[str] = ()) -> Study:
+def anchored(study: Study, folder: Path, frames: Collection[str] = ()) -> Study:
+    """Make a study's paths absolute, given the folder that they start at."""
+
     def absolute(path: str) -> Path:
         return (folder / Path(path).expanduser()).resolve()
 

@@ -14,13 +14,13 @@ from shotstats.study.schema import Study
 from shotstats.study.template import Template
 from shotstats.tasks.kind import TaskKind
 from shotstats.tasks.options import options_of, reordered
-from shotstats.tasks.query import Prefix, Query
+from shotstats.tasks.query import Decoding, Prefix, Query
 
 if TYPE_CHECKING:
     from shotstats.study.schedule import Schedule
 
-#: Gives the kind that one model is asked with, for the kind that the study names.
-Adapter = Callable[[TaskKind], TaskKind]
+#: Gives the kind that one model is asked with, from the study's kind and the wording's decoding.
+Adapter = Callable[[TaskKind, Decoding], TaskKind]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -109,7 +109,7 @@ class Texts:
         width = max((len(options_of(row)) for name in choosing for row in items[name]), default=0)
         for name, study in self._studies.items():
             for wording, kind in kinds_of(study, items[name], width=width).items():
-                asked = adapter(kind) if adapter else kind
+                asked = adapter(kind, study.decoding(wording)) if adapter else kind
                 self._asking[name, wording] = study.template(wording), asked
         self._items: dict[object, Items] = {}
         self._queries: dict[object, Queries] = {}

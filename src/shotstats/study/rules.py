@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shotstats.errors import listing, suggestion
+from shotstats.study.models import may_reply
 from shotstats.tasks.options import LISTED
 
 if TYPE_CHECKING:
     from shotstats.study.schema import Study
+
+_HOSTED_LIMITS = (
+    "any other takes only max_tokens and temperature, and only if its models are hosted"
+)
 
 
 def check_study(study: Study) -> None:
@@ -61,8 +66,13 @@ def _check_kind(study: Study) -> None:
             "label words; or data.choices, with data.label, for multiple choice; or data.answer, "
             "the column of right answers, to generate free text"
         )
-    if study.generation and not study.data.answer:
-        raise ValueError("[generation] is for studies with data.answer; remove it")
+    generation = None if study.data.answer else study.generation
+    if generation and (generation.stop or generation.metric or not _only_replies(study)):
+        raise ValueError(f"[generation] is for studies with data.answer; {_HOSTED_LIMITS}")
+
+
+def _only_replies(study: Study) -> bool:
+    return bool(study.models) and all(map(may_reply, study.models))
 
 
 def _check_design(study: Study) -> None:
@@ -103,11 +113,11 @@ def _check_wording(study: Study, name: str) -> None:
         )
     if (wording.system or wording.thinking) and not wording.chat:
         raise ValueError(f'{where}: system and thinking need chat = true or chat = "turns"')
-    limits = wording.stop, wording.max_tokens, wording.temperature
-    if not study.data.answer and (template.working or limits != (None,) * 3):
+    limits = (wording.max_tokens, wording.temperature) != (None, None) and not _only_replies(study)
+    if not study.data.answer and (template.working or wording.stop is not None or limits):
         raise ValueError(
             f"{where}: a rationale, stop, max_tokens and temperature are for studies with "
-            "data.answer"
+            f"data.answer; {_HOSTED_LIMITS}"
         )
     if not study.classes:
         if wording.labels or wording.example_labels != "true":

@@ -54,7 +54,7 @@ class TaskData:
         study = self.study
         asked = [
             (name, phrase, repeat)
-            for repeat in range(study.design.repeats if study.data.answer else 1)
+            for repeat in range(study.design.repeats if study.data.answer or study.samples else 1)
             for name, wording in study.variants.items()
             for phrase in range(len(wording.instruction))
         ]

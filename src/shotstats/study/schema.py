@@ -22,11 +22,12 @@ from shotstats.study.rules import check_study
 from shotstats.study.template import Template, parse_template
 from shotstats.tasks.options import CHOICES, LISTED
 from shotstats.tasks.query import Decoding
+from shotstats.tasks.reply import Price
 
 ExampleLabels = Literal["true", "flipped", "random"]
 Chat = bool | Literal["turns"]
 
-_ANSWER_TOKENS, _WORKING_TOKENS, _THINKING_TOKENS = 32, 512, 4096
+_ANSWER_TOKENS, _WORKING_TOKENS, _LABEL_TOKENS, _THINKING_TOKENS = 32, 512, 1024, 4096
 
 
 def _listed(value: Any) -> Any:
@@ -198,6 +199,7 @@ class Study(Tables):
 
     models: Annotated[list[Text], BeforeValidator(_listed)] = []
     seed: Annotated[int, Field(strict=True)] = 0
+    prices: dict[Text, Price] = {}
     analysis: Analysis = Analysis()
     tasks: dict[Text, Tables] = {}
 
@@ -303,6 +305,8 @@ class Study(Tables):
             opening = template.before[0][0].strip().partition("\n")[0]
             stop = [] if own.chat else ["\n" + opening if opening else "\n\n"]
             limit = _THINKING_TOKENS if own.thinking else _WORKING_TOKENS
+        if not self.data.answer:  # a hosted model's label is read out of its whole reply
+            stop, limit = [], max(limit, _LABEL_TOKENS)
         shared = self.generation or Generation()
         return Decoding(
             stop=tuple(next(each for each in (own.stop, shared.stop, stop) if each is not None)),

@@ -1,0 +1,1 @@
+"""Models that only reply: chat-completions servers, and Python functions."""

@@ -42,6 +42,8 @@ class Scope:
         The factors, besides paraphrases, of which each level had its own values.
     counted
         The table gives how many items there were, and does not list them.
+    evened
+        The factors, such as judges, whose offsets were removed, as cells did not pair on them.
     """
 
     counts: Mapping[str, int]
@@ -49,6 +51,7 @@ class Scope:
     all_orders: bool = False
     unpaired: tuple[str, ...] = ()
     counted: bool = False
+    evened: tuple[str, ...] = ()
     design: Design = field(default=DEFAULT_DESIGN, repr=False)
 
     def count(self, factor: Factor) -> int:
@@ -230,6 +233,15 @@ class Comparisons:
     joints: "tuple[Joint, ...] | None" = None
     across: Mapping[str, "Comparisons"] = field(default_factory=dict)
     overall: "Comparisons | None" = None
+
+    def tasks_of(self, whole: Comparison) -> list[Comparison]:
+        """The contrasts that ``whole``, a row of ``overall``, is the mean of."""
+        return [
+            each
+            for each in self.comparisons
+            if (each.level, each.baseline) == (whole.level, whole.baseline)
+            and whole.group.items() < each.group.items()
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -72,6 +72,16 @@ class Results:
         return self.summary.question
 
     @property
+    def main_comparisons(self) -> Comparisons | None:
+        """The contrasts that lead the report: with several tasks, the overall ones."""
+        return self.comparisons and (self.comparisons.overall or self.comparisons)
+
+    @property
+    def main_summary(self) -> Summary:
+        """The means that it leads with, likewise."""
+        return self.summary.overall or self.summary
+
+    @property
     def manifests(self) -> list[Manifest]:
         """Those of the inputs that are runs."""
         return [each.manifest for each in self.inputs if each.manifest]

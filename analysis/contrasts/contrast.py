@@ -79,7 +79,7 @@ def contrast(level: Level, baseline: Level, table: Split) -> Contrast | None:
     is_counted = bool(level.n_counted or baseline.n_counted)
     scope = replace(estimate.scope, counts=counts, unpaired=unpaired, counted=is_counted)
     return Contrast(
-        estimate=replace(estimate, scope=scope),
+        estimate=replace(estimate, scope=replace(scope, evened=tuple(scattered))),
         differences=differences if differences.codes else None,
         level_mean=rates[0],
         baseline_mean=rates[1],

@@ -31,9 +31,11 @@ if TYPE_CHECKING:
 LEVEL = "level"
 
 #: Why a joint model and the verdict differ on whether there is an effect: the verdict is
-#: adjusted for other contrasts; is widened for skew and few sets; has one set; has a variance of
-#: its own; uses only paired rows; or is on the outcome's own scale.
-Reason = Literal["adjustment", "widening", "one_set", "pooling", "unpaired", "scale"]
+#: adjusted for other contrasts; has our corrections; has one set; was withheld for a doubt; fixes
+#: a factor; has a variance of its own; uses only paired rows; or is on the outcome's own scale.
+Reason = Literal[
+    "adjustment", "widening", "one_set", "doubt", "fixed", "pooling", "unpaired", "scale"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +103,7 @@ def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> 
         if not contrasts:
             continue
         try:
-            layout = _layout(list(levels.values()), design, table.shared_phrases)
+            layout = _layout(list(levels.values()), design, table)
             joints.append(joint := _linear(layout, design, list(levels), contrasts, alpha))
         except ShotstatsError as error:
             place = within(group)
@@ -117,9 +119,13 @@ def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> 
     return Joints(tuple(joints), tuple(notes))
 
 
-def _layout(levels: Sequence[Level], design: Design, all_shared: bool) -> Layout:
-    """Stack the levels. With ``all_shared``, they share even the factors that are usually apart."""
+def _layout(levels: Sequence[Level], design: Design, table: Split) -> Layout:
+    """Stack the levels, and give each factor its terms."""
     present = {name for level in levels for name in level.observations.codes}
+    if any(level.n_counted for level in levels):
+        raise ShotstatsError("It needs a row for each item, and the table gives counts.")
+    if present.intersection(table.never_shared):
+        raise ShotstatsError("It would pair items that have only their numbers in common.")
     apart = [each.name for each in design if not each.shared and each.name in present]
     parts = [_with_one_value(level.observations, apart) for level in levels]
     if lacking := [name for name in present if any(name not in part.codes for part in parts)]:
@@ -130,7 +136,7 @@ def _layout(levels: Sequence[Level], design: Design, all_shared: bool) -> Layout
     common = _main_terms(design, present.intersection(design.names).difference(apart))
     terms = [*common, *(f"{LEVEL}:{name}" for name in common)]
     for name in _main_terms(design, apart):
-        terms += [name, f"{LEVEL}:{name}"] if all_shared else [f"{LEVEL}:{name}"]
+        terms += [name, f"{LEVEL}:{name}"] if table.shared_phrases else [f"{LEVEL}:{name}"]
     layout = Layout(stack(parts, LEVEL), terms, LEVEL)
     if len(layout.cells) - len(parts) < 2 * max(len(layout.terms), 1):
         raise ShotstatsError("There are too few observations to estimate its variances.")
@@ -200,7 +206,8 @@ def _random_budget(fit: Fit, layout: Layout, design: Design, alpha: float) -> li
     if not crossings:
         return shares
     # With holes, level × item would couple all of an item's effects with those of set × item.
-    names = [name for name in names if layout.complete or name != f"{LEVEL}:{ITEM.name}"]
+    by_item = f"{LEVEL}:{ITEM.name}", ":".join((LEVEL, *design.path(ITEM.name)))
+    names = [name for name in names if layout.complete or name not in by_item]
     fuller = Layout(layout.observations, (*names, *crossings), LEVEL)
     better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
     *named, residual = shares
@@ -291,14 +298,18 @@ def _effect(each: Comparison, estimate: float, se: float, df: float, alpha: floa
 
 
 def _disagreement(effect: Effect, each: Comparison, alpha: float) -> Reason | None:
-    found, judged = effect.pvalue < alpha, each.pvalue_adjusted < alpha
+    found, judged = effect.pvalue < alpha, each.verdict in ("better", "worse")
     if found == judged and not (found and effect.estimate * each.estimate < 0):
         return None
     if each.too_few:
         return "one_set"
+    if any(other.is_doubt for other in each.alternatives):
+        return "doubt"
     if not judged and each.pvalue < alpha:
         return "adjustment"
     if not judged and abs(each.estimate) > -each.se * stdtrit(each.df, alpha / 2):
         return "widening"
+    if judged and any(n > 1 and k not in each.scope.sampled for k, n in each.scope.counts.items()):
+        return "fixed"
     moved = abs(effect.estimate - each.estimate) > abs(effect.se - each.se)
     return "unpaired" if each.n_unpaired and moved else "pooling"

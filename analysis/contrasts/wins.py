@@ -52,13 +52,7 @@ def win_rates(frame: pd.DataFrame, question: Question) -> Comparisons:
 
 def _with_totals(whole: Comparison, rates: Comparisons) -> Comparison:
     """Give a win rate over tasks their judgments, and an interval that a rate can have."""
-    parts = [
-        each.judgments
-        for each in rates.comparisons
-        if each.judgments
-        and (each.level, each.baseline) == (whole.level, whole.baseline)
-        and whole.group.items() < each.group.items()
-    ]
+    parts = [each.judgments for each in rates.tasks_of(whole) if each.judgments]
     counts = (sum(column) for column in zip(*(astuple(part)[1:] for part in parts), strict=True))
     low, high = max(whole.low, -EVEN), min(whole.high, EVEN)
     return replace(whole, low=low, high=high, judgments=Judgments(parts[0].opponent, *counts))

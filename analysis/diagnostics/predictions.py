@@ -10,7 +10,7 @@ from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Codes, combine
-from shotstats.design.factors import ITEM, ORDER, SET
+from shotstats.design.factors import CLUSTER, ITEM, ORDER, SET, TASK
 
 _MOST_CLASSES = 200
 #: A column with fewer items to each value holds answers or passages, not categories.
@@ -50,7 +50,12 @@ class Predictions:
 
 def count_items(frame: pd.DataFrame) -> int:
     """Return how many items the table has; with no such column, each row is one."""
-    return frame[ITEM.name].nunique() if ITEM.name in frame else len(frame)
+    if ITEM.name not in frame:
+        return len(frame)
+    names = (name for name in (TASK.name, CLUSTER.name, ITEM.name) if name in frame)
+    return (
+        int(combine((encode(frame[name]).codes for name in names), len(frame)).max(initial=0)) + 1
+    )
 
 
 def read_predictions(frame: pd.DataFrame, question: Question) -> Iterator[Predictions]:

@@ -11,8 +11,9 @@ from shotstats.analysis.contrasts.compare import adjust, compare
 from shotstats.analysis.diagnostics.predictions import FEWEST_ITEMS_A_VALUE, count_items
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison
+from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.stats.arrays import combine, lookup
+from shotstats.design.factors import CLUSTER, ITEM, TASK
 from shotstats.errors import ShotstatsError
 
 MOST_VALUES = 20
@@ -42,9 +43,11 @@ class Subgroups:
 
 def item_columns(frame: pd.DataFrame, candidates: Sequence[str]) -> list[str]:
     """Return the ``candidates`` that have few values, and one value for each item."""
-    if "item" not in frame or count_items(frame) == len(frame):
+    if ITEM.name not in frame or count_items(frame) == len(frame):
         return []
-    keys = (encode(frame[name]).codes for name in ("task", "item") if name in frame)
+    keys = (
+        encode(frame[name]).codes for name in (TASK.name, CLUSTER.name, ITEM.name) if name in frame
+    )
     item, found = combine(keys, len(frame)), []
     for name in candidates:
         if not is_float_dtype(frame[name]) and 1 < frame[name].nunique() <= MOST_VALUES:
@@ -56,7 +59,7 @@ def item_columns(frame: pd.DataFrame, candidates: Sequence[str]) -> list[str]:
 
 
 def subgroups(frame: pd.DataFrame, question: Question, *, columns: Sequence[str]) -> Subgroups:
-    """Repeat the comparison within each value of each of ``columns``.
+    """Repeat the comparison within each value of each of ``columns``, over the tasks that have it.
 
     This is exploratory: the splits were not planned, and an effect in one subgroup but not in
     another does not show that the two differ.
@@ -81,10 +84,17 @@ def subgroups(frame: pd.DataFrame, question: Question, *, columns: Sequence[str]
             except ShotstatsError:  # No value is shared by a level and the baseline.
                 skipped.append(column)
                 continue
-            for each in result.comparisons:
+            for each in _over_tasks(result):
                 group = dict(each.group)
                 value = str(group.pop(column, ""))
                 found.append(Subgroup(column, value, replace(each, group=group)))
     judged = adjust([each.comparison for each in found], question) if found else []
     pairs = zip(found, judged, strict=True)
     return Subgroups(tuple(replace(each, comparison=new) for each, new in pairs), tuple(skipped))
+
+
+def _over_tasks(result: Comparisons) -> list[Comparison]:
+    """The overall contrasts, and those of single tasks that are in none of them."""
+    totals = result.overall.comparisons if result.overall else ()
+    parts = {id(each) for whole in totals for each in result.tasks_of(whole)}
+    return [*totals, *(each for each in result.comparisons if id(each) not in parts)]

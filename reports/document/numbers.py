@@ -185,3 +185,16 @@ def confidence(alpha: float) -> str:
     ('95%', '99.5%')
     """
     return f"{100 * (1 - alpha):.10g}%"
+
+
+def duration(seconds: float) -> str:
+    """Put a time in the unit that suits it.
+
+    Examples
+    --------
+    >>> duration(42.4), duration(600), duration(9000)
+    ('42 s', '10 min', '2.5 h')
+    """
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"

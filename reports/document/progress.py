@@ -9,8 +9,8 @@ from functools import partial
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from shotstats.reports.document.numbers import duration
 from shotstats.reports.document.terminal import visible
-from shotstats.reports.topics.run_text import duration
 
 _log = logging.getLogger(__name__)
 

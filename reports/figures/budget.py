@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from shotstats.analysis.contrasts.budget import Share
 from shotstats.analysis.contrasts.joint import Joint
 from shotstats.analysis.results import Comparisons
-from shotstats.design.factors import ITEM
+from shotstats.analysis.sampling import OF_ITEMS
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import draw_estimate
 from shotstats.reports.figures.style import axes, label, label_rows, styled
@@ -13,7 +13,7 @@ from shotstats.reports.topics.design import outcome_name
 from shotstats.reports.topics.joint import share_name
 
 #: Items differ from each other far more than prompts do, and would flatten the other rows.
-_OF_ITEMS = {ITEM.name, "residual"}
+_OF_ITEMS = {*OF_ITEMS, "residual"}
 
 
 def prompt_shares(joint: Joint) -> list[Share]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from matplotlib.axes import Axes
 
 from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.design.factors import TASK
 from shotstats.reports.document.numbers import Units
 from shotstats.reports.figures.rows import cover, draw_dots, draw_estimate, row_names
 from shotstats.reports.figures.style import INK, PALE, axes, label, label_rows, styled
@@ -18,7 +19,8 @@ def plot_effects(
     """Draw each effect with its interval, over each example set's own difference.
 
     A filled dot has a verdict, and an open one is unresolved. The thin line below is the interval
-    over items alone, and the band is the margin.
+    over items alone, and the band is the margin. A row of ``result.overall`` is drawn over each
+    task's effect.
 
     Parameters
     ----------
@@ -31,7 +33,9 @@ def plot_effects(
         ax.axvspan(-scale * margin, scale * margin, color=PALE, lw=0, zorder=0)
     ax.axvline(0, color=INK, lw=0.6, zorder=1)
     for row, each in enumerate(rows):
-        draw_dots(ax, row, [scale * value for value in each.set_differences.values()])
+        tasks = result.tasks_of(each) if each.scope.count(TASK) else []
+        dots = (*each.set_differences.values(), *(task.estimate for task in tasks))
+        draw_dots(ax, row, [scale * value for value in dots])
         ends = () if each.too_few else (scale * each.low, scale * each.high)
         draw_estimate(ax, row, scale * each.estimate, ends, filled=each.verdict != "inconclusive")
         if naive := each.per_item:
@@ -46,7 +50,7 @@ def plot_effects(
 
 
 def _marks(result: Comparisons) -> Iterator[float]:
-    for each in result.comparisons:
+    for each in (*result.comparisons, *(result.overall.comparisons if result.overall else ())):
         yield from (each.estimate, *each.set_differences.values())
         yield from () if each.too_few else (each.low, each.high)
         yield from (each.per_item.low, each.per_item.high) if each.per_item else ()

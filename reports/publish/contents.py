@@ -8,7 +8,7 @@ from shotstats.reports.results import Results
 from shotstats.reports.topics.answers import answers_section
 from shotstats.reports.topics.audit import audit_caveats, audit_section
 from shotstats.reports.topics.calibration import calibration_section
-from shotstats.reports.topics.comparisons.section import effects_section
+from shotstats.reports.topics.comparisons.section import effects_sections
 from shotstats.reports.topics.label_bias import bias_section
 from shotstats.reports.topics.means import means_section
 from shotstats.reports.topics.methods import methods_paragraph, methods_section
@@ -34,7 +34,7 @@ class Contents:
 def contents(results: Results) -> Contents:
     """Lay out the report. A part that the results do not support is left out."""
     result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
-    plan = settle_sentence(plans, result) if plans and result else ""
+    plan = settle_sentence(plans, result) if plans and result and not result.overall else ""
     caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
     blocks: list[Block]
     if rates and not result:
@@ -43,7 +43,7 @@ def contents(results: Results) -> Contents:
     else:
         heading = title(results)
         blocks = [*opening(results, plan=plan), *caveats]
-        blocks += [effects_section(results, result)] if result else []
+        blocks += effects_sections(results, result) if result else []
         blocks.append(rates_section(rates) if rates else means_section(results))
     blocks += [audit_section(audit, include_text=results.include_text)] if audit else []
     blocks.append(variation_section(results))

@@ -114,9 +114,11 @@ def shareable(
     shares = (
         {names.get(name, name): share for name, share in strata.shares.items()} if strata else {}
     )
+    baseline = names.get(question.baseline or "", question.baseline)
+    weights = {names.get(task, task): weight for task, weight in question.task_weights.items()}
     return Shareable(
         table=replace(table, frame=frame, notes=notes, caveats=caveats, item_columns=shown),
-        question=replace(question, baseline=names.get(question.baseline or "", question.baseline)),
+        question=replace(question, baseline=baseline, task_weights=weights),
         strata=strata and replace(strata, shares=shares),
         text=include_text,
         items=include_text or own or _has_item_numbers(table),

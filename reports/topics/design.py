@@ -140,6 +140,7 @@ def scope_fields(scope: Scope) -> dict[str, object]:
     """A scope for JSON, with a count for every factor."""
     counts = {f"n_{factor.name}s": scope.count(factor) for factor in scope.design}
     named = {
-        name: getattr(scope, name) for name in ("sampled", "unpaired", "counted", "all_orders")
+        name: getattr(scope, name)
+        for name in ("sampled", "unpaired", "evened", "counted", "all_orders")
     }
     return counts | {"n_items": scope.n_items} | named

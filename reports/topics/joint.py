@@ -21,9 +21,11 @@ from shotstats.reports.topics.groups import with_group
 
 _REASONS: dict[Reason, str] = {
     "adjustment": "the verdict is adjusted for the other comparisons, and the model's p is not",
-    "widening": "the verdict's interval is widened for skew and few sets, and the model's is not",
-    "one_set": "the model cannot see that sets vary, since there is only one",
-    "pooling": "the model pools one variance over all levels, and the verdict uses this pair's own",
+    "widening": "the verdict's interval has our corrections, and the model's has none",
+    "one_set": "the model cannot see how sets or judges vary, since a level has only one",
+    "doubt": "the verdict allows for missing rows and undeclared groups, and the model does not",
+    "fixed": "the model takes every factor as sampled, and the verdict does not",
+    "pooling": "the model pools variances over all levels, and the verdict fits this pair alone",
     "unpaired": "the model also uses the rows that have no partner",
     "scale": "odds give more weight to changes near 0% and 100% than points do",
 }

@@ -4,15 +4,15 @@ The table holds only numbers. Users' names reach the script only as escaped stri
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from shotstats.analysis.contrasts.joint import LEVEL, Joint
 from shotstats.analysis.levels import Split
-from shotstats.analysis.results import Comparison, Comparisons, Group
-from shotstats.design.factors import ROW, SET
-from shotstats.reports.topics.design import group_name
+from shotstats.analysis.results import Comparison, Comparisons, Group, Scope
+from shotstats.design.factors import CLUSTER, ITEM, ORDER, ROW, SET
+from shotstats.reports.topics.design import group_name, plurals
 
 #: The table's other columns, and R's reserved words.
 _TAKEN = ("group", LEVEL, "else", "repeat", "while", "function", "for", "next", "break")
@@ -21,7 +21,9 @@ _PREAMBLE = """\
 # The models of shotstats compare, refitted in lme4. Run with Rscript.
 # It needs install.packages("lmerTest").
 # Estimate, Std. Error and df should equal shotstats' estimate, se and df. Its intervals are
-# wider, since they allow for skew and few sets. A variance of zero is a "singular" fit in lme4.
+# wider where they carry its own corrections: see test_se and test_df in --json. With clusters or
+# judges of unequal sizes it keeps the plain mean, and takes its error from these variances.
+# A variance of zero is a "singular" fit in lme4.
 suppressPackageStartupMessages(library(lmerTest))
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
@@ -45,7 +47,9 @@ differences <- function(group, level, baseline, before, after) {{
   a <- average(rows_of(group, level), before)
   b <- average(rows_of(group, baseline), before)
   pairs <- merge(a, b, by = intersect(design_of(a), design_of(b)))
-  if (!nrow(pairs)) return(differences(group, level, baseline, c(before, "order"), after))
+  if (!nrow(pairs) && !{order} %in% before) {{
+    return(differences(group, level, baseline, c(before, {order}), after))
+  }}
   pairs$y <- pairs$y.x - pairs$y.y
   Reduce(average, after, pairs)
 }}
@@ -83,43 +87,74 @@ def lme4_table(table: Split) -> pd.DataFrame:
         for group, (_, levels) in enumerate(table.groups, 1)
         for level, each in enumerate((level.observations for level in levels.values()), 1)
     ]
-    return pd.concat(parts, ignore_index=True)
+    rows = pd.concat(parts, ignore_index=True)
+    if {CLUSTER.name, ITEM.name} <= set(rows):  # so that clusters can be averaged away
+        numbers = rows.groupby([CLUSTER.name, ITEM.name], dropna=False).ngroup()
+        rows[ITEM.name] = numbers.where(rows[ITEM.name].notna())
+    return rows
 
 
 def lme4_script(
     table: Split, result: Comparisons, joints: Sequence[Joint], *, table_name: str
 ) -> str:
     """The script, which looks for `lme4_table` as a CSV file named ``table_name`` beside it."""
-    blocks = [
-        _PREAMBLE.format(table=_string(table_name), factors=_factors(table.design.names)).rstrip()
-    ]
+    names = {"factors": _factors(table.design.names), "order": _string(ORDER.name)}
+    blocks = [_PREAMBLE.format(table=_string(table_name), **names).rstrip()]
     for number, (group, levels) in enumerate(table.groups, 1):
         position = {name: at for at, name in enumerate(levels, 1)}
         contrasts = [each for each in result.comparisons if each.group == group]
-        blocks += [_contrast(each, number, position, table.shared_phrases) for each in contrasts]
+        blocks += [_contrast(each, number, position, table) for each in contrasts]
         for joint in (joint for joint in joints if joint.group == group):
             blocks.append(_joint(joint, number, position, contrasts[0].baseline))
+    if result.overall:
+        blocks.append("# The overall effect is the weighted mean of the tasks' estimates above.")
     return "\n\n".join(blocks) + "\n"
 
 
-def _contrast(each: Comparison, group: int, position: dict[str, int], shared: bool) -> str:
-    title = _title(f"{each.level} minus {each.baseline}", each.group)
-    level, baseline, sampled = position[each.level], position[each.baseline], each.scope.sampled
-    if ROW in sampled:
+def _contrast(each: Comparison, group: int, position: dict[str, int], table: Split) -> str:
+    title, scope = _title(f"{each.level} minus {each.baseline}", each.group), each.scope
+    level, baseline = position[each.level], position[each.baseline]
+    if ROW in scope.sampled:
         sides = f"rows_of({group}, {level})$y, rows_of({group}, {baseline})$y"
         return f"cat(encodeString({title}))\ntry(print(t.test({sides})))"
-    design, counts = each.scope.design, each.scope.counts
-    own = [factor for factor in design if not factor.shared]
-    before = _factors([] if shared else [factor.name for factor in own])
-    fixed = (name for name in counts if name not in sampled and name != SET.name)
-    after = _factors(dict.fromkeys([*(factor.name for factor in own), *fixed]))
-    terms = [
-        name for name in each.components.variances if name not in design or design[name].shared
-    ][:-1]
+    of_prompts = [factor.name for factor in scope.design if not factor.shared]
+    own = [
+        *scope.unpaired,
+        *scope.evened,
+        *(n for n in table.design.names if n not in scope.design),
+    ]
+    fixed = [
+        n
+        for n, size in scope.counts.items()
+        if n not in scope.sampled and (n, size) != (SET.name, 1)
+    ]
+    before = _factors([*own, *([] if table.shared_phrases else of_prompts)])
+    after = _factors(dict.fromkeys([*of_prompts, *fixed]))
+    apart = {*own, *of_prompts}
+    terms = [term for term in each.components.variances if apart.isdisjoint(term.split(":"))][:-1]
     rows = f"differences({group}, {level}, {baseline}, before = {before}, after = {after})"
-    added = [_string(factor.plural) for factor in own if factor.name in sampled]
-    note = "".join(f"# shotstats adds the variance between {nouns} to this.\n" for nouns in added)
-    return f"{note}refit({title},\n  y ~ {_formula('1', terms)},\n  {rows})"
+    lines = [*_additions(scope), f"refit({title},\n  y ~ {_formula('1', terms)},\n  {rows})"]
+    if scope.unpaired and not scope.counted and not each.too_few:
+        kept = [name for name in scope.sampled if name in scope.counts and name not in of_prompts]
+        formula = _formula("1", scope.design.terms(kept)[:-1])
+        for name in (each.level, each.baseline):
+            rows = f"average(rows_of({group}, {position[name]}), {after})"
+            lines.append(
+                f"refit({_title(f'{name} alone', each.group)},\n  y ~ {formula},\n  {rows})"
+            )
+    return "\n".join(lines)
+
+
+def _additions(scope: Scope) -> Iterator[str]:
+    """Comments on what shotstats does that the fit of the differences lacks."""
+    design, counted = scope.design, [ITEM.name] * scope.counted
+    own = [n for n in scope.sampled if n in (*scope.unpaired, *counted) or not design[n].shared]
+    if own:
+        nouns = _string(plurals(own, design))
+        yield f"# shotstats adds the variance between each level's own {nouns} to this."
+    if scope.evened:
+        nouns = _string(plurals(scope.evened, design))
+        yield f"# shotstats first removes the offsets of the {nouns}, and adds their variance."
 
 
 def _joint(joint: Joint, group: int, position: dict[str, int], baseline: str) -> str:

@@ -22,7 +22,7 @@ from shotstats.reports.topics.design import (
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.prose import mean_name, prefixed, size_of
 from shotstats.reports.topics.sorting import best_first
-from shotstats.reports.topics.tables import MAIN_ROWS, numbers, tabular
+from shotstats.reports.topics.tables import MAIN_ROWS, MOST_TASK_ROWS, numbers, tabular
 from shotstats.reports.topics.tasks import task_table, task_weights, weights_sentence
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def mean_interval(mean: Mean, units: Units) -> str:
 
 def means_section(results: "Results") -> Section:
     """The means, and how the effects change from group to group."""
-    question, rows = results.question, best_first(results.summary.means, results.question)
+    question, rows = results.question, best_first(results.main_summary.means, results.question)
     blocks: list[Block] = []
     if results.comparisons:
         blocks.append(
@@ -138,21 +138,27 @@ def means_section(results: "Results") -> Section:
     )
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
+    if overall := results.summary.overall:
+        cells, data = _tasks_table(results.summary, overall), numbers(results.summary.means)
+        blocks += [] if results.comparisons else mean_plots(results, results.summary)
+        blocks.append(tabular("task-means", cells.caption, cells, data, most=MOST_TASK_ROWS))
     across = results.comparisons.across if results.comparisons else {}
     blocks += [across_section(result, name) for name, result in across.items()]
     names = join([question.factor, *results.groups.columns])
     return Section(f"{mean_name(question)} by {names}", blocks)
 
 
-def mean_plots(results: "Results") -> list[Plot]:
-    """The figures of every mean."""
+def mean_plots(results: "Results", summary: Summary | None = None) -> list[Plot]:
+    """The figures of the means of ``summary``, by default those that lead the report."""
     # The terminal uses this module too, and must not wait for matplotlib.
     from shotstats.reports.figures.means import plot_means
     from shotstats.reports.topics.row_plots import row_plots
 
-    summary, question, units = results.summary, results.question, Units(results.summary.scale)
+    summary = summary or results.main_summary
+    question, units = results.question, Units(results.summary.scale)
     rows = best_first(summary.means, question)
     answers = results.diagnosis.answers if question.outcome.startswith("correct") else ()
+    answers = tuple(each for each in answers if any(each.group == m.group for m in rows))
     estimates = [mean.estimate for mean in rows]
     sets = [value for mean in rows for value in mean.set_means.values()]
     answer = f"The mean of {outcome_name(question)} is {units.value(estimates[0])}"

@@ -1,24 +1,35 @@
 """A methods paragraph to paste into a paper, its references, and the prompts."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from importlib import metadata
 
-from shotstats.analysis.inference import FEW_SETS, SETS_FOR_EQUIVALENCE
-from shotstats.analysis.results import Comparisons
+from shotstats.analysis.inference import FEW_SETS, FEW_SETS_WIDENING, SETS_FOR_EQUIVALENCE
+from shotstats.analysis.question import Question
+from shotstats.analysis.results import Comparison, Comparisons, Scope
+from shotstats.design.factors import ITEM, ORDER, ROW, TASK
 from shotstats.reports.document.bibliography import bibtex
 from shotstats.reports.document.blocks import Paragraph, Section, Verbatim
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
-from shotstats.reports.topics.design import join, outcome_name, quoted, term_noun
+from shotstats.reports.topics.comparisons.sentences import doubt_of
+from shotstats.reports.topics.design import join, outcome_name, plurals, quoted, term_noun
 from shotstats.reports.topics.prose import plural, singular, size_of
 from shotstats.reports.topics.rates.section import topic_of
 from shotstats.reports.topics.study import prompts_section, study_sentences
+from shotstats.reports.topics.tasks import weighting
 
 _MEAN_METHODS = {
     "wilson": "Wilson's (Wilson 1927)",
-    "t": "Student's t",
-    "model": "from a mixed model with the sampled factors as random effects",
+    "t": "Student's (with shotstats' own allowance where nearly all items agree)",
+    "model": "from a mixed model of the sampled factors (with shotstats' own corrections)",
     "bootstrap": "from the bootstrap",
+}
+
+_ALLOWANCES = {
+    "ties": "items that differ but were not drawn, where most items tie",
+    "rare_rate": "one more item that always fails or passes, where that is rare",
+    "own_skew": "the skew of a level's own paraphrases or sets",
 }
 
 
@@ -30,8 +41,10 @@ def methods_paragraph(results: Results) -> str:
     sentences.append(f"Intervals are at the {confidence(results.question.alpha)} level.")
     if results.rates:
         sentences.append(topic_of(results.rates).method)
+        sentences += _of_wins(results.rates) if isinstance(results.rates, Comparisons) else ()
     else:
-        methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in results.summary.means)
+        means = (*results.main_summary.means, *results.summary.means)
+        methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in means)
         sentences.append(f"Those of single means are {' or '.join(methods)}.")
     if results.diagnosis.calibration:
         sentences.append("Calibrated results use contextual calibration (Zhao et al. 2021).")
@@ -59,7 +72,7 @@ def methods_section(results: Results, paragraph: str) -> Section:
 
 
 def _design(results: Results) -> Iterator[str]:
-    means, question = results.summary.means, results.question
+    means, question = results.main_summary.means, results.question
     n_levels = len({mean.level for mean in means})
     size = size_of([mean.scope for mean in means])
     subject = f" under {n_levels:,} {plural(question.factor)}, each" if n_levels > 1 else ""
@@ -71,42 +84,110 @@ def _design(results: Results) -> Iterator[str]:
 
 def _tests(result: Comparisons) -> Iterator[str]:
     question, rows = result.question, result.comparisons
-    fitted = {term for each in rows for term in each.components.variances}
-    shared = [
-        factor.name
-        for factor in question.design
-        if factor.shared and any(each.scope.count(factor) for each in rows)
-    ]
-    random = [term_noun(t, question.design) for t in question.design.terms(shared) if t in fitted]
-    n_sets = [each.scope.n_sets for each in rows if each.scope.n_sets > 1]
     against = f"Each {singular(question.factor)} was compared with {quoted(question.baseline)}"
-    if all(each.too_few for each in rows):
-        yield f"{against}, but there were too few sets or observations for a test."
+    totals = result.overall.comparisons if result.overall else ()
+    tested = [each for each in (*rows, *totals) if not each.too_few]
+    if not tested:
+        yield f"{against}, but there were too few sets, judges or observations for a test."
         return
-    if not any(each.n_pairs for each in rows):
-        yield f"{against} as independent samples (Satterthwaite 1946)."
-    elif n_sets and len(random) > 1:
-        yield (
-            f"{against} by a linear mixed model of the paired differences, with random effects for "
-            f"{join(random)} (Baayen et al. 2008), fitted by REML, with approximate degrees of "
-            "freedom (Satterthwaite 1946)."
-        )
-    else:
-        unit = "example sets" if n_sets else "items"
-        yield f"{against} by a t test of the differences, paired over {unit}."
-    if n_sets and any(not each.scope.n_sets for each in rows):
-        yield "Without example sets, the differences were paired over items alone."
-    for factor in question.design:
-        if not factor.shared and any(factor.name in each.scope.sampled for each in rows):
-            yield f"The variance between {factor.plural} was added to that of each effect."
-    if n_sets:
-        few = f", and for having fewer than {FEW_SETS} sets" if min(n_sets) < FEW_SETS else ""
-        yield f"Intervals were widened for the skew of the sets' effects (Johnson 1978){few}."
-    if len(rows) > 1:
-        yield f"P-values, but not intervals, were adjusted for {len(rows):,} tests (Holm 1979)."
+    ways = dict.fromkeys(_estimator(each) for each in rows if not each.too_few)
+    yield f"{against} {'; or, where the design differs, '.join(ways) or 'in each task'}."
+    yield from dict.fromkeys(text for each in rows for text in _additions(each.scope))
+    if totals:
+        yield _over_tasks(question, [each.scope for each in totals])
+    yield from _corrections(tested)
+    sizes = [f"{len(rows):,} tests"] * (len(rows) > 1)
+    sizes += [f"apart from those for {len(totals):,} overall ones"] * (len(totals) > 1)
+    if sizes:
+        yield f"P-values, but not intervals, were adjusted for {', and '.join(sizes)} (Holm 1979)."
     if question.margin:
         margin = Units(result.scale).size(question.margin)
-        enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets" if n_sets else ""
+        enough = f" and there were at least {SETS_FOR_EQUIVALENCE} sets"
+        enough *= any(each.scope.n_sets for each in tested)
         yield f"An effect counted as equivalent if its interval lay within ±{margin}{enough}."
+    if any(each.n_missing for each in rows):
+        yield "A verdict had to hold both without the missing outcomes and with the worst score."
+    doubts = filter(None, map(doubt_of, tested))
+    for column in dict.fromkeys(doubt.name for doubt in doubts if doubt.kind == "fixed"):
+        yield f"The groups of {quoted(column)} were taken as sampled where that changed a verdict."
     if any(each.sign_unit for each in rows):
         yield "Sign tests were exact and two-sided, with ties left out."
+
+
+def _of_wins(result: Comparisons) -> Iterator[str]:
+    totals = result.overall.comparisons if result.overall else ()
+    if totals:
+        yield _over_tasks(result.question, [each.scope for each in totals])
+    rows = (*result.comparisons, *totals)
+    yield from _corrections([each for each in rows if 0 < each.test_df < math.inf])
+
+
+def _estimator(each: Comparison) -> str:
+    """Name the model of one contrast. It is called a t test only if its p-value is one's."""
+    scope, design = each.scope, each.scope.design
+    own = {*scope.unpaired, *scope.evened, *(f.name for f in design if not f.shared)}
+    paired = [name for name in scope.sampled if name not in own]
+    if not paired:
+        return "by the difference of their means"
+    random = [term_noun(t, design) for t in design.terms(paired) if t in each.components.variances]
+    if len(random) > 1:
+        return (
+            f"by a linear mixed model of the paired differences, with random effects for "
+            f"{join(random)} (Baayen et al. 2008), fitted by REML"
+        )
+    is_plain = len(paired) == len(scope.sampled) and not (scope.evened or _is_corrected(each))
+    name = "a t test" if is_plain else "the mean"
+    return f"by {name} of the differences, paired over {design[paired[0]].plural}"
+
+
+def _additions(scope: Scope) -> Iterator[str]:
+    """What was done for the factors that the levels were not paired on."""
+    design = scope.design
+    for name in (name for name in scope.counts if name != ORDER.name):
+        if name == ROW:
+            yield "The rows were taken as independent samples."
+        elif name == ITEM.name and scope.counted and name in scope.sampled:
+            yield "Each count's binomial variance was added (Agresti and Caffo 2000)."
+        elif name not in scope.sampled and name in design and name != ITEM.name:
+            yield from [f"The {design[name].plural} were averaged."] * (scope.counts[name] > 1)
+        elif name in scope.sampled and (name in scope.unpaired or not design[name].shared):
+            yield f"The variance between a level's own {design[name].plural} was added."
+    if scope.evened:
+        yield f"The offsets of {plurals(scope.evened, design)} were removed by least squares."
+
+
+def _over_tasks(question: Question, scopes: Sequence[Scope]) -> str:
+    spread = "their variances, and their covariance over any sets, paraphrases or judges they share"
+    if any(TASK.name in scope.sampled for scope in scopes):
+        spread += ", or is the variance between tasks if that is larger"
+    return (
+        f"An overall effect is the mean of the tasks' effects, weighted "
+        f"{weighting(question, scopes)}; its variance adds {spread}."
+    )
+
+
+def _is_corrected(each: Comparison) -> bool:
+    return not (math.isclose(each.test_se, each.se) and math.isclose(each.test_df, each.df))
+
+
+def _corrections(rows: Sequence[Comparison]) -> Iterator[str]:
+    """Say how the interval follows from the fit, so that a reader can compute it again."""
+    student = "Intervals and p-values use Student's distribution"
+    if not all(_estimator(each).startswith("by a t test") for each in rows):
+        yield f"{student}, with approximate degrees of freedom (Satterthwaite 1946)."
+    changed = [each for each in rows if _is_corrected(each)]
+    ours = []
+    for reason, why in _ALLOWANCES.items():
+        if any(reason in each.corrections.allowances for each in changed):
+            ours.append(f"a variance was added to the squared standard error for {why}")
+    if widths := sorted({each.corrections.widening for each in changed} - {1}):
+        size = " to ".join(dict.fromkeys(f"{w:.3g}" for w in (widths[0], widths[-1])))
+        ours.append(
+            f"the standard error was multiplied by {size} for the skew of sets' effects (by "
+            f"{FEW_SETS_WIDENING} below {FEW_SETS} sets, and else by 1 + 6 / (sets + 10))"
+        )
+    if any(each.corrections.most_df < each.df for each in changed):
+        ours.append("the degrees of freedom were at most the sets, clusters or judges, less one")
+    if ours:
+        yield f"These corrections are shotstats' own, not a published method: {'; '.join(ours)}."
+        yield "The saved results have each correction, and the corrected test_se and test_df."

@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from shotstats.analysis.results import Comparisons, Mean
+from shotstats.analysis.results import Comparisons, Mean, Scope
 from shotstats.analysis.scale import RATE
+from shotstats.design.factors import TASK
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.section import FIRST_ROWS, effect_plots
 from shotstats.reports.topics.comparisons.sentences import (
+    alternative_sentences,
+    doubt_of,
     effect_sentence,
     estimate_with_interval,
+    scope_sentences,
     sign_sentence,
     tally_sentence,
+    tasks_sentence,
     units_of,
     verdict_caveats,
     verdict_word,
@@ -25,11 +30,13 @@ from shotstats.reports.topics.prose import (
     in_group,
     mean_name,
     plural,
+    prefixed,
     singular,
     size_of,
     where,
 )
 from shotstats.reports.topics.sorting import best_first, by_interest
+from shotstats.reports.topics.tasks import weights_sentence
 
 _MOST_SENTENCES = 3
 _MOST_NAMED = 3
@@ -39,12 +46,13 @@ _LONGEST_NAME = 60
 
 def title(results: Results) -> str:
     """The finding in plain words."""
-    result, question = results.comparisons, results.question
+    result, question = results.main_comparisons, results.question
     if result is None:
         return _mean_title(results)
     lead, outcome, noun = by_interest(result)[0], outcome_name(question), singular(question.factor)
     level, baseline = (_titled(name, question.factor) for name in (lead.level, lead.baseline))
-    place = where(lead.group, results)
+    over = _over_tasks(lead.scope)
+    place = over + where(lead.group, results)
     if lead.verdict in ("better", "worse"):
         verb, side = ("raises", "above") if lead.estimate > 0 else ("lowers", "below")
         size = units_of(lead, result).size(lead.estimate)
@@ -55,11 +63,11 @@ def title(results: Results) -> str:
     if lead.verdict == "equivalent":
         margin = Units(result.scale).size(question.margin or 0)
         subject = f"Every {noun}" if several else level
-        return f"{subject} is within {margin} of {baseline} in {outcome}"
+        return f"{subject} is within {margin} of {baseline} in {outcome}{over}"
     subject = f"any {noun}" if several else level
     if any(each.verdict == "equivalent" for each in result.comparisons):
-        subject = level + place
-    return f"Whether {subject} differs from {baseline} in {outcome} is unresolved"
+        subject = level + where(lead.group, results)
+    return f"Whether {subject} differs from {baseline} in {outcome}{over} is unresolved"
 
 
 def opening(results: Results, *, plan: str = "") -> list[Block]:
@@ -67,15 +75,17 @@ def opening(results: Results, *, plan: str = "") -> list[Block]:
     result = results.comparisons
     if result is None:
         return [scope_line(results), Paragraph(*_mean_sentences(results)), *mean_plots(results)]
-    leading = set(map(id, by_interest(result)[:FIRST_ROWS]))
-    rows = best_first([c for c in result.comparisons if id(c) in leading], result.question)
+    main = result.overall or result
+    leading = set(map(id, by_interest(main)[:FIRST_ROWS]))
+    rows = best_first([c for c in main.comparisons if id(c) in leading], result.question)
     figure = effect_plots(rows, results, result, name="finding")
-    return [scope_line(results), *_findings(result, results, plan), *figure]
+    findings = _findings(main, results, tasks_sentence(result) if result.overall else plan)
+    return [scope_line(results), *findings, *_doubts(main, results), *figure]
 
 
 def scope_line(results: Results) -> Aside:
     """The models, the task, the levels and the size of the design."""
-    means, parts = results.summary.means, []
+    means, parts = results.main_summary.means, []
     for name in dict.fromkeys(name for mean in means for name in mean.group):
         values = list(dict.fromkeys(str(mean.group[name]) for mean in means if name in mean.group))
         few = len(values) <= _MOST_NAMED
@@ -109,19 +119,39 @@ def _some(names: list[str], noun: str) -> str:
     return join(names) if few or len(names) == 1 else count(len(names), noun)
 
 
+def _over_tasks(scope: Scope) -> str:
+    return f" over {count(n, TASK.noun)}" if (n := scope.count(TASK)) else ""
+
+
+def _doubts(result: Comparisons, results: Results) -> list[Caveat]:
+    """Say why any contrast besides the leading one had its verdict withheld."""
+    rows = [each for each in by_interest(result)[1:] if doubt_of(each)]
+    texts = [
+        prefixed(
+            f"For {quoted(each.level)}{where(each.group, results)}",
+            " ".join(alternative_sentences(each, result)),
+        )
+        for each in rows[:_MOST_NAMED]
+    ]
+    if rest := len(rows) - len(texts):
+        texts.append(f"The table of comparisons marks {count(rest, 'more such verdict')}.")
+    return list(map(Caveat, texts))
+
+
 def _titled(name: str, factor: str) -> str:
     if name.isdecimal() and len(name) < _LONGEST_NAME:
         return f"{factor} {name}"
     return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
 
 
-def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragraph]:
+def _findings(result: Comparisons, results: Results, last: str) -> list[Paragraph]:
     lead, *rest = by_interest(result)
     first = Paragraph(
         in_group(lead.group, results, effect_sentence(lead, result)),
         sign_sentence(lead, result),
         *verdict_caveats(lead, result),
-        "" if lead.too_few else scope_sentence(lead.scope),
+        *([] if lead.too_few else scope_sentences(lead)),
+        weights_sentence(result.question, [lead.scope]),
     )
     others = [
         f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)}, at "
@@ -133,16 +163,17 @@ def _findings(result: Comparisons, results: Results, plan: str) -> list[Paragrap
         if lead.verdict in ("better", "worse"):
             kind = "rise" if lead.estimate > 0 else "fall"
             others.append(f"The title gives the largest {kind}, which tends to be overstated.")
-    return [first, Paragraph(*others, plan)]
+    return [first, Paragraph(*others, last)]
 
 
 def _mean_title(results: Results) -> str:
-    means, subject = results.summary.means, mean_name(results.question)
+    means, subject = results.main_summary.means, mean_name(results.question)
     low, high = (pick(means, key=lambda mean: mean.estimate) for pick in (min, max))
     units = Units(results.summary.scale).fitted(low.low, low.high)
+    over = _over_tasks(low.scope)
     if len(means) == 1:
-        return f"{subject} is {units.value(low.estimate)}"
-    return f"{subject} ranges from {units.value_interval(low.estimate, high.estimate)}"
+        return f"{subject} is {units.value(low.estimate)}{over}"
+    return f"{subject}{over} ranges from {units.value_interval(low.estimate, high.estimate)}"
 
 
 def _mean_sentences(results: Results) -> list[str]:
@@ -156,10 +187,11 @@ def _mean_sentences(results: Results) -> list[str]:
             f"{units.value(mean.estimate)} ({'too few to estimate' if mean.too_few else interval})."
         )
 
-    ranked = sorted(results.summary.means, key=lambda mean: -mean.estimate)
+    ranked = sorted(results.main_summary.means, key=lambda mean: -mean.estimate)
     return [
         *map(sentence, ranked if len(ranked) <= _MOST_SENTENCES else [ranked[0], ranked[-1]]),
         "" if ranked[0].too_few else scope_sentence(ranked[0].scope),
+        weights_sentence(question, [ranked[0].scope]),
         f"There is no second {singular(question.factor)} to compare with, so nothing is tested.",
     ]
 

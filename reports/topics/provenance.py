@@ -6,10 +6,9 @@ from importlib import metadata
 from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Bullets, Section
-from shotstats.reports.document.numbers import Units
+from shotstats.reports.document.numbers import Units, duration
 from shotstats.reports.results import Input, Results
 from shotstats.reports.topics.design import join, quoted
-from shotstats.reports.topics.run_text import duration
 from shotstats.runs.manifest import Manifest, ModelRecord
 
 _MOST_LISTED = 20
@@ -55,7 +54,9 @@ def _table_checks(results: Results) -> Iterator[str]:
     yield f"The table has {count(used, 'row')} with an outcome, and {missing:,} without."
     if results.comparisons:
         rows = results.comparisons.comparisons
-        if all(each.n_pairs and not each.n_unpaired for each in rows):
+        if all(
+            c.n_pairs and not (c.n_unpaired or c.scope.unpaired or c.scope.evened) for c in rows
+        ):
             yield "In every comparison, each row has its partner under the baseline."
         if any(len(each.components.variances) > 1 for each in rows):
             converged = sum(each.components.converged for each in rows)

@@ -25,10 +25,11 @@ def row_plots(
     name: str,
     caption: str,
     alt: str,
+    names: Sequence[str] = (),
 ) -> list[Plot]:
     """Return the figures of ``rows``. A few groups with the same levels stand side by side."""
     panels = _side_by_side(rows)
-    names = results.groups.rows([(row.group, row.level) for row in rows])
+    names = names or results.groups.rows([(row.group, row.level) for row in rows])
     if len(panels) > 1:
         names = [row.level for row in panels[0]]
     size = _rows_a_page(names)

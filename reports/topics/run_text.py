@@ -1,19 +1,6 @@
-"""Times and commands, as any topic writes them."""
+"""Commands, as any topic writes them."""
 
 import shlex
-
-
-def duration(seconds: float) -> str:
-    """Put a time in the unit that suits it.
-
-    Examples
-    --------
-    >>> duration(42.4), duration(600), duration(9000)
-    ('42 s', '10 min', '2.5 h')
-    """
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
 def command_line(*arguments: object) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from shotstats.reports.document.blocks import Block, Paragraph, Tabular, Verbatim
-from shotstats.reports.topics.run_text import command_line, duration
+from shotstats.reports.document.numbers import duration
+from shotstats.reports.topics.run_text import command_line
 from shotstats.runs.folder import PREDICTIONS
 from shotstats.scoring.backend import Backend, Forecast
 from shotstats.scoring.results import ScoreResult

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.diagnostics.subgroups import MOST_VALUES, Subgroup
 from shotstats.analysis.results import Comparisons
+from shotstats.design.factors import ITEM
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, pvalue
@@ -108,8 +109,8 @@ def _items(results: Results, result: Comparisons) -> Tabular:
         ]
         for each in results.moved
     ]
-    names = ["item", "text"] if texts else ["item"]
-    header = [*names, "baseline", f"this {singular(result.question.factor)}", "prompts"]
+    names = [ITEM.noun, *["text"] * bool(texts)]
+    header = [*names, "baseline", f"this {singular(result.question.factor)}", "pairs"]
     caption = (
         f"The items on which {quoted(lead.level)}{where(lead.group, results)} moved "
         f"{outcome_name(result.question)} most, down and up. Extremes are partly luck."

@@ -15,9 +15,10 @@ from shotstats.reports.topics.sorting import Leveled, Row, by_interest, row_key
 if TYPE_CHECKING:
     from shotstats.reports.results import Results
 
-#: How many rows the page shows of the main tables, and of the others.
+#: How many rows the page shows of the main tables, of the others, and of the tasks'.
 MAIN_ROWS = 60
 OTHER_ROWS = 16
+MOST_TASK_ROWS = 120
 
 
 def numbers(rows: Iterable[Any]) -> pd.DataFrame:
@@ -38,9 +39,14 @@ def columns(
     rows: Sequence[Row], results: "Results", cells: Mapping[str, Callable[[Row], str]]
 ) -> Tabular:
     """A table whose rows are named by group and level, with a column of numbers for each cell."""
-    header = [*results.groups.columns, results.question.factor]
+    names = [name for name in results.groups.columns if any(name in row.group for row in rows)]
+    header, value = [*names, results.question.factor], results.groups.value
     lines = [
-        [*results.groups.cells(row.group), row.level, *(cell(row) for cell in cells.values())]
+        [
+            *(value(name, row.group.get(name, "")) for name in names),
+            row.level,
+            *(cell(row) for cell in cells.values()),
+        ]
         for row in rows
     ]
     return Tabular([*header, *cells], lines, "l" * len(header) + "r" * len(cells))
@@ -67,5 +73,6 @@ def tabular(
     """A table of the report. Past ``most`` rows, the page sends the reader to the CSV file."""
     rows = table.rows
     if len(rows) > most:
+        data = pd.DataFrame(list(rows), columns=list(table.header)) if data is None else data
         caption += f" These are the first {most} of {len(rows):,} rows; tables/{name}.csv has all."
     return replace(table, name=name, caption=caption, rows=rows[:most], data=data)

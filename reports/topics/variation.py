@@ -81,7 +81,7 @@ def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results
         for share in joint.budget
     )
     caption = "The variance budget, as standard deviations."
-    if any(share.source == ITEM.name for share in joints[0].budget):
+    if any(share.source.endswith(ITEM.name) for share in joints[0].budget):
         caption += " The item and residual rows are for single predictions, and shrink in a mean."
     cells = Tabular([*names, *first.header], rows, "l" * len(names) + first.align)
     return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)

@@ -50,7 +50,7 @@ def across_section(result: Comparisons, name: str) -> Section:
     which = _subtraction(result, name)
     caption = (
         f"How much each effect changes across {name}{which}: a difference of differences, paired "
-        "on the items and sets that the two sides share."
+        "on any items and sets that the two sides share."
     )
     first = _sentence(lead, result, name)
     text = Paragraph(first, *verdict_caveats(lead, result), tally_sentence(result))

@@ -4,75 +4,101 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from matplotlib.axes import Axes
+
+from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.results import Comparison, Comparisons, Group
 from shotstats.analysis.stats.interval import Interval
+from shotstats.design.factors import SET, TASK
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section
 from shotstats.reports.document.numbers import Units, confidence, number
 from shotstats.reports.figures.effects import plot_effects
+from shotstats.reports.figures.style import ACCENT
 from shotstats.reports.results import Results
-from shotstats.reports.topics.comparisons.rows import contrast_table
+from shotstats.reports.topics.comparisons.rows import (
+    alternatives_table,
+    contrast_table,
+    tasks_table,
+)
 from shotstats.reports.topics.comparisons.sentences import (
     adjustment_sentence,
     comparison_sentences,
+    doubt_of,
     shared_design_sentences,
     sign_test_sentence,
+    tasks_sentence,
+    units_of,
 )
-from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, prefixed, singular, size_of
+from shotstats.reports.topics.design import design_size, outcome_name, quoted
+from shotstats.reports.topics.prose import in_group, prefixed, singular, size_of, where
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
 from shotstats.reports.topics.sorting import best_first, by_interest
-from shotstats.reports.topics.tables import MAIN_ROWS, columns, leading_first, numbers, tabular
+from shotstats.reports.topics.tables import (
+    MAIN_ROWS,
+    MOST_TASK_ROWS,
+    columns,
+    leading_first,
+    numbers,
+    tabular,
+)
+from shotstats.reports.topics.tasks import weights_sentence
 
 #: How many contrasts the first figure holds.
 FIRST_ROWS = 8
 _MOST_DESCRIBED = 4
 
 
-def effects_section(results: Results, result: Comparisons) -> Section:
-    """The table of contrasts, a paragraph on each, and what ignoring sets would have claimed."""
-    rows = best_first(result.comparisons, result.question)
-    ranked = replace(result, comparisons=rows)
+def effects_sections(results: Results, result: Comparisons) -> list[Section]:
+    """The table of contrasts, a paragraph on each and their other readings; then the tasks."""
+    main = result.overall or result
+    rows = best_first(main.comparisons, result.question)
+    weights = weights_sentence(result.question, [each.scope for each in rows])
     blocks: list[Block] = [
         Paragraph(
             "The findings rest on this table; tests in later sections are there to explain them.",
-            adjustment_sentence(result),
+            adjustment_sentence(main),
             *_design(rows, results),
+            weights,
         ),
-        contrast_table("comparisons", _table_caption(result), ranked, most=MAIN_ROWS),
+        contrast_table(
+            "comparisons", _table_caption(main), replace(main, comparisons=rows), most=MAIN_ROWS
+        ),
     ]
-    for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(result)[:_MOST_DESCRIBED]:
-        first, *rest = comparison_sentences(each, result)
+    for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(main)[:_MOST_DESCRIBED]:
+        first, *rest = comparison_sentences(each, main)
         blocks.append(Paragraph(in_group(each.group, results, first), *rest))
+    if len(rows) > _MOST_DESCRIBED:
+        blocks += _alternatives("alternatives", main, by_interest(main))
     if len(rows) > FIRST_ROWS:
-        drawn = rows if len(rows) <= MAIN_ROWS else by_interest(result)[:MAIN_ROWS]
+        drawn = rows if len(rows) <= MAIN_ROWS else by_interest(main)[:MAIN_ROWS]
         blocks += effect_plots(drawn, results, result, name="effects")
-    blocks += [_per_item(ranked, results), selection_section(results)]
-    return Section(f"Each {singular(result.question.factor)} against the baseline", blocks)
+    ranked = replace(result, comparisons=best_first(result.comparisons, result.question))
+    more = [_per_item(ranked, results), selection_section(results)]
+    title = f"Each {singular(result.question.factor)} against the baseline"
+    if result.overall:
+        return [Section(title, blocks), Section("Each task", [*_tasks(result, results), *more])]
+    return [Section(title, [*blocks, *more])]
 
 
 def effect_plots(
     rows: Sequence[Comparison], results: Results, result: Comparisons, *, name: str
 ) -> list[Plot]:
-    """The figures of ``rows``, which are some or all of ``result``."""
-    question, n_all = result.question, len(result.comparisons)
-    decided = sum(each.verdict in ("better", "worse") for each in result.comparisons)
-    answer = f"A difference is established in {decided:,} of {count(n_all, 'comparison')}"
+    """The figures of ``rows``, which are some or all of the contrasts that lead the report."""
+    question, every = result.question, (result.overall or result).comparisons
+    decided = sum(each.verdict in ("better", "worse") for each in every)
+    answer = f"A difference is established in {decided:,} of {count(len(every), 'comparison')}"
     answer = answer if decided else "No difference is established"
-    blue = f"the effect and its {confidence(question.alpha)} interval"
-    caption = [
-        f"{answer} ({size_of([each.scope for each in rows])}).",
-        f"Blue: {'the effect' if all(each.too_few for each in rows) else blue}; an open dot is "
-        "inconclusive.",
-    ]
+    caption = [f"{answer} ({size_of([each.scope for each in rows])}).", _marks(rows, result)]
+    if result.overall:
+        caption.append("Grey dots: each task's own effect.")
+        result = _without_sets(result)
     if any(each.set_differences for each in rows):
         caption.append("Grey dots: each example set's own difference.")
     if any(each.per_item for each in rows):
         caption.append("Thin line: the interval that ignores sets.")
-    if question.margin:
-        caption.append(f"Band: the margin of {Units(result.scale).size(question.margin)}.")
-    if len(rows) < n_all:
+    if len(rows) < len(every):
         caption.append(f"These are the {len(rows)} leading comparisons.")
     return row_plots(
         rows,
@@ -82,6 +108,57 @@ def effect_plots(
         caption=" ".join(caption),
         alt=f"Effects on {outcome_name(question)} with intervals, against zero. {answer}.",
     )
+
+
+def _marks(rows: Sequence[Comparison], result: Comparisons) -> str:
+    question = result.question
+    blue = f"the effect and its {confidence(question.alpha)} interval"
+    blue = "the effect" if all(each.too_few for each in rows) else blue
+    band = f" Band: the margin of {Units(result.scale).size(question.margin or 0)}."
+    return f"Blue: {blue}; an open dot is inconclusive.{band * bool(question.margin)}"
+
+
+def _without_sets(result: Comparisons) -> Comparisons:
+    """Leave out the marks for which a figure of many tasks has no room."""
+    rows = (replace(each, set_differences={}, per_item=None) for each in result.comparisons)
+    return replace(result, comparisons=tuple(rows))
+
+
+def _tasks(result: Comparisons, results: Results) -> list[Block]:
+    """The forest plot of the leading contrast, and the table of them all."""
+    overall, bare = result.overall or result, _without_sets(result)
+    lead, sign = by_interest(overall)[0], gain(result.question)
+    tasks = sorted(bare.tasks_of(lead), key=lambda each: -sign * each.estimate)
+    units, name = units_of(lead, overall), quoted(lead.level) + where(lead.group, results)
+    ends = units.difference_interval(*sorted([tasks[0].estimate, tasks[-1].estimate]))
+    answer = f"The effect of {name} runs from {ends} over the {len(tasks):,} tasks"
+
+    def draw(part: Sequence[Comparison], ax: Axes) -> None:
+        plot_effects(bare, rows=part, ax=ax)
+        ax.axvline(units.multiplier * lead.estimate, color=ACCENT, lw=0.7, dashes=(4, 3))
+
+    forest = row_plots(
+        [lead, *tasks],
+        results,
+        draw,
+        name="tasks",
+        names=["all tasks", *(str(each.group.get(TASK.name, "")) for each in tasks)],
+        caption=f"{answer} ({design_size(lead.scope)} in all). {_marks(tasks, result)} Dashed "
+        "line: the overall effect.",
+        alt=f"A forest plot. {answer}.",
+    )
+    cells = tasks_table(result, overall)
+    caption = cells.caption or f"Each task's {outcome_name(result.question)}, and its change."
+    table = tabular("tasks", caption, cells, numbers(result.comparisons), most=MOST_TASK_ROWS)
+    doubts = _alternatives("task-doubts", result, list(filter(doubt_of, result.comparisons)))
+    text = Paragraph(tasks_sentence(result), "The intervals are not adjusted.")
+    return [text, *forest, table, *doubts]
+
+
+def _alternatives(name: str, result: Comparisons, rows: Sequence[Comparison]) -> list[Block]:
+    cells = alternatives_table(result, sorted(rows, key=lambda each: not doubt_of(each)))
+    caption = "The same comparisons under other assumptions."
+    return [tabular(name, caption, cells, None)] if cells else []
 
 
 def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
@@ -108,7 +185,8 @@ def _table_caption(result: Comparisons) -> str:
 
 
 def _per_item(result: Comparisons, results: Results) -> Section:
-    rows = [each for each in result.comparisons if each.per_item and not each.too_few]
+    sampled = (each for each in result.comparisons if SET.name in each.scope.sampled)
+    rows = [each for each in sampled if each.per_item and not each.too_few]
     if not rows:
         return Section("", [])
     units = Units(result.scale).fitted(0, min(each.high - each.low for each in rows))

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from shotstats.analysis.contrasts.verdict import within_margin
 from shotstats.analysis.inference import FEW_SETS, FEW_SETS_WIDENING, SETS_FOR_EQUIVALENCE
 from shotstats.analysis.results import Alternative, Comparison, Comparisons
+from shotstats.analysis.sampling import OF_ITEMS
 from shotstats.analysis.stats.interval import Interval
-from shotstats.design.factors import ITEM, JUDGE, ORDER, PHRASE, ROW, SET
+from shotstats.design.factors import ITEM, JUDGE, ORDER, PHRASE, ROW, SET, TASK
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, confidence, p_equals, times
 from shotstats.reports.topics.design import (
@@ -83,11 +84,13 @@ def _too_few(each: Comparison) -> str:
     return f"one {SET.noun}" if scope.n_sets == 1 else "one observation"
 
 
-def sets_share_items(each: Comparison) -> bool:
-    """Whether the sign test counts sets that met the same items, whose luck it cannot see."""
-    scope = each.scope
+def _sign_limits(each: Comparison) -> list[str]:
+    """The factors that all the sign test's pairs share, and whose luck it therefore cannot see."""
+    scope, counted = each.scope, (each.sign_unit, TASK.name, ORDER.name, *OF_ITEMS)
     once_each = scope.n_items * max(scope.n_orders, 1) * max(scope.count(JUDGE), 1)
-    return each.sign_unit == SET.name and (each.n_pairs > once_each or bool(scope.unpaired))
+    same_items = each.sign_unit == SET.name and bool(each.n_pairs > once_each or scope.unpaired)
+    others = [name for name in scope.sampled if name not in counted] if each.sign_unit else []
+    return [scope.design[name].plural for name in (*[ITEM.name] * same_items, *others)]
 
 
 def sign_sentence(each: Comparison, result: Comparisons) -> str:
@@ -103,7 +106,8 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
         f"{down} {word} {test.losses:,}",
         *([f"tied {word} {test.ties:,}"] if test.ties else []),
     ]
-    name = "sign test" + " for these items only" * sets_share_items(each)
+    limits = join(_sign_limits(each))
+    name = f"sign test for these {limits} only" if limits else "sign test"
     text = f"{join(parts)} ({name}, {p_equals(test.pvalue, alpha=alpha)}"
     if test.smallest_pvalue >= alpha:
         return f"{text}; {count(test.wins + test.losses, 'untied pair')} cannot reach {alpha:g})."
@@ -225,6 +229,11 @@ def scope_sentences(each: Comparison) -> list[str]:
             f"Each level had its own {plurals(own, scope.design)}, so the interval allows for the "
             "luck of that draw."
         )
+    if scope.evened:
+        sentences.append(
+            f"The {plurals(scope.evened, scope.design)} did not meet the same items under both "
+            "levels, so each one's own leniency was estimated and removed."
+        )
     if scope.counted and ITEM.name in scope.sampled:
         sentences.append("The table gives counts, so the levels could not be paired item by item.")
     return sentences
@@ -252,7 +261,8 @@ def sign_test_sentence(result: Comparisons) -> str:
     units = {each.sign_unit for each in result.comparisons}
     shared_first = sorted(result.question.design, key=lambda factor: not factor.shared)
     counted = " or else ".join(factor.plural for factor in shared_first if factor.name in units)
-    limit = ", speaks of these items only" * any(map(sets_share_items, result.comparisons))
+    limits = join([*dict.fromkeys(n for each in result.comparisons for n in _sign_limits(each))])
+    limit = f", speaks of these {limits} only" if limits else ""
     return f"The sign test counts {counted}{limit}, and never sets the verdict." if counted else ""
 
 

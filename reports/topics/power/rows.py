@@ -19,7 +19,7 @@ from shotstats.analysis.planning.search import largest
 from shotstats.analysis.planning.size import Size
 from shotstats.design.factors import ITEM, ORDER, PHRASE, SET, TASK, Factor
 from shotstats.reports.document.blocks import Tabular
-from shotstats.reports.document.numbers import chance, confidence, number
+from shotstats.reports.document.numbers import chance, confidence, duration, number
 from shotstats.reports.topics.design import varying
 from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.power.sentences import (
@@ -28,7 +28,6 @@ from shotstats.reports.topics.power.sentences import (
     short_noun,
     units_for,
 )
-from shotstats.reports.topics.run_text import duration
 
 _NONE = "–"
 _KINDS = {"planned": "as planned", "shared": "shared items", "per set": "own items"}

@@ -18,9 +18,8 @@ from shotstats.analysis.results import Comparisons
 from shotstats.analysis.scale import RATE, Scale
 from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, TASK, Factor
 from shotstats.errors import count
-from shotstats.reports.document.numbers import Units, chance, confidence, number
+from shotstats.reports.document.numbers import Units, chance, confidence, duration, number
 from shotstats.reports.topics.design import group_name, join, quoted, varying
-from shotstats.reports.topics.run_text import duration
 
 _WEAK = 0.5  # below this power, verdicts mislead enough to be warned of
 

@@ -34,8 +34,8 @@ class WinsTopic:
     marks = "The vertical line is an even match."
     method = (
         "A win rate is the mean over items of their judgments. Its interval and its test against "
-        "50% are Wilson's where each item has one win or loss, and otherwise those of any other "
-        "contrast. Several p-values are adjusted by Holm."
+        "50% are Wilson's where each item has one win or loss, and otherwise come from a mixed "
+        "model of the sampled factors. Several p-values are adjusted by Holm."
     )
 
     def __init__(self, result: Comparisons) -> None:

@@ -112,7 +112,10 @@ def compare_of(
         result = replace(result, joints=fitted.joints)
         notes += fitted.notes
     if r_script:
-        notes.append(write_r_script(r_script, levels, result, result.joints or ()))
+        columns = (name for each in result.comparisons for name in each.scope.design.names)
+        design = question.design.including(*dict.fromkeys(columns))
+        rows = split(table.frame, replace(question, design=design))
+        notes.append(write_r_script(r_script, rows, result, result.joints or ()))
     asked = {**question_fields(question), "margin": question.margin, "caveats": table.caveats}
     return Output(
         result=result,

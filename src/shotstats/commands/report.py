@@ -19,6 +19,7 @@ from shotstats.commands.output import Output
 from shotstats.commands.power import power_output
 from shotstats.commands.summary import summary_of
 from shotstats.design.notes import Note
+from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder
@@ -85,7 +86,11 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     if several and (question.baseline is not None or summary.result.rates is None):
         main, levels = compare_of(inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
-        plans = power_output(plan_for_report(table, result, inputs.unused, seed=inputs.seed))
+        try:
+            plans = power_output(plan_for_report(table, result, inputs.unused, seed=inputs.seed))
+        except ShotstatsError as error:
+            note = Note("no_plan", "No next study is planned. {why}", why=error)
+            result = replace(result, notes=(*result.notes, note))
         moved = moved_items(table.frame, levels, by_interest(result)[0]) if shown.items else None
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
@@ -104,13 +109,16 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         caveats=shareable_notes([*table.caveats, *[_UNWEIGHTED] * bool(result and inputs.strata)]),
         seed=inputs.seed,
     )
+    means = {"summary": summary.rows}
+    if "overall" in summary.extra:
+        means["summary_overall"] = summary.extra["overall"]
     results = with_text(results, table.sources) if shown.text else results
     parts = {
         key: part.to_dict() | {"notes": shareable_notes(part.note_values)}
         for key, part in (("power", plans), ("audit", audit))
         if part
     }
-    extra = {**main.extra, "summary": summary.rows, **parts, **report_fields(results)}
+    extra = {**main.extra, **means, **parts, **report_fields(results)}
     return Output(
         result=results,
         key=main.key,

@@ -28,7 +28,7 @@ PALE = "#ececec"
 #: The width of the page's text, in inches.
 WIDTH = 6.1
 
-_LABEL_CELLS = 36
+_LABEL_CELLS = 40
 _LABEL_LINES = 3
 
 # Matplotlib takes each character from the first of these that has it. It ships DejaVu Sans.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -29,6 +29,7 @@ from shotstats.reports.topics.groups import with_group
 _RATE = Units(RATE)
 _MOST_REVERSALS = 3
 _MOST_PLOTTED = 24
+_MOST_TASKS = 3
 _JSON_KEYS = {
     "scores": "systems",
     "findings": "findings",
@@ -64,8 +65,17 @@ def audit_blocks(
 
 
 def audit_section(audit: Audit, *, include_text: bool = False) -> Section:
-    """Return the report's section."""
-    blocks = list(audit_blocks(audit, include_text=include_text, figures=True))
+    """Return the report's section. Of many tasks, only the few most in doubt are told in full."""
+    blocks: list[Block] = []
+    if len(audit.tasks) > _MOST_TASKS:
+        flagged = [task for task in audit.tasks if task.findings or _in_doubt(task)]
+        flagged.sort(key=lambda task: (not _in_doubt(task), -len(task.findings)))
+        text = f"Of {len(audit.tasks):,} tasks, {len(flagged):,} had a fault or a warning sign."
+        blocks.append(Paragraph(text, "The command shotstats audit gives every task in full."))
+        lines = [f"{system_name(task.task)}: {_headline(task)}" for task in flagged[_MOST_TASKS:]]
+        blocks += [Bullets(lines)] if lines else []
+        audit = replace(audit, tasks=tuple(flagged[:_MOST_TASKS]))
+    blocks += audit_blocks(audit, include_text=include_text, figures=True)
     blocks += [Bullets([note.shareable() for note in audit.notes])] if audit.notes else []
     return Section("Audit of the scoring", blocks)
 

@@ -138,7 +138,8 @@ def means_section(results: "Results") -> Section:
     )
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
-    if overall := results.summary.overall:
+    # With one contrast, the table of the tasks' effects has their means already.
+    if (overall := results.summary.overall) and not (results.comparisons and len(rows) == 2):
         cells, data = _tasks_table(results.summary, overall), numbers(results.summary.means)
         blocks += [] if results.comparisons else mean_plots(results, results.summary)
         blocks.append(tabular("task-means", cells.caption, cells, data, most=MOST_TASK_ROWS))

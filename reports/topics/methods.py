@@ -173,7 +173,7 @@ def _is_corrected(each: Comparison) -> bool:
 def _corrections(rows: Sequence[Comparison]) -> Iterator[str]:
     """Say how the interval follows from the fit, so that a reader can compute it again."""
     student = "Intervals and p-values use Student's distribution"
-    if not all(_estimator(each).startswith("by a t test") for each in rows):
+    if any(c.scope.count(TASK) or not _estimator(c).startswith("by a t test") for c in rows):
         yield f"{student}, with approximate degrees of freedom (Satterthwaite 1946)."
     changed = [each for each in rows if _is_corrected(each)]
     ours = []

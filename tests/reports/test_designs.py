@@ -221,6 +221,16 @@ def test_the_report_and_the_joint_model_take_each_design(
     assert (tmp_path / "figures/tasks.svg").exists() == (design == "tasks")
 
 
+def test_a_report_of_many_tasks_tells_no_section_for_each(tmp_path, no_quarto):
+    rows = tasks(12).assign(gold="7")
+    rows["output"] = np.where(rows.correct, "7", "8")
+    rows.loc[(rows.task == "topic_9") & (rows.item < 20), "correct"] = 0
+    shotstats.report(rows, baseline="plain", output=tmp_path)
+    source = (tmp_path / "report.qmd").read_text("utf-8")
+    assert "Of 12 tasks, 1 had a fault" in source
+    assert len(re.findall("^#+ topic", source, re.MULTILINE)) == 1
+
+
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_the_r_script_refits_each_design(tmp_path):
     if subprocess.run(

@@ -1,26 +1,13 @@
 """What kind of number an outcome is. This is the one place that decides what a rate is."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-_AMOUNTS = re.compile(
-    r"\b(?:costs?|prices?|spen[dt]|fees?|usd|eur|gbp|dollars?|euros?|cents?|"
-    r"(?:run|wall)?time|latency|duration|delay|elapsed|ttft|ms|(?<!['’])s|secs?|"
-    r"(?:milli)?seconds|min|minutes|hours|"
-    r"tokens|words|chars|length|bytes|[mg]b|kwh|joules|loss|nll|perplexity|entropy)\b|[$€£¥]"
-)
-_SCORES = re.compile(
-    r"\b(?:correct(?:ness)?|acc\d*|accuracy|(?:win|pass|hit)?rate|share|fraction|proportion|"
-    r"match|em|f1|precision|recall|pass(?:ed)?|success|wins?|solved|resolved|"
-    r"scores?|grade|result|outcome|verdict|winner|preference|judge?ment|drop|mc[12]|"
-    r"(?:sacre)?bleu|rouge\w*|chrf|meteor|true|truthful(?:ness)?|informative(?:ness)?)\b"
-)
-_PROBABILITIES = re.compile(r"\b(?:brier|p|prob|probability|propensity|likelihood|confidence)\b")
+from shotstats.design import outcome_names
 
 
 @dataclass(frozen=True)
@@ -83,22 +70,16 @@ def scale_of(
     if unit.casefold() in ("%", "percent"):
         return RATE if within else Scale("plain", "%", RATE.decimals)
 
-    words = _words(name)
-    # The last word says what is measured: "loss rate" is a rate, and "pass time" is not.
-    is_amount = bool(_AMOUNTS.search(words)) and not _SCORES.search(words.split()[-1])
+    is_amount = outcome_names.is_amount(name)
     if within and not unit:
         # A column such as "on_time" has both 0 and 1; the cost of a free model is all 0.
         if ((known == 0) | (known == 1)).all() and not (is_amount and low == high):
             return RATE
         if not is_amount:
-            if (is_score or _SCORES.search(words)) and not _PROBABILITIES.search(words):
+            if (is_score or outcome_names.is_score(name)) and not outcome_names.is_probability(
+                name
+            ):
                 return RATE
             return Scale("plain", decimals=decimals, limits=RATE.limits)
-    is_amount = (is_amount or bool(_AMOUNTS.search(unit.casefold()))) and low >= 0
+    is_amount = (is_amount or outcome_names.is_amount(unit.casefold())) and low >= 0
     return Scale("amount" if is_amount else "plain", unit, decimals)
-
-
-def _words(name: str) -> str:
-    """A column's name as words, without what follows the "per" of "cost_per_win"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()
-    return re.split(r" (?:per|to|of|for) ", spaced)[0]

@@ -3,7 +3,6 @@
 The table is renamed before it is analysed, so that no sentence, figure or file sees the old names.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
@@ -21,41 +20,13 @@ from shotstats.design.columns import KEYS
 from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note, Private
 from shotstats.metrics import METRICS
+from shotstats.readers.names import without_folders
 from shotstats.readers.tables.columns import OURS
 from shotstats.reports.results import Input, Results
 from shotstats.runs.folder import RunFolder
 from shotstats.runs.manifest import Manifest
 from shotstats.study.data import file_hash
 from shotstats.table import Source, Table
-
-_FOLDERS = re.compile(
-    r"""
-    (?<![\w.\\)\]}<]) (?<![:/]/)
-    (?: \w+:/{2,3} | ~\w*[/\\] | \.\.?/ | / | \\\\ | [A-Za-z]:(?!\\[nrt]\\)[/\\]+ )  # a root
-    (?:
-        # A folder may hold spaces, but not the end of a quotation or of a file's name,
-        (?!\s) (?: (?! ['"]\W | \.[a-z]{2,7}\W?\s ) [^/\\\n:] | :(?=\S) )+
-        (?<![\s'"(\[=,:])  # and it does not end as the words before another path would.
-        [/\\]+ (?=[\w.])
-    )+
-    | (?<!\S) ~\w*/ (?=[\w.])
-    | (?<!\w) __[^\W_]\S*__ (?=[^\W_])     # as lm-eval spells a path in a folder's name
-    """,
-    re.VERBOSE,
-)
-_HOST = re.compile(r"(?<=\w://)[^\s/'\"]+")
-_QUERY = re.compile(r"\?\w+=[^\s'\"]*")
-
-
-def without_folders(text: str) -> str:
-    r"""Cut each path or address within ``text`` to its last part.
-
-    Examples
-    --------
-    >>> without_folders(r"pretrained=/home/Ann Lee/ckpt, not 'C:\Users\bo\a.csv' or org/model")
-    "pretrained=ckpt, not 'a.csv' or org/model"
-    """
-    return _FOLDERS.sub("", _QUERY.sub("", _HOST.sub("…", text)))
 
 
 def shareable_notes(notes: Iterable[Note | str], inputs: Sequence[Source] = ()) -> tuple[str, ...]:
@@ -110,7 +81,10 @@ def shareable(
         frame = _numbered(frame, {*question.design.names} - {ITEM.name, *named})
     found = _item_columns(table, question)
     shown = tuple(name for name in found if include_text or name in named)
-    notes, caveats = (shareable_notes(own, table.sources) for own in (table.notes, table.caveats))
+    notes, caveats = (
+        tuple(Note("shared", "{text}", text=text) for text in shareable_notes(own, table.sources))
+        for own in (table.notes, table.caveats)
+    )
     shares = (
         {names.get(name, name): share for name, share in strata.shares.items()} if strata else {}
     )
@@ -171,7 +145,7 @@ def _item_columns(table: Table, question: Question) -> list[str]:
 
 def _has_item_numbers(table: Table) -> bool:
     """Whether the items go by number, in a column that the user gave as the item's."""
-    notes = (note for note in table.notes if isinstance(note, Note) and note.code == "adopted")
+    notes = (note for note in table.notes if note.code == "adopted")
     guessed = any(note.fields["ours"] == ITEM.name for note in notes)
     return not guessed and ITEM.name in table.frame and is_numeric_dtype(table.frame[ITEM.name])
 

@@ -19,11 +19,14 @@ class Source:
         ``"run"`` for a run folder, else the file's format or the tool that wrote it.
     path
         ``None`` for a data frame.
+    name
+        What the column ``file`` calls it, if the table has several.
     """
 
     kind: str
     path: Path | None
     n_rows: int
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class Table:
 
     frame: pd.DataFrame
     sources: tuple[Source, ...] = ()
-    notes: tuple[Note | str, ...] = ()
-    caveats: tuple[Note | str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    caveats: tuple[Note, ...] = ()
     outcome: str | None = None
     baseline: str | None = None
     margin: float | None = None

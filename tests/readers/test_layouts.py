@@ -149,7 +149,10 @@ def test_a_polars_frame_is_read(read):
     [
         (["/home/al/a/last", "/home/al/b/last/"], ["a/last", "b/last"]),
         ([r"C:\Users\Al B\m1", r"\\host\al\m2", "~/m3", "../al/m4"], ["m1", "m2", "m3", "m4"]),
-        (["gpt2", "/home/al/tuned/gpt2", "./gpt2"], ["gpt2", "tuned/gpt2", "gpt2 (2)"]),
+        (["gpt2", "/home/al/tuned/gpt2", "../x/gpt2"], ["gpt2", "tuned/gpt2", "x/gpt2"]),
+        (["/home/al/last", "/home/bo/last", "/home/cy"], ["last", "last (2)", "home"]),
+        ([r"C:\Users\Al\a\m", "/scratch/users/bo/a/m", "~cy/a/m"], ["m", "m (2)", "m (3)"]),
+        (["__home__al__m", r"\\host\bo\m", "/mnt/home/cy/m"], ["m", "m (2)", "m (3)"]),
         (["hf//home/al/m", "file:///home/al/p.txt", "__home__al__n"], ["hf/m", "p.txt", "n"]),
         (["org/m", "a/b/c", "/no_think", "https://x.org/a/b", "yes/no", "Q:/A:"], None),
     ],
@@ -170,6 +173,16 @@ def test_levels_never_show_the_users_folders(read, write, tmp_path):
     wide = read(write("wide.csv", "/home/al/a,/home/al/b\n1,0\n"), wide=True)
     shared = [note.shareable() for note in wide.table.notes]
     assert shared[0].startswith("The levels of wide.csv are its columns 'a', 'b'.")
+
+
+def test_two_users_files_are_numbered(read, write):
+    files = [write(f"home/{user}/r.csv", "item,score\n0,1\n") for user in ("alice", "bob")]
+    found = read(*files)
+    assert list(found.means) == found.frame["file"].tolist() == ["r.csv", "r.csv (2)"]
+    found = read(TABLE.assign(wording="/home/" + TABLE["wording"] + "/last"))
+    assert found.means == {"last": 0.5, "last (2)": 1}
+    assert "'last (2)' stands for /home/b/last" in found.notes
+    assert "/b" not in found.table.notes[0].shareable()
 
 
 def test_a_declared_factor_is_a_column_of_the_design(read, write):

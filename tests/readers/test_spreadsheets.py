@@ -283,11 +283,19 @@ def test_a_failure_code_is_refused_until_it_is_named(read, cases, cli):
         ("score", [3, 5, 99]),
         ("log_odds", [-2.5, 1, -999]),
         ("correct", [0, 1, -2]),
+        ("correct", [1, 1, 1, -1]),
+        ("score", [0, 1, 2, 2, -1]),
     ],
 )
 def test_other_customary_codes_are_refused(read, outcome, values):
     with pytest.raises(ShotstatsError, match=f"--missing={values[-1]}"):
         read(pd.DataFrame({outcome: values}), outcome=outcome)
+
+
+@pytest.mark.parametrize("values", [[-1, 0, 1, 2], [-1, -1, 1], [-2, -1, 0, 1, 2]])
+@pytest.mark.parametrize("outcome", ["correct", "score"])
+def test_a_short_signed_scale_has_no_failure_code(read, outcome, values):
+    assert read(pd.DataFrame({outcome: values})).frame[outcome].tolist() == values
 
 
 def test_a_scale_of_three_steps_is_read_unless_one_level_has_all_the_lowest(read):

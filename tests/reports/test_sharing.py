@@ -13,8 +13,8 @@ from matplotlib.text import Text
 from pypdf import PdfReader
 
 import shotstats
+from shotstats.readers.names import without_folders
 from shotstats.reports.publish import rendering
-from shotstats.reports.publish.sharing import without_folders
 
 #: Every piece of private text holds this word, and so does the folder that the inputs are in.
 CANARY = "canary"
@@ -202,6 +202,7 @@ def test_nothing_private_comes_from_another_tools_logs(home, report, inputs, swa
     [
         ("/home/ann/ckpt", "ckpt"),
         ("/home/ann/ckpt/", "ckpt/"),
+        ("in /home/ann, not /Users/bo/", "in /home, not /Users"),
         ("/Users/Ann O'Lee/My runs (old)/2027-01-02T10:00/.x/a b.csv", "a b.csv"),
         (r"C:\Users\Ann Lee\a.csv", "a.csv"),
         (r"'C:\\Users\\ann\\a.csv'", "'a.csv'"),

@@ -146,12 +146,12 @@ def _is_own_run(table: Table) -> bool:
 
 def _with_run_columns(table: Table, *, source: str | None) -> pd.DataFrame:
     """Give the rows of run folders their stop strings and, of one run, the column ``source``."""
-    frame = table.frame
+    frame, files = table.frame, {each.path: each.name for each in table.sources}
     for folder in _folders(table):
         schedule, parts = folder.schedule, folder.schedule.study.parts
         stops = text_column(frame["stop"]) if "stop" in frame else pd.Series("", frame.index)
         tasks = text_column(frame["task"]) if "task" in frame else pd.Series("", frame.index)
-        own = frame[FILE] == str(folder.path) if len(table.sources) > 1 else stops.notna()
+        own = frame[FILE] == files[folder.path] if len(table.sources) > 1 else stops.notna()
         for task, place in schedule.tasks.items():
             rows, study = own & (tasks == task), parts[place.part]
             for name in study.wordings if study.data.answer else ():

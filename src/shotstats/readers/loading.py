@@ -45,12 +45,14 @@ def load(arguments: Sequence[TableLike], request: ReadOptions) -> list[Part]:
         parts.append(replace(part.having(part.frame, *notes), name=one.name, run=run or part.run))
     parts = reconciled(parts, request)
     titles = distinct_endings(part.title for part in parts)
-    return [
-        part.having(part.frame.assign(**{FILE: constant(titles[part.title], part.frame)}))
-        if len(parts) > 1 and FILE not in part.frame
-        else part
-        for part in parts
-    ]
+    return [_with_file(part, titles[part.title]) for part in parts] if parts[1:] else parts
+
+
+def _with_file(part: Part, name: str) -> Part:
+    frame = part.frame
+    frame = frame if FILE in frame else frame.assign(**{FILE: constant(name, frame)})
+    sources = (replace(part.table.sources[0], name=name),)
+    return replace(part, table=replace(part.table, frame=frame, sources=sources))
 
 
 def _sources(source: Path | pd.DataFrame, notes: list[Note]) -> Iterable[Path | pd.DataFrame]:

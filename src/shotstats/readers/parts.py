@@ -114,6 +114,6 @@ class Part:
         """What a note calls it."""
         return self.path or self.title
 
-    def having(self, frame: pd.DataFrame, *notes: Note | str) -> Self:
+    def having(self, frame: pd.DataFrame, *notes: Note) -> Self:
         """Return this part with other rows, and with more notes."""
         return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))

@@ -54,7 +54,7 @@ def _merged(
     frames: Sequence[pd.DataFrame],
     keys: Sequence[str],
     outcomes: Sequence[str],
-    notes: list[Note | str],
+    notes: list[Note],
 ) -> pd.DataFrame:
     """Join the frames of several parts, adding to ``notes`` what a reader must know of it."""
     # A file of prompts has every key but that of the model's score.

@@ -77,10 +77,10 @@ def asked_fields(fields: Any, request: ReadOptions, taken: Mapping[str, object])
     return {key: as_text(value) for key, value in fields.items() if fold(key) in wanted}
 
 
-def totals_caveats(notes: Iterable[Note | str]) -> tuple[Note, ...]:
+def totals_caveats(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Return a warning to stand beside the verdict, if any of a table's notes is a disagreement."""
     caveat = "The rows disagree with the totals that their tool recorded, so some may be missing."
-    disagree = any(isinstance(note, Note) and note.code == "totals_disagree" for note in notes)
+    disagree = any(note.code == "totals_disagree" for note in notes)
     return (Note("rows_may_be_missing", caveat),) * disagree
 
 

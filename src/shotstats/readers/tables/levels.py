@@ -1,5 +1,6 @@
 """Which column is the factor, and which level each input is when it has no such column."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from shotstats.design.notes import Note, Private
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
 from shotstats.readers.files.text import unpacked_name
-from shotstats.readers.names import distinct_endings, short_names
+from shotstats.readers.names import distinct_endings, public_steps, short_names
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import as_levels, constant, distinct, n_cells
 from shotstats.table import Table
@@ -67,10 +68,16 @@ def with_short_names(parts: Sequence[Part], request: ReadOptions) -> tuple[list[
         short = short_names(text for at, name in held for text in _texts(parts[at].frame[name]))
         if not short:
             continue
+        # Where paths had to be numbered, only the user can be told which is which.
+        notes = [
+            Note("path_named", "{name!r} stands for {path}.", name=new, path=Private(old, "a path"))
+            for old, new in short.items()
+            if re.search(r" \(\d+\)$", new)
+        ]
         for at, name in held:
             frame = parts[at].frame
             levels = as_levels(frame[name]).cat.rename_categories(short)
-            parts[at] = parts[at].having(frame.assign(**{name: levels}))
+            parts[at] = parts[at].having(frame.assign(**{name: levels}), *notes)
         baseline = short.get(baseline or "", baseline)
     return parts, replace(request, baseline=baseline)
 
@@ -167,13 +174,17 @@ def _titles(parts: Sequence[Part]) -> list[str]:
     short = {
         run: unpacked_name(paths[0]).stem
         if len(paths) == 1 and not Path(run).is_dir()
-        else Path(run).resolve().name
+        else _folder_name(Path(run))
         for run, paths in runs.items()
     }
-    folders = {run: paths[0].resolve().parent.name for run, paths in runs.items()}
+    folders = {run: _folder_name(paths[0].resolve().parent) for run, paths in runs.items()}
     forms = (_without_paths(short), _without_paths(folders), distinct_endings(runs))
     names = next(form for form in forms if len(set(filter(None, form.values()))) == len(runs))
     return [names[part.run or part.title] for part in parts]
+
+
+def _folder_name(folder: Path) -> str:
+    return "".join(public_steps(str(folder.resolve()))[-1:])
 
 
 def _without_paths(names: Mapping[str, str]) -> dict[str, str]:

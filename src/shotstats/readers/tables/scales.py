@@ -1,6 +1,5 @@
 """Outcomes that must not be averaged as they stand: failure codes, and two scales in one."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,26 +7,12 @@ import pandas as pd
 
 from shotstats.design.columns import APART
 from shotstats.design.notes import Note
+from shotstats.design.outcome_names import is_amount, is_rate, is_score, is_signed
 from shotstats.errors import ShotstatsError, count, listing
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.values import NO_CODE, cell_codes
 
 _CODES = (-1, -9, -99, -100, -999, -9999, 9, 99, 999, 9999)
-
-
-def _naming(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{words})s?(?![a-z])", re.IGNORECASE)
-
-
-_RATES = _naming("correct|acc|accuracy|match|em|f1|pass|passed|success|precision|recall")
-_SCORES = _naming("score|result|outcome|rate|bleu|rouge[a-z]*|auc|win")
-_SIGNED = _naming(
-    "odds|logit|logprob|log|diff|difference|delta|change|gain|margin|reward|sentiment|polarity"
-)
-_AMOUNTS = _naming(
-    "cost|price|usd|dollar|latency|time|duration|second|sec|ms|minute|token|word|char|length|"
-    "count|error|step|call|loss|perplexity|ppl"
-)
 
 
 def check_scores(
@@ -41,7 +26,7 @@ def check_scores(
     caveats = [] if NO_CODE in request.missing else _check_codes(parts, values, factor, outcome)
     positive = values[values > 0]
     could_mix = len(positive) and positive.min() <= 1 < positive.max() <= 100
-    no_rate = request.unit not in (None, "%") or _AMOUNTS.search(outcome) or _SIGNED.search(outcome)
+    no_rate = request.unit not in (None, "%") or is_amount(outcome) or is_signed(outcome)
     if could_mix and np.nanmin(values) >= 0 and not no_rate:
         _check_scales(parts, factor, outcome)
     return caveats
@@ -52,14 +37,15 @@ def _check_codes(
 ) -> list[Note]:
     """A code is a customary number that lies off the scale of all the other values."""
     ends = (np.nanmin(values), np.nanmax(values))
-    rate = bool(_RATES.search(outcome))
+    # Whatever its name, a column that counts up to 2 or 5 is no rate.
+    rate = is_rate(outcome) and not 1 < ends[1] < 9
     for code in (int(end) for end in ends if end in _CODES or (rate and end < 0 and end % 1 == 0)):
         # Codes may come in pairs, such as -1 and -99.
         rest = values[~np.isin(values, [code, *(c for c in _CODES if c < 0)]) & ~np.isnan(values)]
         reach = np.abs(rest).max(initial=0)
         if code > 0:
             off = 0 < 9 * reach <= code and (code > 9 or rate)
-        elif _SIGNED.search(outcome) or (rest < 0).any():
+        elif is_signed(outcome) or (rest < 0).any():
             off = 0 < 9 * max(reach, 2) <= -code
         else:
             off = True
@@ -67,10 +53,10 @@ def _check_codes(
             continue
         holder = next(part for part in parts if (part.frame[outcome] == code).any())
         rows = count(int((holder.frame[outcome] == code).sum()), "row")
-        three_steps = code == -1 and np.isin(rest, (0, 1)).all() and not rate
-        if three_steps and not _spares_a_level(parts, factor, outcome, float(np.mean(values < 0))):
+        is_step = code == -1 and _is_lowest_step(values, rest, rate=rate)
+        if is_step and not _spares_a_level(parts, factor, outcome, float(np.mean(values < 0))):
             template = (
-                "−1 in {outcome!r} is taken as a score, below 0 and 1. If it marks a failure, "
+                "−1 in {outcome!r} is taken as the lowest score. If it marks a failure, "
                 "use --missing=-1."
             )
             return [Note("minus_one_scored", template, outcome=outcome)]
@@ -82,6 +68,14 @@ def _check_codes(
     return []
 
 
+def _is_lowest_step(values: np.ndarray, rest: np.ndarray, *, rate: bool) -> bool:
+    """Tell whether −1 could end a short scale, being too common for failures."""
+    steps, n = set(np.unique(rest).tolist()), int(np.sum(values == -1))
+    if rate:
+        return steps == {1} and 2 * n > len(rest)  # right and wrong, written as 1 and −1
+    return steps <= {0, 1} or (steps == {0, 1, 2} and n >= int(np.sum(rest == 2)))
+
+
 def _spares_a_level(parts: Sequence[Part], factor: str, outcome: str, share: float) -> bool:
     """Tell whether a level has no −1, though five or more were to be expected of a scale."""
     rows = pd.concat([part.frame[[factor, outcome]] for part in parts])
@@ -91,7 +85,7 @@ def _spares_a_level(parts: Sequence[Part], factor: str, outcome: str, share: flo
 
 def _check_scales(parts: Sequence[Part], factor: str, outcome: str) -> None:
     """Refuse fractions beside percentages: in two files, levels, tasks or cells."""
-    apart = 10 if _RATES.search(outcome) or _SCORES.search(outcome) else 30
+    apart = 10 if is_score(outcome) else 30
     typical: dict[tuple[object, ...], list[tuple[float, str]]] = {}
     for part in parts:
         frame = part.frame[part.frame[outcome] > 0]
@@ -106,7 +100,7 @@ def _check_scales(parts: Sequence[Part], factor: str, outcome: str) -> None:
                 typical.setdefault(tuple(group), []).append((values.median(), where))
     compared = list(typical.values())
     # A mere "score" may be another metric in each task, but an accuracy is one in all.
-    if _RATES.search(outcome):
+    if is_rate(outcome):
         compared.append([one for own in compared for one in own])
     for medians in compared:
         small = max((one for one in medians if one[0] <= 1), default=None)

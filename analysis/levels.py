@@ -154,7 +154,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
         scale=scale,
         span=high - low or max(abs(high), 1.0),
         shared_phrases="wording" in keys[:-1] or question.factor in (*APART, "calibration"),
-        never_shared=(CLUSTER.name, ITEM.name) * (question.factor == TASK.name),
+        never_shared=(CLUSTER.name, ITEM.name) * _tasks_have_own_items(frame, question),
         tasks_have_own_sets=_tasks_have_own_sets(frame),
         task_weights=question.task_weights,
         notes=tuple(notes),
@@ -298,6 +298,13 @@ def _with_counts(
     # Each cluster has items of its own, and the clusters' spread shows their noise.
     n = 0 if CLUSTER.name in sample.codes else round(float(counts.mean()))
     return replace(level, observations=sample.mean_over(ROW), n_counted=n)
+
+
+def _tasks_have_own_items(frame: pd.DataFrame, question: Question) -> bool:
+    """Where tasks are compared, one id is two items unless their content shows otherwise."""
+    if question.factor != TASK.name or not {ITEM.name, "item_key"} <= set(frame):
+        return question.factor == TASK.name
+    return bool(frame.groupby(ITEM.name, observed=True)["item_key"].nunique().max() > 1)
 
 
 def _tasks_have_own_sets(frame: pd.DataFrame) -> bool:

@@ -12,7 +12,9 @@ from shotstats.analysis.stats.observations import Observations
 from shotstats.design.columns import REPEAT
 
 #: The right answer describes an item, and a wording often does help one class and harm another.
-_CLASS = re.compile(r"(?i)(?:.*[ _.-])?(?:label|class|gold|target|answer|truth)(?:[ _.-].*)?")
+_CLASS = re.compile(
+    r"(?i)(?:.*[ _.-])?(?:label|class|gold|target|answer(?:key)?|truth|expected)(?:[ _.-].*)?"
+)
 
 
 def groupings(frame: pd.DataFrame, question: Question, unused: Sequence[str]) -> Iterator[str]:

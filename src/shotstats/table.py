@@ -1,8 +1,9 @@
 """The long table: one row per prediction, with where it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -43,6 +44,12 @@ class Table:
         The sources' own defaults, such as a study's ``[analysis]`` settings.
     item_columns
         The columns that describe the item, by which results may be split.
+    own_columns
+        Those that a run or a reader of logs made, and which so are no attributes of the items.
+    adopted
+        The factor that each of some columns was taken for.
+    task_weights
+        What each task counts for in an overall result; 1 unless it is named here.
     """
 
     frame: pd.DataFrame
@@ -54,3 +61,10 @@ class Table:
     margin: float | None = None
     better: Literal["higher", "lower"] | None = None
     item_columns: tuple[str, ...] = ()
+    own_columns: tuple[str, ...] = ()
+    adopted: Mapping[str, str] = field(default_factory=dict)
+    task_weights: Mapping[str, float] = field(default_factory=dict)
+
+    def having(self, frame: pd.DataFrame, *notes: Note) -> Self:
+        """Return this table with other rows, and with more notes."""
+        return replace(self, frame=frame, notes=self.notes + notes)

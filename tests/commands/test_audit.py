@@ -7,6 +7,7 @@ import pytest
 
 import shotstats
 from shotstats.commands.audit import audit_for_report
+from shotstats.commands.audit_inputs import _with_run_columns
 from shotstats.commands.inputs import prepare
 from shotstats.reports.document.blocks import Plot
 from shotstats.reports.topics.audit import audit_caveats, audit_section
@@ -181,6 +182,17 @@ prompt = { template = "{start} {answer}" }
 design = { shots = 0 }
 generation = { stop = ["."], max_tokens = 24, metric = "drop_official" }
 """
+
+
+def test_each_of_several_runs_keeps_its_stop_strings(tmp_path, keywords):
+    (tmp_path / "items.csv").write_text("start,answer\nPens:,1.25\nTea:,4.75\n")
+    (tmp_path / "study.toml").write_text(STUDY.replace('"openai-community/gpt2"', '"keywords"'))
+    runs = [tmp_path / "a", tmp_path / "b"]
+    for run, stop in zip(runs, ".\n", strict=True):
+        shotstats.score(tmp_path / "study.toml", run, stop=stop, backends=[keywords])
+    table = prepare([f"{run.name}={run}" for run in runs], answers=True).table
+    stops = _with_run_columns(table, source=None)["stop"]
+    assert stops.map(json.loads).tolist() == [["."], ["."], ["\n"], ["\n"]]
 
 
 def test_the_printed_command_generates_just_the_unsettled_answers(cli, tmp_path):

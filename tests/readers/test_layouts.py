@@ -131,7 +131,7 @@ def test_list_columns_and_arrow_tables_are_read(read, tmp_path):
     ):
         found = read(table)
         assert found.means == MEANS
-        assert found.frame["tags"].tolist() == ['["x"]', "[]", '["x", "y"]', ""]
+        assert found.frame["tags"].fillna("").tolist() == ['["x"]', "[]", '["x", "y"]', ""]
     with pytest.raises(ShotstatsError, match="not this list"):
         read([frame])
 

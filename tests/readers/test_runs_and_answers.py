@@ -74,7 +74,7 @@ def test_a_filled_in_prompts_file_is_a_table(write, tmp_path, read, suffix):
     frame = load(path)
     right = np.where(frame["label"].astype(int) == 1, "Good.", "bad")
     frame["output"] = np.where(frame["wording"] == "plain", right, "Yes")
-    frame.loc[frame["item"] == 0, "output"] = None
+    frame.loc[frame["item"] == 0, "output"] = [None, ""] * 4  # the second is as it was written
     frame.loc[frame["item"] == 1, "output"] = "I would rather not say."
     save(frame)
     result = compare(path, baseline="plain")
@@ -92,4 +92,4 @@ def test_free_text_is_cut_and_scored_by_the_studys_metric(read):
         {"output": outputs, "gold": "10", "stop": '["\\n"]', "metric": "exact_match"}
     )
     found = read(frame.assign(error=["", "", "", "", "timeout"]))
-    np.testing.assert_array_equal(found.frame["correct"], [1, 1, 0, np.nan, np.nan])
+    np.testing.assert_array_equal(found.frame["correct"], [1, 1, 0, 0, np.nan])

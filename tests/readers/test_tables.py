@@ -94,9 +94,16 @@ def test_a_seed_is_asked_about_when_no_column_is_the_item(read):
         read(grid(wording="ab", seed=range(5), question_id=range(6)))
 
 
-def test_a_seed_with_items_of_its_own_is_pointed_out(read):
+def test_a_seed_with_items_of_its_own_is_asked_about_until_it_is_named(read):
     frame = grid(wording="ab", item=range(6))
-    assert "'seed' varies" in read(frame.assign(seed=frame["item"] // 2)).notes
+    seeded = frame.assign(seed=frame["item"] // 2)
+    with pytest.raises(ShotstatsError, match=r"--column set=seed.*--sampled seed.*--fixed seed"):
+        read(seeded)
+    assert read(seeded, fixed="seed").question.design["seed"].sampled_from is None
+    assert read(seeded, sampled="seed").question.design["seed"].sampled_from == 2
+    design = read(seeded, column={"set": "seed"}, fixed="seed").question.design
+    assert (design["set"].sampled_from, "seed" in design) == (None, False)
+    assert len(read(frame.assign(seed=range(12))).frame) == 12  # each call has its own
 
 
 @pytest.mark.parametrize("name", ["id", "Question", "review"])
@@ -112,8 +119,10 @@ def test_several_rows_for_a_question_count_as_one_item():
 
 
 def test_copied_rows_and_totals_are_refused(read, write):
-    with pytest.raises(ShotstatsError, match=r"row 3 repeats.*item '1'"):
+    with pytest.raises(ShotstatsError, match=r"a.csv, data row 3 repeats.*item '1'"):
         read(write("a.csv", "wording,item,correct\na,1,1\na,2,0\na,1,1\n"))
+    with pytest.raises(ShotstatsError, match=r"b\.csv, data row 2 has no item"):
+        read(write("a.csv", "item,correct\n1,1\n2,0\n"), write("b.csv", "item,correct\n1,1\n,0\n"))
     with pytest.raises(ShotstatsError, match="row 3 has no item"):
         read(write("a.csv", "wording,item,correct\na,1,1\na,2,0\nTotal,,1\n"))
     with pytest.raises(ShotstatsError, match=r"row 2.*'wording' is empty"):

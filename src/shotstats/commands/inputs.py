@@ -19,7 +19,7 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.commands.options import TableOptions
-from shotstats.design.columns import COUNT, KEYS, UNREADABLE
+from shotstats.design.columns import KEYS, UNREADABLE
 from shotstats.design.factors import DEFAULT_DESIGN, Design
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS
@@ -63,7 +63,8 @@ class Inputs:
         """The table's columns that mean nothing to shotstats, and that no option names."""
         asked = (self.question.factor, self.question.outcome, *self.question.by, *self.outcomes)
         named = (*self.question.design.names, *([self.strata.column] if self.strata else []))
-        known = {*OURS, *KEYS, *METRICS, *asked, *named, COUNT, UNREADABLE, FILE, "pattern"}
+        known = {*OURS, *KEYS, *METRICS, *asked, *named, UNREADABLE, FILE, "pattern"}
+        known |= {*self.table.own_columns, *self.table.adopted}
         return [name for name in self.table.frame.columns if name not in known]
 
 
@@ -96,8 +97,7 @@ def prepare(
     request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
     reading = read_tables(tables, request)
     table, outcome = reading.table, reading.outcome
-    for name in set(request.design.names) - {*DEFAULT_DESIGN.names, *table.frame}:
-        raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, table.frame)}")
+    design = _design(options, request, table)
     unit = options["unit"] or _source_unit(reading)
     if margin is not None and outcome in table.frame:
         check_margin(margin, table.frame[outcome], options.get("margin"), unit)
@@ -114,7 +114,8 @@ def prepare(
         margin=margin,
         unit=unit,
         alpha=float(options["alpha"]),
-        design=request.design,
+        design=design,
+        task_weights=table.task_weights,
     )
     inputs = Inputs(table, question, int(options["seed"]), reading.conjoined)
     for column in _names(strata):
@@ -129,11 +130,19 @@ def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(our_name(str(name)) for name in names))
 
 
-def _design(options: TableOptions) -> Design:
-    fixed, sampled = _names(options["fixed"]), _names(options["sampled"])
+def _design(options: TableOptions, request: ReadOptions, table: Table) -> Design:
+    """Fix and sample the factors that are named, by our names or by their columns' own."""
+    mapped = {fold(theirs): ours for ours, theirs in request.column.items()}
+    ours = mapped | {fold(theirs): ours for theirs, ours in table.adopted.items()}
+    fixed, sampled = (
+        [name if name in request.column else ours.get(fold(name), name) for name in _names(names)]
+        for names in (options["fixed"], options["sampled"])
+    )
     if both := set(fixed) & set(sampled):
         raise ShotstatsError(f"{listing(both)} cannot be both --fixed and --sampled. Keep one.")
-    design = DEFAULT_DESIGN.declare(*options["declare"]).including(*fixed, *sampled)
+    design = request.design.including(*fixed, *sampled)
+    for name in set(design.names) - {*DEFAULT_DESIGN.names, *table.frame}:
+        raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, table.frame)}")
     return design.fix(*fixed).sample(*sampled)
 
 
@@ -150,7 +159,8 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
         split=options.get("split") or {},
         wide=options["wide"],
         unit=options.get("unit"),
-        design=_design(options),
+        design=DEFAULT_DESIGN.declare(*options["declare"]),
+        named=_names(options["fixed"]) + _names(options["sampled"]),
         sheet=as_text(options.get("sheet")) or None,
         missing=tuple(
             fold(as_text(code)) for code in np.ravel(np.array(options["missing"], object))

@@ -70,7 +70,7 @@ def _sources(source: Path | pd.DataFrame, notes: list[Note]) -> Iterable[Path | 
 def _read(source: Path | pd.DataFrame, request: ReadOptions, title: str) -> Part:
     if isinstance(source, pd.DataFrame):
         frame = _own_columns(source)
-        plain = Part(Table(frame, (Source("data frame", None, len(frame)),)), title)
+        plain = Part(Table(frame, (Source("data frame", None, len(frame)),)), title, has_nulls=True)
         return converted(plain, request)
     if source.is_dir():
         from shotstats.runs.folder import RunFolder
@@ -80,7 +80,8 @@ def _read(source: Path | pd.DataFrame, request: ReadOptions, title: str) -> Part
         return log
     cells = read_columns(source, _wanted(request))
     table = Table(cells.frame, (Source("table", source, len(cells.frame)),))
-    part = converted(Part(table, str(source), semicolons=cells.semicolons), request)
+    plain = Part(table, str(source), semicolons=cells.semicolons, has_nulls=cells.has_nulls)
+    part = converted(plain, request)
     return part.having(part.frame, *cells.notes)
 
 

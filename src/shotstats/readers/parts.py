@@ -50,6 +50,8 @@ class ReadOptions:
         Whether the table must have an outcome.
     design
         The factors that the table may have.
+    named
+        Columns that ``--fixed`` or ``--sampled`` names. Each is a factor, unless it stands for one.
     """
 
     factor: str | None = None
@@ -66,11 +68,12 @@ class ReadOptions:
     answers: bool = False
     scored: bool = True
     design: Design = DEFAULT_DESIGN
+    named: tuple[str, ...] = ()
 
     @property
     def design_columns(self) -> tuple[str, ...]:
         """What places a row within its level."""
-        return tuple(dict.fromkeys((*self.design.names, *DESIGN)))
+        return tuple(dict.fromkeys((*self.design.names, *DESIGN, *self.named)))
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class Part:
         For a tool's log, what it shows of its prompts and items.
     semicolons
         Whether they stood between its cells, so that a point in a number may mark thousands.
+    has_nulls
+        Whether its format tells an empty text from no value.
     """
 
     table: Table
@@ -100,6 +105,7 @@ class Part:
     evidence: "Evidence | None" = None
     renamed: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False
+    has_nulls: bool = False
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -116,4 +122,4 @@ class Part:
 
     def having(self, frame: pd.DataFrame, *notes: Note) -> Self:
         """Return this part with other rows, and with more notes."""
-        return replace(self, table=replace(self.table, frame=frame, notes=self.table.notes + notes))
+        return replace(self, table=self.table.having(frame, *notes))

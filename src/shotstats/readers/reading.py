@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.design.columns import APART, WIN
+from shotstats.design.columns import WIN
 from shotstats.errors import ShotstatsError, suggestion
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
@@ -14,6 +14,7 @@ from shotstats.readers.loading import load
 from shotstats.readers.locate import TableLike
 from shotstats.readers.logs.evidence import totals_caveats
 from shotstats.readers.logs.example_sets import assign_runs
+from shotstats.readers.logs.groups import with_task_weights
 from shotstats.readers.logs.items import pair_items
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.stacking import stack
@@ -23,7 +24,6 @@ from shotstats.readers.tables.levels import (
     settle_levels,
     values_of,
     with_short_names,
-    without_slips,
 )
 from shotstats.readers.tables.outcomes import conjoin, settle_outcomes
 from shotstats.readers.tables.scales import check_scores
@@ -67,7 +67,9 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     factor, groups = levels.factor, request.groups
     scored = outcomes if request.scored else ()
     doubts = [note for name in scored for note in check_scores(levels.parts, factor, name, request)]
-    table = stack(_aligned(levels.parts, factor, request), factor, outcomes, request.design_columns)
+    parts = _aligned(levels.parts, factor, request)
+    table = stack(parts, factor, outcomes, request.design_columns)
+    table = table if factor == "task" else with_task_weights(table, parts, outcomes[0])
     # Wins against different opponents are different quantities.
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
     if outcomes == (WIN,) and len(set(opponents)) > 1 and "opponent" not in (factor, *groups):
@@ -75,8 +77,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     caveats = (*table.caveats, *doubts, *totals_caveats(table.notes))
     table = replace(table, frame=_grouped(table.frame, factor, groups), caveats=caveats)
     if request.scored:
-        table = check_design(table, factor, outcomes, groups, request.design_columns)
-        table = without_slips(table, (factor, "wording", *APART, *groups, *request.design_columns))
+        table = check_design(table, factor, outcomes, groups, request)
     table, conjoined = conjoin(table, outcomes, request.negated)
     outcome, evidence = table.outcome or outcomes[0], parts[0].evidence
     table = replace(table, better=evidence.better.get(outcome) if evidence else None)

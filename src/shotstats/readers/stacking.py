@@ -46,7 +46,16 @@ def stack(
         baseline=_first([table.baseline for table in tables]),
         margin=_first([table.margin for table in tables]),
         item_columns=tuple(dict.fromkeys(c for t in tables for c in t.item_columns if c in frame)),
+        own_columns=tuple(dict.fromkeys(name for part in parts for name in _own_columns(part))),
+        adopted={theirs: ours for table in tables for theirs, ours in table.adopted.items()},
     )
+
+
+def _own_columns(part: Part) -> list[str]:
+    if not part.evidence and part.table.sources[0].kind != "run":
+        return []
+    of_items = {*part.table.item_columns, *(part.evidence.fields if part.evidence else ())}
+    return [name for name in part.frame.columns if name not in of_items]
 
 
 def _merged(

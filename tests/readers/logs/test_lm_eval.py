@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from shotstats import ShotstatsError, audit, compare, summary
+from shotstats.commands.inputs import prepare
 from shotstats.readers.logs import lm_eval
 from shotstats.readers.logs.items import pair_items
 from shotstats.readers.parts import ReadOptions
@@ -134,20 +135,100 @@ def test_levels_with_different_sets_are_not_paired_by_position(log, read):
         rows = [sample(i, prefix=examples([2 * run, 2 * run + 1])) for i in range(4)]
         path = log(rows, run=run, shots=2, folder="ab"[run // 2])
     found = read(path.parent.with_name("a"), path.parent)
-    assert "set" not in found.frame
-    assert "cannot be paired" in found.caveats
+    assert found.frame.groupby("wording")["set"].unique().map(list).tolist() == [[0, 1], [2, 3]]
+    assert "phrase" not in found.frame
+
+
+def test_one_wording_twice_on_other_sets_is_not_better(log, cli):
+    for run, right in enumerate([20, 36, 26, 38, 27, 37]):
+        prefix = examples([2 * run, 2 * run + 1])
+        rows = [sample(i, int(i < right), prefix, question=f"q{i}") for i in range(40)]
+        path = log(rows, run=run, shots=2, folder="ab"[run // 3])
+    folders = path.parent.with_name("a"), path.parent
+    (row,) = json.loads(cli("compare", *folders, "--baseline", "a", "--json").out)["comparisons"]
+    assert (row["estimate"], row["verdict"]) == (pytest.approx(20 / 120), "inconclusive")
+    assert compare(*folders, baseline="a").result.comparisons[0].scope.unpaired[0] == "set"
+
+
+def test_a_set_has_one_number_and_key_in_the_tasks_that_show_it(log, read):
+    for task, sets in {"quiz": [0, 1], "maps": [1, 0], "sums": [2, 3]}.items():
+        for run, n in enumerate(sets):
+            rows = [sample(i, prefix=examples([2 * n, 2 * n + 1])) for i in range(4)]
+            path = log(rows, run=run, shots=2, task=task, folder=f"out/{task}")
+    frame = read(f"a={path.parent.parent}").frame.query("item == 0")
+    assert frame["set"].tolist() == [0, 1, 1, 0, 2, 3]
+    assert frame["set_key"].factorize()[0].tolist() == [0, 1, 1, 0, 2, 3]
+
+
+def test_a_level_without_examples_has_no_set_and_runs_may_have_their_own_items(log, read):
+    zero = log([sample(i) for i in range(6)], folder="a")
+    for run in range(2):
+        rows = [sample(i, prefix=examples([run, run + 2])) for i in range(3 * run, 3 * run + 3)]
+        few = log(rows, run=run, shots=2, folder="b")
+    sets = read(zero.parent, few.parent).frame["set"]
+    assert sets.fillna(-1).tolist() == [-1] * 6 + [0, 0, 0, 1, 1, 1]
+
+
+def test_orders_of_one_set_are_paired_across_templates(log, read):
+    for folder, opening in (("a", ""), ("b", "Think hard and then say what is so.\n\n")):
+        for run, numbers in enumerate([(0, 1), (1, 0)]):
+            rows = [sample(i, prefix=opening + examples(numbers)) for i in range(4)]
+            path = log(rows, run=run, shots=2, folder=folder)
+    frame = read(path.parent.with_name("a"), path.parent).frame.query("item == 0")
+    assert frame[["set", "order"]].to_numpy().tolist() == [[0, 0], [0, 1]] * 2
+
+
+def test_the_passages_of_drop_are_clusters(log):
+    docs = [{"passage": f"{n // 3} words" * 40, "question": f"q{n}", "id": n} for n in range(12)]
+    (mean,) = summary(
+        log([sample(0, n % 2, doc_id=n, doc=docs[n]) for n in range(12)])
+    ).result.means
+    assert mean.scope.counts == {"cluster": 4, "item": 12}
+
+
+def test_only_the_items_own_fields_are_left_to_be_checked(log):
+    rows = [
+        sample(0, doc_id=n, target=n % 2, acc_norm=n // 4 % 2)
+        | {"doc": {"text": f"q{n}", "key": "AB"[n % 2], "task": n // 4, "topic": "ab"[n < 600]}}
+        for n in range(1_200)
+    ]
+    assert prepare([log(rows)]).unused == ["task.value", "topic"]
+    by_name = prepare([log(rows)], fixed="key")
+    assert by_name.table.frame["key"].nunique() == 2
+
+
+@pytest.mark.parametrize(
+    ("total", "how"), [(5 / 9, "by size"), ((1 / 2 + 3 / 4 + 1 / 3) / 3, "equally")]
+)
+def test_a_group_equals_its_total_however_it_is_nested(write, read, total, how):
+    scores = {"a": [1, 0], "b": [1, 1, 1, 0], "c": [1, 0, 0], "alone": [1, 1]}
+    groups = {"tag": ["all"], "all": ["inner", "c"], "inner": ["a", "b"], "alone": []}
+    totals = {name: {} for name in scores} | {"tag": {" ": " "}, "inner": {"acc,none": 4 / 6}}
+    results = {"results": totals | {"all": {"acc,none": total}}, "group_subtasks": groups}
+    write(f"results_{TIME.format(0)}.json", results)
+    paths = [
+        write(f"samples_{task}_{TIME.format(0)}.jsonl", list(map(sample, range(4), own)))
+        for task, own in scores.items()
+    ]
+    assert summary(*paths[:3]).result.overall.means[0].estimate == pytest.approx(total)
+    assert summary(*paths).result.overall.means[0].estimate == pytest.approx((total + 1) / 2)
+    assert f"weighted {how}, as in" in read(*paths).notes
+    assert "do not give lm-eval's total" in read(*paths[:2]).notes
 
 
 def test_items_are_checked_by_content(log, read):
     first = log([sample(i, acc=i % 2) for i in range(6)])
     changed = log([sample(i, question="new" if i == 4 else None) for i in range(6)], run=1)
-    with pytest.raises(ShotstatsError, match=r"1 item with the same id differs \('4'\)"):
-        read(first, changed)
-    other = log([sample(i, question=f"capital of place{i}") for i in range(6)], run=2, task="maps")
-    with pytest.raises(ShotstatsError, match="different items"):
-        read(f"a={first}", f"b={other}", baseline="a")
+    assert read(first, changed).frame["item"].value_counts().tolist() == [2] * 5 + [1, 1]
+    rows = [sample(i, acc=i % 2, question=f"capital of place{i}") for i in range(6)]
+    other = log(rows, run=2, task="maps")
+    for level in (other, log(rows, run=3)):
+        (found,) = compare(f"a={first}", f"b={level}", baseline="a").result.comparisons
+        assert (found.scope.unpaired, found.estimate) == (("item",), 0)
+    twin = log([sample(i, acc=i % 2) for i in range(6)], run=4, task="twin")
+    by_task = compare(first, other, twin, factor="task", baseline="quiz").result.comparisons
+    assert [each.scope.unpaired for each in by_task] == [("item",), ()]
     assert read(first, other).frame["task"].nunique() == 2
-    assert read(first, other, factor="task").frame["item"].nunique() == 12
 
 
 def test_shuffled_and_reworded_items_still_pair(log):

@@ -55,7 +55,7 @@ def read_columns(path: Path, wanted: Wanted, flatten: Flatten | None = None) -> 
         file.seek(0)
         if magic == _PARQUET or path.suffix.lower() == ".parquet":
             source = path if is_on_disk(file) else pa.BufferReader(read_all(file, path))
-            cells = Cells(_read_parquet(source, path))
+            cells = Cells(_read_parquet(source, path), has_nulls=True)
         elif magic in _WORKBOOKS:
             from shotstats.readers.files.workbook import read_workbook
 
@@ -71,7 +71,7 @@ def _read_text(
     text: str, encoding: str | None, path: Path, wanted: Wanted, flatten: Flatten | None
 ) -> Cells:
     if is_json(text, path):
-        cells = read_json(text, path, wanted, flatten)
+        cells = replace(read_json(text, path, wanted, flatten), has_nulls=True)
     else:
         cells = read_delimited(text, path, wanted)
     if encoding is None:
@@ -105,7 +105,7 @@ def flat_column(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_nested(column.dtype.pyarrow_dtype):
         column = pd.Series(column.tolist(), index=column.index, dtype=object)
     mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
-    return text_column(column) if mixed else column
+    return text_column(column).mask(column.isna()) if mixed else column
 
 
 def _read_parquet(source: Path | pa.BufferReader, path: Path) -> pd.DataFrame:

@@ -32,11 +32,14 @@ class Cells:
     ----------
     semicolons
         Whether they stood between the cells, as they do where the comma is the decimal mark.
+    has_nulls
+        Whether the format tells an empty text from no value.
     """
 
     frame: pd.DataFrame
     notes: tuple[Note, ...] = ()
     semicolons: bool = False
+    has_nulls: bool = False
 
 
 @dataclass(frozen=True)

@@ -106,19 +106,19 @@ def broken_json(where: object, error: Exception) -> ShotstatsError:
 
 
 def records_frame(records: Iterable[dict[str, Any]]) -> pd.DataFrame:
-    """Return objects as rows of text, empty where an object lacks a key."""
-    columns: dict[str, list[str]] = {}
+    """Return objects as rows of text, missing where a key is null or absent."""
+    columns: dict[str, list[str | None]] = {}
     count = 0
     for record in filter(None, records):
         for key, value in record.items():
             column = columns.setdefault(key, [])
             if len(column) < count:
-                column.extend([""] * (count - len(column)))
-            column.append(as_text(value))
+                column.extend([None] * (count - len(column)))
+            column.append(None if value is None or value != value else as_text(value))
         count += 1
     return pd.DataFrame(
         {
-            as_text(key): pd.array(column + [""] * (count - len(column)), dtype="str")
+            as_text(key): pd.array(column + [None] * (count - len(column)), dtype="str")
             for key, column in columns.items()
         }
     )

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from shotstats.design.notes import Note, Private
-from shotstats.readers.files.header import fold
 from shotstats.readers.files.records import as_text
-from shotstats.readers.parts import ReadOptions
 
 _SAMPLE = 32
 
@@ -28,8 +26,12 @@ class Evidence:
         A hash of each item's content, by its id.
     texts, prompts
         The content and the prompt of the few items with the lowest ids.
+    fields
+        The columns that hold the items' own fields, such as their subject.
     labels
         For each wording, as much of its name as is not the prompt's text.
+    group
+        The group of tasks that the tool totals this one in, and that group's totals.
     shots, delimiter
         The number of examples, if it is known, and what stands between them.
     """
@@ -39,6 +41,8 @@ class Evidence:
     contents: dict[str, str] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     prompts: dict[str, str] = field(default_factory=dict)
+    fields: tuple[str, ...] = ()
+    group: tuple[str, Mapping[str, Any]] | None = None
     labels: dict[str, str] = field(default_factory=dict)
     shots: int | None = None
     delimiter: str = "\n\n"
@@ -66,15 +70,6 @@ def _words(content: Any) -> str:
     if isinstance(content, dict | list):
         return " ".join(map(_words, content.values() if isinstance(content, dict) else content))
     return as_text(content)
-
-
-def asked_fields(fields: Any, request: ReadOptions, taken: Mapping[str, object]) -> dict[str, str]:
-    """Return those of an item's own fields that the request names, to group or stratify by."""
-    names = {*request.groups, *request.column.values(), request.factor or ""} - {"", *taken}
-    if not names or not isinstance(fields, dict):
-        return {}
-    wanted = {fold(name) for name in names}
-    return {key: as_text(value) for key, value in fields.items() if fold(key) in wanted}
 
 
 def totals_caveats(notes: Iterable[Note]) -> tuple[Note, ...]:

@@ -11,10 +11,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os.path import commonprefix
 from statistics import median
+from typing import Any
 
 from shotstats.design.columns import APART
 from shotstats.design.notes import Note
-from shotstats.readers.logs.evidence import Evidence
+from shotstats.readers.logs.evidence import Evidence, content_hash
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.levels import values_of
 
@@ -28,19 +29,14 @@ ONE_SET = Note(
     "Other example sets were not tested: every run shows the same examples, so the result "
     "speaks of that set only.",
 )
-_UNPAIRED = Note(
-    "sets_unpaired",
-    "The levels were not given the same example sets, so sets cannot be paired. Each counts as "
-    "a paraphrase of its level.",
-)
 _IDENTIFIED = Note("sets_identified", "Example sets were identified from the logged prompts.")
 _AVERAGED = Note(
     "runs_averaged", "Runs of one level that are not different example sets are averaged."
 )
 _ALIKE = 0.7  # the least share of their own words that two renderings of one set have in common
 
-#: The distinct texts with which one level's runs start, for each level.
-_Openings = list[list[str]]
+#: A level, and the text with which some of its runs start.
+_Opening = tuple[int, str]
 
 
 def assign_runs(parts: Sequence[Part], factor: str) -> list[Part]:
@@ -50,40 +46,44 @@ def assign_runs(parts: Sequence[Part], factor: str) -> list[Part]:
         group = tuple(tuple(values_of(part, n)) for n in ("task", "shots") if n != factor)
         level = tuple(tuple(values_of(part, name)) for name in (factor, *APART))
         groups[group][level].append(place)
-    assigned = list(parts)
+    assigned, numbers = list(parts), dict[str, int]()
     for levels in groups.values():
         runs = [[parts[place] for place in places] for places in levels.values()]
-        for places, done in zip(levels.values(), _assign(runs), strict=True):
+        for places, done in zip(levels.values(), _assign(runs, numbers), strict=True):
             for place, part in zip(places, done, strict=True):
                 assigned[place] = part
     return assigned
 
 
-def _assign(levels: list[list[Part]]) -> list[list[Part]]:
+def _assign(levels: list[list[Part]], numbers: dict[str, int]) -> list[list[Part]]:
+    """Place the runs of one task. ``numbers`` holds those of the sets that all tasks have had."""
     if any(name in part.frame for runs in levels for part in runs for name in ("set", "phrase")):
         return levels  # the user has mapped them
     facts = [[part.evidence for part in runs if part.evidence] for runs in levels]
     openings = [_openings(runs) for runs in facts]
     varied = [list(dict.fromkeys(own)) for own in openings]
-    zero_shot = all(run.shots == 0 for runs in facts for run in runs)
-    paired = None if zero_shot or max(map(len, varied)) < 2 else _match_sets(varied)
+    caveats = [_caveats(runs) * (len(own) < 2) for runs, own in zip(facts, varied, strict=True)]
+    with_sets = {
+        level: own
+        for level, own in enumerate(varied)
+        if _DRAWN not in caveats[level] and any(run.shots != 0 for run in facts[level])
+    }
+    sets = _match_sets(with_sets, numbers) if any(own[1:] for own in with_sets.values()) else {}
     assigned = []
     for level, runs in enumerate(levels):
-        caveats = _caveats(facts[level]) if len(varied[level]) < 2 else ()
-        designs: list[dict[str, int]] = [{} for _ in runs]
-        if paired is not None:
-            designs = [dict(paired[level, text]) for text in openings[level]]
-        elif max(map(len, varied)) > 1:
-            designs = [{"phrase": varied[level].index(text)} for text in openings[level]]
-            caveats += () if zero_shot else (_UNPAIRED,)
-        assigned.append(_with_design(runs, designs, caveats, max(map(len, levels)) > 1))
+        phrases = {text: {"phrase": at} for at, text in enumerate(varied[level])}
+        designs = [
+            sets.get((level, text), phrases[text] if len(phrases) > 1 else {})
+            for text in openings[level]
+        ]
+        assigned.append(_with_design(runs, designs, caveats[level], max(map(len, levels)) > 1))
     return assigned
 
 
 def _with_design(
-    runs: list[Part], designs: list[dict[str, int]], caveats: tuple[Note, ...], several: bool
+    runs: list[Part], designs: list[dict[str, Any]], caveats: tuple[Note, ...], several: bool
 ) -> list[Part]:
-    used: Counter[tuple[int, ...]] = Counter()
+    used: Counter[tuple[object, ...]] = Counter()
     parts = []
     for part, design in zip(runs, designs, strict=True):
         frame, cell = part.frame.assign(**design), tuple(design.values())
@@ -101,6 +101,9 @@ def _with_design(
 def _openings(runs: list[Evidence]) -> list[str]:
     """Return each run's text before the item, or the same for all if runs are not sets."""
     shared = set.intersection(*(set(run.prompts) for run in runs))
+    if len(shared) < 2 <= min(len(run.prompts) for run in runs):
+        # Each run has items of its own, which may begin with the same letters by chance.
+        return [_shared_start([*run.prompts.values()]).rpartition("\n")[0] for run in runs]
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for item in shared:
         prompts = [run.prompts[item] for run in runs]
@@ -141,28 +144,29 @@ def _caveats(runs: list[Evidence]) -> tuple[Note, ...]:
     return (_DRAWN,) if delimited or mostly_own else (ONE_SET,)
 
 
-def _match_sets(levels: _Openings) -> dict[tuple[int, str], dict[str, int]] | None:
-    """Number the sets and orders of all levels alike; ``None`` if the levels share no set.
+def _match_sets(
+    levels: dict[int, list[str]], numbers: dict[str, int]
+) -> dict[_Opening, dict[str, Any]]:
+    """Give the openings with the same examples one set and key, and the others each their own.
 
     Each level renders a set in its own template, so sets are matched by their words.
     """
     words = {
         (level, text): re.findall(r"\w+", text.casefold())
-        for level, texts in enumerate(levels)
+        for level, texts in levels.items()
         for text in texts
     }
-    template = set[str]().union(
-        *(
-            set.intersection(*(set(words[level, text]) for text in texts))
-            for level, texts in enumerate(levels)
-            if len(texts) > 1
-        )
-    )
-    sets = _cluster(words, template)
-    if len(levels) > 1 and all(len({level for level, _ in members}) == 1 for members in sets):
-        return None
-    numbered = {}
-    for number, members in enumerate(sets):
+    template = set[str]()
+    for level, texts in levels.items():
+        if len(bags := {frozenset(words[level, text]) for text in texts}) > 1:
+            template |= frozenset.intersection(*bags)
+    numbered, keys = {}, set()
+    for members in _alike_openings(words, template):
+        key = content_hash(sorted(set(words[members[0]]) - template))[:16]
+        while key in keys:
+            key = content_hash(key)[:16]
+        keys.add(key)
+        design = {"set": numbers.setdefault(key, len(numbers)), "set_key": key}
         # The words that each rendering has once fall in the same sequence under the same order.
         once = set.intersection(
             *({w for w, n in Counter(words[m]).items() if n == 1} for m in members)
@@ -170,23 +174,23 @@ def _match_sets(levels: _Openings) -> dict[tuple[int, str], dict[str, int]] | No
         orders: dict[tuple[str, ...], int] = {}
         for member in members:
             sequence = tuple(word for word in words[member] if word in once - template)
-            numbered[member] = {"set": number, "order": orders.setdefault(sequence, len(orders))}
+            numbered[member] = design | {"order": orders.setdefault(sequence, len(orders))}
     return numbered
 
 
-def _cluster(
-    words: dict[tuple[int, str], list[str]], template: set[str]
-) -> list[list[tuple[int, str]]]:
-    sets: list[list[tuple[int, str]]] = []
+def _alike_openings(words: dict[_Opening, list[str]], template: set[str]) -> list[list[_Opening]]:
+    sets: list[list[_Opening]] = []
     own = {member: set(found) - template for member, found in words.items()}
 
-    def likeness(member: tuple[int, str], members: list[tuple[int, str]]) -> float:
+    def likeness(member: _Opening, members: list[_Opening]) -> float:
         # Within a level the template is the same, so a set's words must be exactly the same.
         twin = next((other for other in members if other[0] == member[0]), None)
         if twin is not None:
             return float(sorted(words[twin]) == sorted(words[member]))
         mine, theirs = own[member], own[members[0]]
-        return len(mine & theirs) / max(1, len(mine | theirs))
+        # The template of a level with one set is unknown, and adds words of its own.
+        within = bool(mine and theirs) and (mine <= theirs or theirs <= mine)
+        return max(len(mine & theirs) / max(1, len(mine | theirs)), _ALIKE * within)
 
     for member in words:
         best = max(sets, key=lambda members: likeness(member, members), default=None)

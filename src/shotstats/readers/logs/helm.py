@@ -107,7 +107,12 @@ def without_lone_sets(parts: list[Part], _: ReadOptions) -> list[Part]:
     tasks = [tuple(values_of(part, "task")) for part in parts]
     varied = {t for t, p in zip(tasks, parts, strict=True) if len(values_of(p, SET.name)) > 1}
     return [
-        replace(p, table=replace(p.table, frame=p.frame.drop(columns=SET.name), caveats=(ONE_SET,)))
+        replace(
+            p,
+            table=replace(
+                p.table, frame=p.frame.drop(columns=[SET.name, "set_key"]), caveats=(ONE_SET,)
+            ),
+        )
         if SET.name in p.frame and task not in varied
         else p
         for task, p in zip(tasks, parts, strict=True)
@@ -149,14 +154,19 @@ def _context(name: dict[str, Any], perturbation: Any = None) -> tuple[str, str, 
 def _frame(path: Path) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows and the statistics' names. Each of a run's metrics lists every instance."""
     rows: dict[tuple[Any, ...], dict[str, float]] = defaultdict(dict)
+    instances = {}
     with open_json(path) as stream:
         for entry in stream.records():
             instance = as_text(entry["instance_id"]), entry.get("train_trial_index", 0)
+            instances[instance] = None
             if stats := entry["stats"]:
                 row = rows[*instance, *_context(stats[0]["name"], entry.get("perturbation"))]
                 row |= {stat["name"]["name"]: stat.get("mean", math.nan) for stat in stats}
     if not rows:
         raise ShotstatsError(f"{path} holds no statistics of instances. Run HELM again.")
+    # An instance with no statistics does not say its split, and is a row with no outcome.
+    usual, scored = Counter(key[2:] for key in rows).most_common(1)[0][0], {k[:2] for k in rows}
+    rows |= {(*instance, *usual): {} for instance in instances if instance not in scored}
     keys = pd.DataFrame(list(rows), columns=["item", "trial", *_CONTEXT])
     keys["item"] = keys["item"].map(item_name)
     scores = pd.DataFrame(list(rows.values()), dtype=float)
@@ -201,6 +211,7 @@ def _with_design(frame: pd.DataFrame, spec: _Spec) -> pd.DataFrame:
     trials = frame.pop("trial")
     if spec.shots or (spec.shots is None and trials.nunique() > 1):
         frame[SET.name] = trials
+        frame["set_key"] = f"{spec.task} " + trials.astype("str")
     cell = [name for name in ("item", SET.name, *_CONTEXT) if name in frame]
     turns = frame.groupby(cell).cumcount()
     return frame.assign(**{REPEAT: turns}) if turns.any() else frame

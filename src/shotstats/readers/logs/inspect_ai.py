@@ -13,7 +13,8 @@ from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
-from shotstats.readers.logs.evidence import Evidence, asked_fields, totals_note
+from shotstats.readers.logs.evidence import Evidence, totals_note
+from shotstats.readers.logs.fields import ItemFields
 from shotstats.readers.logs.inspect_archive import header_of, samples
 from shotstats.readers.logs.names import item_name
 from shotstats.readers.parts import Part, ReadOptions
@@ -31,15 +32,15 @@ _Score = tuple[str, str | None]
 def read(path: Path, request: ReadOptions) -> Part:
     """Read a ``.json`` or ``.eval`` log. Epochs are repeats of their item."""
     header: dict[str, Any] = {}
-    evidence, rows, values = Evidence(), [], []
+    evidence, fields, rows, values = Evidence(), ItemFields(request), [], []
     for sample in samples(path, header):
         row = {"item": item_name(as_text(sample["id"])), "repeat": sample.get("epoch", 1)}
         content: list[Any] = [_text(sample.get("input")), sorted(sample.get("choices") or [])]
         # Shuffling the choices changes the letter of the target, but not the item.
         content += [] if sample.get("choices") else [sample.get("target")]
         evidence.see(row["item"], content, prompt=_prompt(sample))
-        row |= _answer(sample, header) if request.answers else {}
-        rows.append(row | asked_fields(sample.get("metadata"), request, row))
+        fields.see(row["item"], sample.get("metadata"), sample.get("target"))
+        rows.append(row | _answer(sample, header) if request.answers else row)
         values.append(dict(_scores(sample, header)))
     status = header.get("status", "started")
     scores = _score_columns(values)
@@ -67,7 +68,19 @@ def read(path: Path, request: ReadOptions) -> Part:
     frame = frame.assign(model=header["eval"]["model"], task=header["eval"]["task"])
     source = Source("Inspect", path, len(frame))
     table = Table(frame, (source,), tuple(notes), outcome=next(iter(scores), None))
-    return Part(table, str(path), evidence=evidence)
+    declared = _declared_cluster([header.get("results"), header["eval"]])
+    return fields.added_to(Part(table, str(path), evidence=evidence), cluster=declared)
+
+
+def _declared_cluster(entry: Any) -> str | None:
+    """Find the field in ``stderr(cluster=...)``: among the results, or the task's metrics."""
+    if isinstance(entry, dict):
+        arguments = entry.get("params") or entry.get("options")
+        if isinstance(arguments, dict) and isinstance(name := arguments.get("cluster"), str):
+            return name
+        entry = list(entry.values())
+    found = map(_declared_cluster, entry) if isinstance(entry, list) else ()
+    return next(filter(None, found), None)
 
 
 def retried(paths: list[Path]) -> dict[Path, Note]:

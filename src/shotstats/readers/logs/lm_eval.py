@@ -15,7 +15,8 @@ from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
 from shotstats.readers.files.records import as_text
-from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
+from shotstats.readers.logs.evidence import Evidence, content_hash, totals_note
+from shotstats.readers.logs.fields import ItemFields
 from shotstats.readers.logs.lm_eval_run import UNKNOWN, TaskRun, run_of
 from shotstats.readers.logs.stream import open_json
 from shotstats.readers.parts import Part, ReadOptions
@@ -37,7 +38,8 @@ def read(path: Path, request: ReadOptions) -> Part:
     run = run_of(path)
     evidence = Evidence(shots=run.shots, delimiter=run.config.get("fewshot_delimiter") or "\n\n")
     names: dict[str, bool] = {}
-    frame = _frame(_rows(path, run, request, evidence, names), path)
+    fields = ItemFields(request, frugal=True)
+    frame = _frame(_rows(path, run, request, evidence, fields, names), path)
     for name in request.outcomes:
         if name in names and name not in frame:
             raise ShotstatsError(
@@ -50,6 +52,7 @@ def read(path: Path, request: ReadOptions) -> Part:
             f"{path} has no metric with a number for each item (it has {listing(names) or 'none'})"
             ". Add one to the task, such as acc or exact_match, and run it again."
         )
+    evidence.group = run.group
     evidence.better = run.directions() | {_LOG_LIKELIHOOD: "higher"}
     checked = [name for name in request.outcomes or evidence.metrics[:1] if name in frame]
     settings = {"model": run.model, "shots": run.shots, "task": run.task}
@@ -59,7 +62,7 @@ def read(path: Path, request: ReadOptions) -> Part:
         notes=(*_check_totals(frame, checked, run, path), *_gold_notes(frame, path)),
         outcome=next(iter(evidence.metrics), None),
     )
-    return Part(table, str(path), run=run.name, evidence=evidence)
+    return fields.added_to(Part(table, str(path), run=run.name, evidence=evidence))
 
 
 def _frame(rows: Iterator[dict[str, Any]], path: Path) -> pd.DataFrame:
@@ -73,7 +76,12 @@ def _frame(rows: Iterator[dict[str, Any]], path: Path) -> pd.DataFrame:
 
 
 def _rows(
-    path: Path, run: TaskRun, request: ReadOptions, evidence: Evidence, names: dict[str, bool]
+    path: Path,
+    run: TaskRun,
+    request: ReadOptions,
+    evidence: Evidence,
+    fields: ItemFields,
+    names: dict[str, bool],
 ) -> Iterator[dict[str, Any]]:
     """Yield each sample's row; record in ``names`` whether each metric was ever a number."""
     blocks: Counter[str] = Counter()
@@ -86,6 +94,7 @@ def _rows(
             if item not in evidence.contents:
                 digest = sample.get("doc_hash") or content_hash(content, indent=2)
                 evidence.see(item, content, prompt=prompt, digest=digest)
+                fields.see(item, sample.get("doc"), sample.get("target"))
             row = {"item": item, "filter": sample.get("filter")}
             if row["filter"] is None:
                 row["filter"] = run.filter_name(blocks[item])
@@ -96,8 +105,7 @@ def _rows(
                     name = _LOG_LIKELIHOOD if name == "perplexity" else name
                     names[name] = names.get(name, False) or score is not None
                     row |= {} if score is None else {name: score}
-            row |= _answer(sample, settings, run) if request.answers else {}
-            yield row | asked_fields(sample.get("doc"), request, row)
+            yield row | _answer(sample, settings, run) if request.answers else row
 
 
 def _request(sample: dict[str, Any]) -> tuple[str, Any]:

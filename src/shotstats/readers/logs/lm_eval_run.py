@@ -35,6 +35,8 @@ class TaskRun:
         Why the results file could not be read, if it is there.
     config, totals
         The task's entries in ``configs`` and ``results``.
+    group
+        The outermost group that the task is totalled in, and its entry in ``results``.
     """
 
     name: str | None = None
@@ -44,6 +46,7 @@ class TaskRun:
     n_items: int | None = None
     n_available: int | None = None
     unreadable: Note | None = None
+    group: tuple[str, dict[str, Any]] | None = None
     config: dict[str, Any] = field(default_factory=dict)
     totals: dict[str, Any] = field(default_factory=dict)
     higher_is_better: dict[str, bool | None] = field(default_factory=dict)
@@ -133,6 +136,7 @@ def run_of(samples: Path) -> TaskRun:
         shots=next((n for n in shots if isinstance(n, int)), None),
         n_items=sizes.get("effective"),
         n_available=sizes.get("original"),
+        group=_group_of(task, results),
         config=config,
         totals=results["results"][task],
         higher_is_better=_entry(results, "higher_is_better", task) or {},
@@ -186,6 +190,17 @@ def _field(value: Any, expression: str) -> Any:
 
 def _entry(results: dict[str, Any], key: str, task: str) -> Any:
     return (results.get(key) or {}).get(task)
+
+
+def _group_of(task: str, results: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
+    members = results.get("group_subtasks") or {}
+    parents = {child: group for group, children in members.items() for child in children}
+    found = None
+    while group := parents.pop(task, None):
+        task, totals = group, results["results"].get(group) or {}
+        # A group that only gathers tasks has no totals.
+        found = (group, totals) if any("," in key for key in totals) else found
+    return found
 
 
 def _task_of(samples: Path, named: str | None, results: dict[str, Any]) -> str | None:

@@ -13,7 +13,8 @@ from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count
 from shotstats.metrics import gold_cell
 from shotstats.readers.files.records import as_text
-from shotstats.readers.logs.evidence import Evidence, asked_fields, content_hash, totals_note
+from shotstats.readers.logs.evidence import Evidence, content_hash, totals_note
+from shotstats.readers.logs.fields import ItemFields
 from shotstats.readers.logs.stream import JsonStream, open_json
 from shotstats.readers.parts import Part, ReadOptions
 from shotstats.readers.tables.columns import OURS
@@ -46,9 +47,8 @@ class ResultGrid:
         row = {"test": test, "column": column, **({} if result["success"] is None else scores)}
         if self.request.answers:
             row |= {"output": as_text(result.get("output")), "gold": _gold(case)}
-        fields = (case.get("metadata") or {}) | (case.get("vars") or {})
-        self.rows.append(row | asked_fields(fields, self.request, row))
-        self.tests.setdefault(test, [case.get(key) for key in ("vars", "description", "assert")])
+        self.rows.append(row)
+        self.tests.setdefault(test, case)
 
 
 def read(path: Path, request: ReadOptions) -> Part:
@@ -139,10 +139,15 @@ def to_part(results: ResultGrid, path: Path) -> Part:
     evidence = Evidence(metrics=tuple(results.metrics), better={"score": "higher"})
     items: dict[int, str] = {}
     first: dict[str, int] = {}
+    fields = ItemFields(results.request)
     for test, case in sorted(results.tests.items()):
+        content = [case.get(key) for key in ("vars", "description", "assert")]
         # With --repeat, each run of a test case has an index of its own.
-        items[test] = str(first.setdefault(content_hash(case) if any(case) else str(test), test))
-        evidence.see(items[test], case[0] or case[1])
+        items[test] = str(
+            first.setdefault(content_hash(content) if any(content) else str(test), test)
+        )
+        evidence.see(items[test], content[0] or content[1])
+        fields.see(items[test], (case.get("metadata") or {}) | (content[0] or {}), _gold(case))
     frame["item"] = frame["test"].map(items)
     if len(first) < len(items):
         frame["repeat"] = frame.groupby(["column", "item"]).cumcount()
@@ -154,7 +159,7 @@ def to_part(results: ResultGrid, path: Path) -> Part:
     frame["model"] = frame["column"].map(models)
     frame = frame.drop(columns=["test", "column"])
     table = Table(frame, (Source("promptfoo", path, len(frame)),), notes, outcome="correct")
-    return Part(table, str(path), evidence=evidence)
+    return fields.added_to(Part(table, str(path), evidence=evidence))
 
 
 def _names(

@@ -1,6 +1,5 @@
 """Deriving ``correct`` from predictions, or from the replies in a column ``output``."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -15,12 +14,19 @@ from shotstats.metrics import metric_name, score_answers
 from shotstats.metrics.gold import text_list
 from shotstats.metrics.marks import final_gold
 from shotstats.readers.files import text_column
-from shotstats.readers.files.header import fold
+from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.parts import Part
-from shotstats.readers.tables.values import MISSING, as_levels
+from shotstats.readers.tables.values import MISSING, as_levels, class_name
 from shotstats.tasks.replies.golds import answer_kinds, kinds_for, metric_for
 from shotstats.tasks.replies.labels import LabelKind, label_words
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
+
+#: Columns that say why a call ended, and the reasons of a call that did not fail.
+_FINISH = ("finish", "finish_reason", "stop_reason")
+_FINISHED = (
+    *("stop", "stop_sequence", "end", "end_turn", "eos", "length", "max_tokens"),
+    *("refusal", "filtered", "content_filter"),
+)
 
 
 def with_correct(part: Part, *, wanted: bool, lacks_outcome: bool) -> Part:
@@ -58,13 +64,13 @@ def predicted_classes(frame: pd.DataFrame, title: str) -> pd.Series:
 
 def _agreement(part: Part, prediction: str, outcome: str) -> Part:
     """Compare label and prediction, whatever their case."""
-    label, answer = (as_levels(part.frame[name], _class_name) for name in ("label", prediction))
+    label, answer = (as_levels(part.frame[name], class_name) for name in ("label", prediction))
     classes = label.cat.categories
     # The last entry stands for a missing answer, whose code is -1.
     as_class = np.append(classes.get_indexer(answer.cat.categories), -1)[answer.cat.codes]
-    missing = (label.isna() | answer.isna()).to_numpy()
-    strange = (as_class < 0) & ~missing
-    if strange.any() and (strange | missing).all() and len(classes) > 1:
+    blank = (label.isna() | answer.isna()).to_numpy()
+    strange = (as_class < 0) & ~blank
+    if strange.any() and (strange | blank).all() and len(classes) > 1:
         raise ShotstatsError(
             f"In {part.title}, no {prediction} ({listing(answer.cat.categories)}) is one of the "
             f"labels ({listing(classes)}). Write both the same way, or add a column {outcome!r}."
@@ -77,13 +83,9 @@ def _agreement(part: Part, prediction: str, outcome: str) -> Part:
             predictions=count(int(strange.sum()), "prediction"),
         )
         part = part.having(part.frame, note)
+    missing = blank & (label.isna() | ~_answered(part)).to_numpy() if blank.any() else blank
     correct = np.where(missing, np.nan, as_class == label.cat.codes.to_numpy())
     return part.having(part.frame.assign(**{outcome: correct}))
-
-
-def _class_name(cell: str) -> str:
-    # A column of numbers with a gap in it is written as 1.0 where its neighbour has 1.
-    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))
 
 
 def _classified(part: Part) -> Part:
@@ -161,14 +163,27 @@ def _texts(frame: pd.DataFrame, name: str) -> pd.Series:
     return text_column(frame[name]) if name in frame else pd.Series("", frame.index, dtype="str")
 
 
+def _answered(part: Part) -> pd.Series:
+    """Mark the rows for which the model is known to have replied, if only with nothing."""
+    frame = part.frame
+    answered = _texts(frame, "output").str.strip() != ""
+    if part.has_nulls and "output" in frame:
+        # A file that `prompts` wrote has an empty text wherever nobody has filled in an answer.
+        unfilled = (_texts(frame, "output") == "") & ("phrase_key" in frame)
+        answered |= frame["output"].notna() & ~unfilled
+    for name in (name for name in frame.columns if column_key(name) in _FINISH):
+        answered |= _texts(frame, name).str.strip().str.lower().isin(_FINISHED)
+    if "error" in frame:
+        answered &= _texts(frame, "error").str.strip().str.lower().isin([*MISSING, "false", "0"])
+    return answered
+
+
 def _failed_calls(part: Part) -> pd.Series:
-    failed = text_column(part.frame["output"]).str.strip() == ""
-    if "error" in part.frame:
-        failed |= ~text_column(part.frame["error"]).map(fold).isin([*MISSING, "false", "0"])
-    if failed.all():
+    failed = ~_answered(part)
+    if (failed | (_texts(part.frame, "output") == "")).all():
         raise ShotstatsError(
             f"The column 'output' of {part.title} holds no answers. Fill in the model's answer "
-            "to each prompt, and leave the cell empty where the call failed."
+            "to each prompt, and leave no value where the call failed."
         )
     return failed
 

@@ -1,4 +1,4 @@
-"""Checks that no column of the design is pooled unseen, and finds the item's column."""
+"""Checks that no column of the design is pooled unseen, and finds the factors' columns."""
 
 import re
 import shlex
@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from shotstats.design.columns import APART, KEYS, REPEAT, WIN
-from shotstats.design.factors import ITEM, JUDGE, SET
-from shotstats.design.notes import Note, Private
-from shotstats.errors import ShotstatsError, count, listing
+from shotstats.design.columns import APART, COUNT, KEYS, REPEAT, WIN
+from shotstats.design.factors import CLUSTER, ITEM, JUDGE, SET
+from shotstats.design.notes import Note
+from shotstats.errors import ShotstatsError, count
+from shotstats.readers.files import text_column
 from shotstats.readers.files.header import column_key, fold
-from shotstats.readers.parts import FILE
+from shotstats.readers.parts import FILE, ReadOptions
+from shotstats.readers.tables.clusters import holds_clusters, names_clusters, numbered_clusters
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS
+from shotstats.readers.tables.items import told_apart
+from shotstats.readers.tables.levels import without_slips
 from shotstats.readers.tables.values import as_design, as_levels, cell_codes, n_cells
 from shotstats.table import Table
 
@@ -36,24 +40,98 @@ _FEW_ROWS = 5  # a cell with fewer could hold distinct values of any column by c
 
 
 def check_design(
-    table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str], design: Sequence[str]
+    table: Table, factor: str, outcomes: Sequence[str], by: Sequence[str], request: ReadOptions
 ) -> Table:
-    """Return the table with its item named, or refuse rows that the design cannot tell apart."""
+    """Return the table with its factors found, or refuse rows that they cannot tell apart."""
     judged = tuple(outcomes) == (WIN,)
-    named = dict.fromkeys((factor, "wording", *APART, *by, *design))
-    taken = {*named, *outcomes, *KEYS, *(set(OURS) - {"metric"})}
-    others = [name for name in table.frame.columns if name not in taken]
+    levels = [
+        name for name in dict.fromkeys((factor, "wording", *APART, *by)) if name in table.frame
+    ]
+    # A column that --fixed names may yet stand for a factor of ours.
+    named = [name for name in request.named if not _could_be_ours(name)]
+    design = list(dict.fromkeys((*levels, *request.design.names, REPEAT, *named)))
+    taken = {*design, *outcomes, *KEYS, *(set(OURS) - {"metric"}), *table.own_columns}
+    others = [name for name in table.frame.columns if name not in taken or name == FILE]
     # Where the user has said which column is the item, a second row for it is a mistake.
     may_recur = judged or ITEM.name not in table.frame
     table = _adopt(table, JUDGE.name, [name for name in others if fold(name) in _JUDGE_NAMES])
-    levels = [name for name in (factor, "wording", *APART, *by) if name in table.frame]
-    table = replace(table, notes=(*table.notes, *_judge_notes(table.frame, levels)))
-    if ITEM.name not in table.frame:
-        keys = [name for name in named if name in table.frame]
-        table = _adopt(table, ITEM.name, _item_columns(table.frame, keys, others))
-    keys = [name for name in named if name in table.frame]
-    table = _one_spelling(table, factor, keys)
+    table = table.having(table.frame, *_judge_notes(table.frame, levels))
+    table = _with_items(table, design, others)
+    _check_items(table)
+    table = _with_clusters(told_apart(table, factor, by), design, others, levels)
+    design += [name for name in request.named if name not in (*design, *table.adopted)]
+    keys, others = (
+        _present(table, design),
+        [n for n in others if n not in (*design, *table.adopted)],
+    )
+    table = without_slips(table, keys)
     return _check_cells(table, keys, others, judged=judged, may_recur=may_recur)
+
+
+def _could_be_ours(name: str) -> bool:
+    return names_clusters(name) or column_key(name) in (*ITEM_NAMES, *_JUDGE_NAMES)
+
+
+def _present(table: Table, names: Sequence[str]) -> list[str]:
+    return [name for name in names if name in table.frame]
+
+
+def _with_items(table: Table, design: Sequence[str], others: Sequence[str]) -> Table:
+    if ITEM.name in table.frame:
+        return table
+    return _adopt(table, ITEM.name, _item_columns(table.frame, _present(table, design), others))
+
+
+def _with_clusters(
+    table: Table, design: Sequence[str], others: Sequence[str], levels: Sequence[str]
+) -> Table:
+    """Take as the clusters what a log declares, or else a column that is named and laid out so."""
+    frame, keys = table.frame, _present(table, design)
+    declared = [name for name, ours in table.adopted.items() if ours == CLUSTER.name]
+    adopted = {name: ours for name, ours in table.adopted.items() if name not in declared}
+    table, found = replace(table, adopted=adopted), [CLUSTER.name]
+    if CLUSTER.name not in frame:
+        free = [n for n in others if names_clusters(n) and n not in (*adopted, *declared)]
+        free = [name for name in free if holds_clusters(frame, name, keys)]
+        # Paragraphs lie within articles, and so are not independent either.
+        found = [n for n in declared if n in others] + sorted(
+            free, key=lambda n: frame[n].nunique()
+        )
+    if not found or CLUSTER.name in levels:
+        return table
+    table = table.having(frame.assign(cluster=numbered_clusters(frame, found)))
+    if CLUSTER.name not in frame:
+        text = "Items that share their {name!r} count as a cluster; {option} speaks of these only."
+        option = shlex.join(["--fixed", found[0]])
+        note = Note("clusters_found", text, name=found[0], option=option)
+        adopted |= dict.fromkeys(found, CLUSTER.name)
+        table = replace(table, notes=(*table.notes, note), adopted=adopted)
+    table = _with_items(table, design, [name for name in others if name not in adopted])
+    frame = table.frame
+    keys = _present(table, design)
+    suspects = [name for name in others if _DESIGN_LIKE.fullmatch(fold(name))]
+    if {ITEM.name, COUNT}.isdisjoint(frame) and n_cells(frame, [*keys, *suspects]) < len(frame):
+        frame = frame.assign(item=range(len(frame)))  # nothing pairs the rows of a cluster
+    return table.having(frame)
+
+
+def _check_items(table: Table) -> None:
+    if ITEM.name in table.frame and (empty := table.frame[ITEM.name].isna()).any():
+        raise ShotstatsError(
+            f"{_place(table, int(empty.argmax()))} has no item "
+            f"({count(int(empty.sum()), 'such row')} in all). Name the item in every row, or "
+            "delete the row if it is a total."
+        )
+
+
+def _place(table: Table, row: int) -> str:
+    """Name a row's file, and its place among the rows that were kept of that file."""
+    source = table.sources[0]
+    if len(table.sources) > 1:
+        files = text_column(table.frame[FILE][: row + 1])
+        source = next((s for s in table.sources if s.name == files.iloc[-1]), None) or source
+        row = int((files == source.name).sum()) - 1 if source.name == files.iloc[-1] else row
+    return f"{source.path or source.name or 'table'}, data row {row + 1:,}"
 
 
 def _check_cells(
@@ -61,32 +139,33 @@ def _check_cells(
 ) -> Table:
     """Make sure that the design tells every row from the others."""
     frame = table.frame
-    if ITEM.name in frame and (empty := frame[ITEM.name].isna()).any():
-        raise ShotstatsError(
-            f"Data row {empty.argmax() + 1:,} has no item ({count(int(empty.sum()), 'such row')} "
-            "in all). Name the item in every row, or delete the row if it is a total."
-        )
-    suspects = [n for n in others if _DESIGN_LIKE.fullmatch(fold(n)) and n in frame]
-    cells = n_cells(frame, keys)
-    if cells < len(frame):
+    # The fields of a log's or a study's items describe them, whatever they are called.
+    is_plain = any(source.kind in ("table", "data frame") for source in table.sources)
+    suspects = [name for name in others if is_plain and _DESIGN_LIKE.fullmatch(fold(name))]
+    if (cells := n_cells(frame, keys)) < len(frame):
         _refuse_pooling(frame, keys, cells, suspects, [] if judged else others)
-        if may_recur and ITEM.name in frame:
+        if ITEM.name in frame and not may_recur:
+            raise _repeated(table, keys)
+        if ITEM.name in frame:
             turn = frame.groupby(cell_codes(frame, [k for k in keys if k != REPEAT])).cumcount()
             note = Note("repeats", "Rows of one item are averaged, and count as one.")
-            return replace(table, frame=frame.assign(repeat=turn), notes=(*table.notes, note))
-        if ITEM.name in frame:
-            raise _repeated(frame, keys)
-    design = [name for name in keys if name != ITEM.name]
-    text = (
-        "The column {name!r} varies but is not part of the design. If it tells example sets "
-        "apart, use --column {mapping}."
-    )
-    notes = [
-        Note("unused_column", text, name=name, mapping=shlex.quote(f"set={name}"))
-        for name in suspects
-        if SET.name not in frame and n_cells(frame, design) < n_cells(frame, [*design, name])
-    ]
-    return replace(table, notes=(*table.notes, *notes))
+            table = table.having(frame.assign(repeat=turn), note)
+    if SET.name not in frame:
+        _refuse_own_items(frame, [k for k in keys if k not in (ITEM.name, CLUSTER.name)], suspects)
+    return table
+
+
+def _refuse_own_items(frame: pd.DataFrame, prompts: list[str], suspects: Sequence[str]) -> None:
+    """Ask about a column such as ``seed`` whose values each have several items of their own."""
+    for name in (name for name in suspects if name != "metric"):
+        if n_cells(frame, prompts) < n_cells(frame, [*prompts, name]) <= len(frame) / 2:
+            sets, word = shlex.quote(f"set={name}"), shlex.quote(name)
+            raise ShotstatsError(
+                f"Each value of the column {name!r} has items of its own, and pooling them may "
+                f"overstate the evidence. Say what it is: --column {sets} if it picks the few-shot "
+                f"examples, --sampled {word} if it stands for other draws, or --fixed {word} if "
+                "it only deals out the items."
+            )
 
 
 def _adopt(table: Table, ours: str, candidates: Sequence[str]) -> Table:
@@ -98,7 +177,8 @@ def _adopt(table: Table, ours: str, candidates: Sequence[str]) -> Table:
     values = as_design(table.frame[theirs])
     if ours == ITEM.name and isinstance(values.dtype, pd.CategoricalDtype):
         values = values.cat.codes  # the column may be the item's text, which reports must not show
-    return replace(table, frame=table.frame.assign(**{ours: values}), notes=(*table.notes, note))
+    table = table.having(table.frame.assign(**{ours: values}), note)
+    return replace(table, adopted={**table.adopted, theirs: ours})
 
 
 def _judge_notes(frame: pd.DataFrame, levels: Sequence[str]) -> Iterator[Note]:
@@ -127,28 +207,9 @@ def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -
         recurs = 2 * values <= len(frame) and len(frame) >= _FEW_ROWS * cells
         if (known and (unique or values >= _FEW_ROWS)) or (unique and recurs):
             place = ITEM_NAMES.index(column_key(name)) if known else len(ITEM_NAMES)
-            ranked.append((place, name))
+            # A document is the item, unless it has several.
+            ranked.append((place + len(ITEM_NAMES) * (names_clusters(name) and not unique), name))
     return [name for _, name in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _one_spelling(table: Table, factor: str, keys: Sequence[str]) -> Table:
-    """Merge names that differ only in case, unless each has its own row for the same cell."""
-    for name in dict.fromkeys((factor, *keys)):
-        frame = table.frame
-        if not isinstance(frame[name].dtype, pd.CategoricalDtype):
-            continue
-        names = frame[name].cat.categories
-        if names.str.casefold().is_unique:
-            continue
-        usual = {fold(level): level for level in frame[name].value_counts().index[::-1]}
-        spelling = {level: usual[fold(level)] for level in names}
-        merged = frame.assign(**{name: as_levels(frame[name], spelling.__getitem__)})
-        if n_cells(merged, keys) == n_cells(frame, keys):
-            slips = listing(level for level in names if spelling[level] != level)
-            text = "In the column {name!r}, letter case is ignored ({slips})."
-            note = Note("letter_case", text, name=name, slips=Private(slips))
-            table = replace(table, frame=merged, notes=(*table.notes, note))
-    return table
 
 
 def _refuse_pooling(
@@ -164,21 +225,25 @@ def _refuse_pooling(
             found = None
     if found is not None:
         what = "Items recur for each value of" if "item" in frame else "Rows differ in"
-        sets, repeats = (shlex.quote(f"{ours}={found}") for ours in ("set", "repeat"))
+        sets, repeats, clusters = (
+            shlex.quote(f"{n}={found}") for n in ("set", "repeat", "cluster")
+        )
         raise ShotstatsError(
             f"{what} the column {found!r}, and pooling them would overstate the evidence. Say "
             f"what it is: --column {sets} if it picks the few-shot examples (or order=, phrase=), "
-            f"--column {repeats} for reruns of the same prompts, --factor {shlex.quote(found)} to "
+            f"--column {repeats} for reruns of the same prompts, --column {clusters} if each "
+            f"value has other items under those ids, --factor {shlex.quote(found)} to "
             f"compare its values, or --by {shlex.quote(found)} to keep them apart."
         )
 
 
-def _repeated(frame: pd.DataFrame, keys: Sequence[str]) -> ShotstatsError:
+def _repeated(table: Table, keys: Sequence[str]) -> ShotstatsError:
+    frame = table.frame
     again = pd.Series(cell_codes(frame, keys)).duplicated()
     row = int(again.argmax())
     cell = ", ".join(f"{name} {str(frame[name].iloc[row])[:40]!r}" for name in keys)
     return ShotstatsError(
-        f"Data row {row + 1:,} repeats an earlier row's {cell} "
+        f"{_place(table, row)} repeats an earlier row's {cell} "
         f"({count(int(again.sum()), 'such row')} in all). Delete the copies, or add a column "
         "'repeat' if they are reruns of the same prompts."
     )

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from shotstats.design.columns import APART, DESIGN, WIN
+from shotstats.design.columns import APART, COUNT, DESIGN, WIN
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files import text_column
@@ -13,11 +13,12 @@ from shotstats.readers.files.header import column_key, find_column
 from shotstats.readers.files.records import as_text, records_frame
 from shotstats.readers.names import short_names
 from shotstats.readers.parts import Part, ReadOptions
+from shotstats.readers.tables.clusters import names_clusters
 from shotstats.readers.tables.values import as_numbers, holds_outcomes, without_codes
 
 #: Every column that means something to shotstats.
 OURS = (
-    *("wording", *APART, *DESIGN, "judge", "opponent"),
+    *("wording", *APART, *DESIGN, COUNT, "opponent"),
     *("label", "prediction", "correct", "log_odds", WIN),
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated"),
     *("prediction_norm", "correct_norm", "n_options", "option_order"),
@@ -71,7 +72,8 @@ def check_filled(part: Part, request: ReadOptions) -> None:
     """Refuse a column that names each group only in its first row, as merged cells are saved."""
     if part.table.sources[0].kind not in ("table", "data frame"):
         return
-    for name in (*APART, *request.groups, *request.design_columns):
+    clusters = [name for name in part.frame.columns if names_clusters(name, surely=True)]
+    for name in (*APART, *request.groups, *request.design_columns, *clusters):
         if name not in part.frame or len(part.frame) < 2:
             continue
         first, second = text_column(part.frame[name][:2]).str.strip()
@@ -111,7 +113,7 @@ def _elements(column: pd.Series, place: str) -> pd.Series | None:
     except ValueError:
         return None
     found = [own[at:][:1] if isinstance(own, list) and at >= -len(own) else [] for own in lists]
-    cells = [as_text(own[0]) if own else "" for own in found]
+    cells = [as_text(own[0]) if own and own[0] is not None else None for own in found]
     return pd.Series(cells, index=column.index, dtype="str") if any(found) else None
 
 

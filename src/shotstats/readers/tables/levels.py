@@ -108,7 +108,7 @@ def without_slips(table: Table, keys: Sequence[str]) -> Table:
             slips = Private(listing(level for level in names if spelling[level] != level))
             template = "In the column {name!r}, slips of spelling are ignored ({slips})."
             note = Note("spelling", template, name=name, slips=slips)
-            table = replace(table, frame=merged, notes=(*table.notes, note))
+            table = table.having(merged, note)
     return table
 
 

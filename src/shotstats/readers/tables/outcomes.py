@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shotstats.design.columns import WIN
+from shotstats.design.columns import COUNT, WIN
+from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files import text_column
-from shotstats.readers.files.header import fold
+from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.parts import NOT, Part, ReadOptions
 from shotstats.readers.tables.answers import with_correct
 from shotstats.readers.tables.columns import outcome_numbers
@@ -31,6 +32,7 @@ OUTCOME_NAMES = (
     *("outcome", "result", "verdict", "winner", "preference", "judgment", "judgement"),
 )
 _COUNTS = ("wins", "losses", "ties", "draws")
+_TALLIES = ("correct", "n_correct", "num_correct", "passed", "n_passed", "successes")
 _MOST_JUDGMENTS = 10_000_000
 _OTHERS = ("log_odds", "correct_calibrated", "log_odds_calibrated", "correct_norm", "label_mass")
 
@@ -148,6 +150,25 @@ def _from_counts(part: Part, request: ReadOptions) -> Part:
     return part.having(rows.assign(**{WIN: np.array(list(counted.values()))[kind]}))
 
 
+def _from_tallies(part: Part, request: ReadOptions) -> Part:
+    """Turn the number of right answers among ``n`` into a rate, if that is the outcome."""
+    frame = part.frame
+    tallies = [name for name in frame.columns if column_key(name) in _TALLIES]
+    if COUNT not in frame or ITEM.name in frame or not tallies:
+        return part
+    rivals = [] if "correct" in frame else _likely_outcomes(part)
+    name = (*request.outcomes, *rivals, "correct" if "correct" in frame else tallies[0])[0]
+    if name not in tallies:
+        return part
+    right, n = outcome_numbers(part, name, request), as_numbers(frame[COUNT], part.title)
+    if not right.max() > 1 or (right % 1 > 0).any() or (right > n).any() or (right < 0).any():
+        return part
+    template = "In {file}, {name!r} counts the right answers among {n!r} items."
+    note = Note("tallies", template, file=part.file, name=name, n=COUNT)
+    rate = {name if request.outcomes else "correct": right / n}
+    return part.having(frame.drop(columns=name).assign(**rate), note)
+
+
 def _default(parts: list[Part]) -> tuple[list[Part], str]:
     """Choose the outcome that the inputs themselves put first."""
     own = [_own_outcome(part) for part in parts]
@@ -207,6 +228,7 @@ def _derive(part: Part, request: ReadOptions) -> Part:
         return part
     if not request.outcomes and not {"correct", WIN} & set(part.frame.columns):
         part = _from_counts(part, request)
+    part = _from_tallies(part, request)
     answers = _present(part, ["prediction", "output"] if request.missing else [])
     blanked = {name: without_codes(part.frame[name], request.missing) for name in answers}
     part = part.having(part.frame.assign(**blanked))

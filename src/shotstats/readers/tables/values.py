@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files import text_column
+from shotstats.readers.files.header import fold
 
 #: What R, pandas, Excel and people write where there is no number.
 MISSING = frozenset(
@@ -61,6 +62,12 @@ def as_levels(column: pd.Series, rename: Callable[[str], str | None] | None = No
     return pd.Series(values, index=column.index)
 
 
+def class_name(cell: str) -> str:
+    """Return the form in which labels are compared."""
+    # A column of numbers with a gap in it is written as 1.0 where its neighbour has 1.
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(cell))
+
+
 def constant(value: str, frame: pd.DataFrame) -> pd.Series:
     """Return a column for ``frame`` that holds one level."""
     codes = np.zeros(len(frame), dtype=np.int8)
@@ -98,7 +105,8 @@ def without_codes(column: pd.Series, missing: Sequence[str]) -> pd.Series:
         return column
     codes, words = distinct(column)
     failed = _plain(words).isin(_plain(pd.Series(missing, dtype="str"))).to_numpy()[codes]
-    return (column if column.dtype.kind in "if" else text_column(column)).mask(failed)
+    kept = column if column.dtype.kind in "if" else text_column(column)
+    return kept.mask(failed | column.isna())
 
 
 def _plain(words: pd.Series) -> pd.Series:
@@ -216,6 +224,15 @@ def cell_codes(frame: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.int64]
         key += 1
         size *= width
     return key
+
+
+def follows(codes: NDArray[np.integer], cells: NDArray[np.integer]) -> bool:
+    """Tell whether all the rows of each cell have one code. Cells are numbers from 0."""
+    if cells.max() > 2 * len(cells):
+        cells, _ = pd.factorize(cells)
+    each = np.empty(cells.max() + 1, codes.dtype)
+    each[cells] = codes
+    return bool((each[cells] == codes).all())
 
 
 def n_cells(frame: pd.DataFrame, columns: Sequence[str]) -> int:

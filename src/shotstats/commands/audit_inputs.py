@@ -155,7 +155,9 @@ def _with_run_columns(table: Table, *, source: str | None) -> pd.DataFrame:
         for task, place in schedule.tasks.items():
             rows, study = own & (tasks == task), parts[place.part]
             for name in study.wordings if study.data.answer else ():
-                asked = rows & (frame["wording"] == name) if "wording" in frame else rows
+                # A run with one wording may go by another name here, as in old=PATH.
+                several = "wording" in frame and len(study.wordings) > 1
+                asked = rows & (frame["wording"] == name) if several else rows
                 stops = stops.mask(asked, json.dumps(study.decoding(name).stop))
                 frame = frame.assign(stop=stops)
             if source and len(table.sources) == 1 and source in (items := folder.items(task)):

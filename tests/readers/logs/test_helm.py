@@ -1,6 +1,6 @@
 import pytest
 
-from shotstats import ShotstatsError, compare, summary
+from shotstats import compare, summary
 
 TYPOS = {"name": "typos", "robustness": True, "computed_on": "perturbed", "prob": 0.05}
 
@@ -51,8 +51,8 @@ def test_in_a_suite_the_models_are_paired_within_each_scenario(run, spec):
 
 def test_scenarios_are_not_paired_by_their_instances_numbers(run):
     law, art = run(entries([1, 0]), "a", "law"), run(entries([1, 1]), "b", "art")
-    with pytest.raises(ShotstatsError, match="different items"):
-        compare(law, art, baseline="a")
+    (found,) = compare(law, art, baseline="a").result.comparisons
+    assert (found.scope.unpaired, found.n_pairs) == (("item",), 0)
 
 
 @pytest.mark.parametrize(("shots", "n_sets"), [(5, 3), (0, 0)])

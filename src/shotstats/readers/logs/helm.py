@@ -154,7 +154,7 @@ def _context(name: dict[str, Any], perturbation: Any = None) -> tuple[str, str, 
 def _frame(path: Path) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows and the statistics' names. Each of a run's metrics lists every instance."""
     rows: dict[tuple[Any, ...], dict[str, float]] = defaultdict(dict)
-    instances = {}
+    instances: dict[tuple[str, int], None] = {}
     with open_json(path) as stream:
         for entry in stream.records():
             instance = as_text(entry["instance_id"]), entry.get("train_trial_index", 0)

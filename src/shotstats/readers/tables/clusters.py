@@ -72,4 +72,4 @@ def _codes(column: pd.Series) -> np.ndarray:
     rows, words = distinct(column)
     words = words.str.lower()
     codes, _ = pd.factorize(words.mask(words.isin(MISSING)))
-    return codes[rows]
+    return codes.take(rows)

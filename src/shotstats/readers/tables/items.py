@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -103,7 +104,7 @@ def _differing(known: pd.Series, values: pd.Series, is_text: bool) -> pd.Index |
     return both.index[differ] if differ.mean() < (1 - chance) / 2 else None
 
 
-def worded_alike(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+def worded_alike(one: Mapping[Any, str], other: Mapping[Any, str]) -> bool:
     """Tell whether the words that set each item apart are the same under two templates."""
     mine, theirs = _own_words(one), _own_words(other)
     pairs = [(mine[item], theirs[item]) for item in mine.keys() & theirs.keys()]

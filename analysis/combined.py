@@ -125,7 +125,9 @@ def _allowances(
         total.update({reason: value * imbalance for reason, value in found.items()})
     for part, weight in zip(parts, weights.tolist(), strict=True):
         for reason, value in part.allowances.items():
-            total[reason] += weight**2 * value * (reason.startswith("own_") or not pooled)
+            # A judge's slip that the checks missed is allowed for once, not in every task.
+            share = weight if reason == "checks" else reason.startswith("own_") or not pooled
+            total[reason] += weight**2 * value * share
     return total, rate
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.checked.scores import Correction
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.scale import Scale, scale_of
@@ -40,6 +41,8 @@ class Level:
         How many items each value is the mean of, in a table of counts; else 0.
     n_unreadable
         Replies in which no answer could be found, and which count as wrong.
+    correction
+        How the observations were made from a judge's scores, if some were checked.
     """
 
     name: str
@@ -50,6 +53,7 @@ class Level:
     n_missing: int
     n_counted: int = 0
     n_unreadable: int = 0
+    correction: Correction | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +107,10 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
 
     Rows with no outcome are counted and left out. Rows that nothing tells apart are refused.
     """
+    if question.checks:
+        from shotstats.analysis.checked.levels import split_corrected  # which builds on this
+
+        return split_corrected(frame, question)
     values = _outcomes(frame, question)
     scale = scale_of(values, question.outcome, question.unit)
     keys = [*group_columns(frame, question), question.factor]

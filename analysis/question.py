@@ -8,6 +8,9 @@ from shotstats.design.factors import DEFAULT_DESIGN, Design
 
 Direction = Literal["higher", "lower", "unknown"]
 
+#: When a check in CI fails.
+Rule = Literal["worse", "unproven"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
@@ -27,6 +30,8 @@ class Question:
         The sources of variation, and which of them were sampled.
     task_weights
         What each task counts for in an overall result; 1 unless it is named here.
+    checked_by
+        For an outcome that a judge gave, the column with trusted scores for a random part of it.
     """
 
     factor: str = "wording"
@@ -39,3 +44,9 @@ class Question:
     alpha: float = 0.05
     design: Design = DEFAULT_DESIGN
     task_weights: Mapping[str, float] = field(default_factory=dict)
+    checked_by: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def checks(self) -> str | None:
+        """The column by which this outcome is corrected, if there is one."""
+        return self.checked_by.get(self.outcome)

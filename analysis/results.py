@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from shotstats.analysis.means.strata import StratifiedMeans
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-AlternativeKind = Literal["fixed", "worst_case", "judge"]
+AlternativeKind = Literal["fixed", "worst_case", "judge", "outcome"]
 
 #: The value of each column that is analysed apart, such as ``{"model": "gpt2", "shots": 4}``.
 Group = Mapping[str, object]
@@ -130,6 +130,7 @@ class Alternative:
         ``"fixed"``: speaking only of these values of the factor or column ``name``.
         ``"worst_case"``: with every missing outcome at the score ``name``.
         ``"judge"``: by the judge ``name`` alone.
+        ``"outcome"``: on ``name``, which is the outcome with or without normalising for length.
     is_doubt
         The two verdicts differed, which is why the contrast is inconclusive.
     """

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from shotstats.analysis.audit.results import Audit
+from shotstats.analysis.checked.more import MoreChecks
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
 from shotstats.analysis.diagnostics.items import MovedItem
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Summary
+from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.rates.section import Rates
 from shotstats.reports.topics.sorting import Grouped, Row, by_interest
@@ -42,6 +44,8 @@ class Results:
         Win rates, judged rates or stratified means. They take the place of the plain means.
     withheld
         The columns that describe the items, but whose values the user did not ask to show.
+    beside
+        The tables of a judge's checks, of length-normalised means and of costs.
     moved
         The items that moved most in the leading contrast.
     item_text, prompt
@@ -58,6 +62,8 @@ class Results:
     audit: Audit | None = None
     include_text: bool = False
     withheld: Sequence[str] = ()
+    beside: Sequence[Tabular] = ()
+    more_checks: Sequence[MoreChecks] = ()
     moved: Sequence[MovedItem] = ()
     item_text: Mapping[object, str] = field(default_factory=dict)
     prompt: str = ""

@@ -11,10 +11,13 @@ from functools import partial
 import pandas as pd
 from scipy.special import fdtrc
 
+from shotstats.analysis.checked.levels import FILLED
 from shotstats.analysis.contrasts.groupings import groupings
+from shotstats.analysis.normalised import other_scoring
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Alternative, AlternativeKind, Comparison, Comparisons
 from shotstats.design.factors import JUDGE, PHRASE
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 
 Analysis = Callable[[pd.DataFrame, Question], Comparisons]
@@ -35,9 +38,8 @@ def with_alternatives(
     question = result.question
     if any(_is_decided(each) and each.n_missing for each in _rows(result)):
         for score in _worst_scores(frame, result):
-            filled = frame.assign(
-                **{question.outcome: frame[question.outcome].astype(float).fillna(score)}
-            )
+            seen = frame[question.outcome].astype(float)
+            filled = frame.assign(**{question.outcome: seen.fillna(score)}, **{FILLED: seen.isna()})
             result = _merged(result, analyse(filled, question), partial(_worst_case, score=score))
     for column in (
         groupings(frame, question, unused) if any(map(_is_decided, _rows(result))) else ()
@@ -54,6 +56,9 @@ def with_alternatives(
                 result = _merged(
                     result, analyse(rows, question), partial(_by_judge, judge=str(judge))
                 )
+    if other := other_scoring(frame, question):
+        result = _merged(result, analyse(*other), partial(_by_outcome, outcome=other[1].outcome))
+        result = replace(result, notes=(*result.notes, *_disagreements(result, other[1].outcome)))
     return result
 
 
@@ -131,3 +136,22 @@ def _has_fixed_judges(each: Comparison) -> bool:
 
 def _by_judge(each: Comparison, other: Comparison, judge: str) -> Comparison:
     return _beside(each, other, "judge", judge) if _has_fixed_judges(each) else each
+
+
+def _by_outcome(each: Comparison, other: Comparison, outcome: str) -> Comparison:
+    same = (each.estimate, each.low) == (other.estimate, other.low)
+    if same or each.too_few or any(known.is_doubt for known in each.alternatives):
+        return each
+    return _beside(each, other, "outcome", outcome)
+
+
+def _disagreements(result: Comparisons, outcome: str) -> Iterator[Note]:
+    rows = (result.overall or result).comparisons
+    pairs = ((each, other) for each in rows for other in each.alternatives)
+    if n := sum(other.kind == "outcome" and other.verdict != each.verdict for each, other in pairs):
+        text = (
+            "In {n:,} of {total:,} comparisons, {plain!r} and {outcome!r} give different verdicts: "
+            "the result depends on how the options' lengths are allowed for."
+        )
+        plain = result.question.outcome
+        yield Note("lengths_matter", text, n=n, total=len(rows), plain=plain, outcome=outcome)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.checked.levels import for_contrast
 from shotstats.analysis.combined import estimate_over_tasks, over_tasks
 from shotstats.analysis.contrasts.contrast import Contrast, contrast
 from shotstats.analysis.contrasts.new_set import predict_new_set
@@ -139,7 +140,8 @@ def plan_contrasts(
         elif not all_pairs and question.baseline not in levels:
             text = "The baseline {baseline!r} was not scored{within}."
             skipped.append(_skipped(text, group, baseline=question.baseline))
-        yield from ((group, *each) for each in contrasts_of(levels, question, all_pairs=all_pairs))
+        for each in contrasts_of(levels, question, all_pairs=all_pairs):
+            yield group, *for_contrast(*each)
 
 
 def contrasts_of(
@@ -195,6 +197,8 @@ def comparison_of(
     largest = table.scale.limits[1] - table.scale.limits[0]
     interval = estimate.interval(question.alpha, (-largest, largest))
     unit, signs = _signs(result, gain(question), table.span)
+    if question.checks:  # corrected scores are right in the mean, but not one by one
+        unit, signs = None, sign_test([])
     set_differences = {} if differences is None else table.by_set_name(differences)
     per_item = None
     if set_differences and differences is not None and differences.count(ITEM.name) > 1:
@@ -224,7 +228,9 @@ def comparison_of(
         sign_unit=unit,
         set_differences=set_differences,
         per_item=per_item,
-        new_set=predict_new_set(result, signs, alpha=question.alpha, largest=largest),
+        new_set=None
+        if question.checks
+        else predict_new_set(result, signs, alpha=question.alpha, largest=largest),
         components=estimate.components,
         scope=estimate.scope,
         n_pairs=0 if differences is None else len(differences),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shotstats.analysis.checked.scores import errors_of
 from shotstats.analysis.contrasts.offsets import without_offsets
 from shotstats.analysis.contrasts.pairing import lines_up, overlaps, pair
 from shotstats.analysis.estimate import Estimate, estimate_mean
@@ -57,6 +58,7 @@ def contrast(level: Level, baseline: Level, table: Split) -> Contrast | None:
     differences = pairs.differences
     shared = [name for name in of_prompts if name not in fixed_factors(differences, design)]
     unshared.append(measure_unshared(differences, shared, design, span=table.span))
+    unshared += errors_of(level.correction, baseline.correction)
     rates = [mean_of_sets(shared_part(side, design)) for side in (pairs.first, pairs.second)]
     if design[ITEM.name].sampled_from or not differences.codes:
         counted = zip(rates, (level.n_counted, baseline.n_counted), strict=True)

@@ -96,6 +96,11 @@ def _changes(
         if pairs is None:
             return {}
         changes[name] = replace(a, observations=pairs.differences, all_orders=all_orders(a, b))
+        if a.correction and b.correction:
+            measured = a.correction.measured + b.correction.measured
+            changes[name] = replace(
+                changes[name], correction=replace(a.correction, measured=measured)
+            )
         text = "{level!r}{within}: left out {n:,} rows with no partner."
         if pairs.n_unpaired:
             left_out.append(

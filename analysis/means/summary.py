@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shotstats.analysis.checked.scores import errors_of
 from shotstats.analysis.combined import estimate_over_tasks, over_tasks
 from shotstats.analysis.estimate import Estimate, estimate_mean
 from shotstats.analysis.levels import Level, Split, split
@@ -53,8 +54,8 @@ def summarise(
     notes = list(table.notes)
     if bootstrap and any(mean.method != "bootstrap" for mean in means):
         text = (
-            "Where all outcomes are equal, or both sets and paraphrases were sampled, the "
-            "bootstrap would be too narrow, so the usual interval is given."
+            "Where all outcomes are equal, a judge was checked, or both sets and paraphrases were "
+            "sampled, the bootstrap would be too narrow, so the usual interval is given."
         )
         notes.append(Note("no_bootstrap", text))
     result = Summary(question=question, means=tuple(means), scale=table.scale, notes=tuple(notes))
@@ -68,6 +69,7 @@ def estimate_level(level: Level, table: Split, *, less: float = 0.0) -> Estimate
     fixed, rate = fixed_factors(seen, design), mean_of_sets(sample)
     own = [factor.name for factor in design if not factor.shared and factor.name not in fixed]
     unshared = [measure_unshared(averaged(seen, fixed), own, design, span=table.span)]
+    unshared += errors_of(level.correction)
     if level.n_counted and (design[ITEM.name].sampled_from or not sample.codes):
         unshared.append(counted_items(rate, level.n_counted))
     found = estimate_mean(
@@ -113,6 +115,8 @@ def level_mean(
         n_missing=level.n_missing,
         n_unreadable=level.n_unreadable,
     )
+    if level.correction and not level.correction.checks.known.all():
+        return replace(mean, estimate=float(np.clip(mean.estimate, *table.scale.limits)))
     is_count = level.n_counted or (np.isin(estimate.items, (0, 1)).all() and len(estimate.items))
     if not clustered and table.scale.is_bounded and is_count:
         n = level.n_counted or len(estimate.items)

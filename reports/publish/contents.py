@@ -7,12 +7,14 @@ from shotstats.reports.document.blocks import Block, Section
 from shotstats.reports.results import Results
 from shotstats.reports.topics.answers import answers_section
 from shotstats.reports.topics.audit import audit_caveats, audit_section
+from shotstats.reports.topics.beside import beside_sections
 from shotstats.reports.topics.calibration import calibration_section
 from shotstats.reports.topics.comparisons.section import effects_sections
 from shotstats.reports.topics.label_bias import bias_section
 from shotstats.reports.topics.means import means_section
 from shotstats.reports.topics.methods import methods_paragraph, methods_section
 from shotstats.reports.topics.opening import opening, scope_line, title, warnings
+from shotstats.reports.topics.positions import positions_section
 from shotstats.reports.topics.power.blocks import power_section
 from shotstats.reports.topics.power.sentences import settle_sentence
 from shotstats.reports.topics.provenance import checks_section, provenance_section
@@ -45,10 +47,11 @@ def contents(results: Results) -> Contents:
         blocks = [*opening(results, plan=plan), *caveats]
         blocks += effects_sections(results, result) if result else []
         blocks.append(rates_section(rates) if rates else means_section(results))
+    blocks += beside_sections(results)
     blocks += [audit_section(audit, include_text=results.include_text)] if audit else []
     blocks.append(variation_section(results))
     blocks += [power_section(plans, result)] if plans and result else []
-    why = answers_section, bias_section, ranking_section, calibration_section
+    why = answers_section, positions_section, bias_section, ranking_section, calibration_section
     blocks.append(Section("Why the answers differ", [part(results) for part in why]))
     blocks += [subgroups_section(results, result)] if result else []
     methods = methods_paragraph(results)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group, Scope
+from shotstats.design.columns import NORMALISED
 from shotstats.design.factors import (
     CLUSTER,
     DEFAULT_DESIGN,
@@ -29,6 +30,11 @@ _OUTCOMES = {
 def outcome_name(question: Question) -> str:
     """What a sentence calls the outcome."""
     return _OUTCOMES.get(question.outcome, question.outcome)
+
+
+def scoring_name(outcome: str) -> str:
+    """What a sentence calls one of two outcomes that differ in allowing for an option's length."""
+    return f"{'length-normalised' if outcome.endswith(NORMALISED) else 'plain'} scores ({outcome})"
 
 
 def term_name(term: str, design: Design = DEFAULT_DESIGN) -> str:

@@ -12,6 +12,7 @@ from shotstats.reports.document.bibliography import bibtex
 from shotstats.reports.document.blocks import Paragraph, Section, Verbatim
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
+from shotstats.reports.topics.checked import checks_method
 from shotstats.reports.topics.comparisons.sentences import doubt_of
 from shotstats.reports.topics.design import join, outcome_name, plurals, quoted, term_noun
 from shotstats.reports.topics.prose import plural, singular, size_of
@@ -46,6 +47,7 @@ def methods_paragraph(results: Results) -> str:
         means = (*results.main_summary.means, *results.summary.means)
         methods = dict.fromkeys(_MEAN_METHODS[mean.method] for mean in means)
         sentences.append(f"Those of single means are {' or '.join(methods)}.")
+    sentences += filter(None, [checks_method(results.question)])
     if results.diagnosis.calibration:
         sentences.append("Calibrated results use contextual calibration (Zhao et al. 2021).")
     if ranking := results.diagnosis.ranking:

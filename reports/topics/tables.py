@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from shotstats.analysis.results import Comparison
-from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.document.blocks import Tabular, TextColumn
 from shotstats.reports.document.numbers import Units
-from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.groups import GroupNames, with_group
 from shotstats.reports.topics.sorting import Leveled, Row, by_interest, row_key
 
 if TYPE_CHECKING:
@@ -50,6 +50,16 @@ def columns(
         for row in rows
     ]
     return Tabular([*header, *cells], lines, "l" * len(header) + "r" * len(cells))
+
+
+def level_columns(rows: Sequence[Leveled], factor: str) -> list[TextColumn]:
+    """The columns that name each row: the groups that differ, and the level."""
+    groups = GroupNames(row.group for row in rows)
+    named: list[TextColumn] = [
+        (name, "l", [groups.value(name, row.group.get(name, "")) for row in rows])
+        for name in groups.columns
+    ]
+    return [*named, (factor, "l", [row.level for row in rows])]
 
 
 def leading_first(rows: Sequence[Row], results: "Results") -> Sequence[Row]:

@@ -12,7 +12,7 @@ from shotstats.design.factors import PHRASE
 from shotstats.reports.document.blocks import Tabular, TextColumn
 from shotstats.reports.document.numbers import Units, confidence, pvalue
 from shotstats.reports.topics.comparisons.sentences import doubt_of, verdict_word
-from shotstats.reports.topics.design import scope_fields, size_fields
+from shotstats.reports.topics.design import scope_fields, scoring_name, size_fields
 from shotstats.reports.topics.groups import GroupNames, with_group
 from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import OTHER_ROWS, numbers, tabular
@@ -160,6 +160,8 @@ def _assumption(other: Alternative, units: Units) -> str:
     if other.kind == "fixed":
         option = shlex.join(["--fixed", other.name])
         return f"these sentences ({option})" if other.name == PHRASE.name else option
+    if other.kind == "outcome":
+        return scoring_name(other.name)
     if other.kind == "judge":
         return f"judge {other.name} alone"
     return f"missing rows at {units.value(float(other.name))}"

@@ -18,6 +18,7 @@ from shotstats.reports.topics.design import (
     plurals,
     quoted,
     scope_sentence,
+    scoring_name,
     term_name,
 )
 from shotstats.reports.topics.prose import prefixed
@@ -141,6 +142,9 @@ def alternative_sentences(each: Comparison, result: Comparisons) -> Iterator[str
         found = _reading(other, each, result)
         if other.kind == "judge":
             yield f"With the judge {quoted(other.name)} alone, the result is {found}."
+        elif other.kind == "outcome":
+            verdict = "agrees" if other.verdict == each.verdict else "differs"
+            yield f"By {scoring_name(other.name)}, the verdict {verdict}: {found}."
         elif other.kind == "worst_case":
             rows = f"{count(each.n_missing, 'row')} with no outcome"
             score = f"the worst score ({Units(result.scale).value(float(other.name))})"

@@ -5,16 +5,16 @@ A command is imported only when it is named, so that ``--help`` stays quick.
 
 import gc
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from shotstats.cli.printing import NoteHandler, allow_any_encoding, complain
+from shotstats.cli.printing import NoteHandler, allow_any_encoding, complain, discard_output
 from shotstats.errors import ShotstatsError
 from shotstats.scoring import process
 
+_CHECK_FAILED = 1
 _USER_ERROR = 2
 _INTERRUPTED = 130
 
@@ -54,12 +54,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler = NoteHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
+    passed = None
     try:
-        make_app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
+        passed = make_app()(sys.argv[1:] if arguments is None else arguments, exit_on_error=False)
     except CycloptsError:
         return _USER_ERROR
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # only help gets this far
+        discard_output()
     except (ShotstatsError, OSError) as error:
         complain(f"Error: {error}")
         return _USER_ERROR
@@ -68,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     finally:
         logger.removeHandler(handler)
-    return 0
+    return _CHECK_FAILED if passed is False else 0
 
 
 def script() -> int:

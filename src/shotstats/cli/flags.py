@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -11,6 +11,9 @@ import shotstats
 from shotstats.cli.printing import show
 from shotstats.commands.declaration import kinds_of, option_of, type_of
 from shotstats.errors import ShotstatsError
+
+if TYPE_CHECKING:
+    from shotstats.commands.output import Output
 
 _JSON = inspect.Parameter(
     "json",
@@ -20,13 +23,15 @@ _JSON = inspect.Parameter(
 )
 
 
-def __getattr__(name: str) -> Callable[..., None]:
+def __getattr__(name: str) -> Callable[..., bool | None]:
     function = getattr(shotstats, name)
     declared: Mapping[str, inspect.Parameter] = function.declared.parameters
 
-    def call(*arguments: object, json: bool = False, **typed: Any) -> None:
+    def call(*arguments: object, json: bool = False, **typed: Any) -> bool | None:
         options = {key: _value(declared[key], value) for key, value in typed.items()}
-        show(function(*arguments, **options), json=json)
+        answer: Output[Any] = function(*arguments, **options)
+        show(answer, json=json)
+        return answer.passed
 
     flags = [_flag(p) for p in declared.values() if not option_of(p.annotation).python_only]
     flags.append(_JSON)

@@ -3,7 +3,9 @@
 import codecs
 import io
 import logging
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shotstats.reports.document.terminal import visible_lines
@@ -50,10 +52,24 @@ def complain(message: str) -> None:
 
 
 def show(output: "Output[Any]", *, json: bool) -> None:
-    """Print a command's answer, after its notes."""
-    for note in output.notes:
-        complain(f"Note: {note}")
-    print(output.to_json() if json else visible_lines(output.text), flush=True)
+    """Print a command's answer, after its notes. In GitHub Actions a check joins the job's page."""
+    if output.passed is not None and (page := os.environ.get("GITHUB_STEP_SUMMARY")):
+        try:
+            with Path(page).open("a", encoding="utf-8") as file:
+                file.write(f"\n{output.extra['gate']['markdown']}")
+        except OSError as error:
+            complain(f"Note: The summary could not be added to GITHUB_STEP_SUMMARY: {error}")
+    try:
+        for note in output.notes:
+            complain(f"Note: {note}")
+        print(output.to_json() if json else visible_lines(output.text), flush=True)
+    except BrokenPipeError:  # a check that failed must still say so by its exit status
+        discard_output()
+
+
+def discard_output() -> None:
+    """Print no more, since the reader, such as `head`, has seen enough."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class NoteHandler(logging.Handler):

@@ -16,12 +16,15 @@ from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparisons
+from shotstats.commands.beside import with_beside
 from shotstats.commands.declaration import command
+from shotstats.commands.gate import check_gate, gated
 from shotstats.commands.inputs import Inputs, TableLike, prepare
-from shotstats.commands.options import TableOptions
+from shotstats.commands.options import FailIf, Markdown, TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.design.columns import WIN
 from shotstats.design.factors import ITEM
+from shotstats.errors import ShotstatsError
 from shotstats.readers.tables.columns import our_name
 from shotstats.reports.publish.r_script import r_script_path, write_r_script
 from shotstats.reports.topics.comparisons.answer import comparison_blocks, comparison_fields
@@ -38,6 +41,8 @@ def compare(
     joint: bool = False,
     across: str | None = None,
     r_script: str | PathLike[str] | None = None,
+    fail_if: FailIf = None,
+    markdown: Markdown = None,
     **options: Unpack[TableOptions],
 ) -> Output[Comparisons]:
     """Does each level's effect survive the variance between example sets?
@@ -75,16 +80,23 @@ def compare(
     question = inputs.question
     if these_items:
         inputs = replace(inputs, question=replace(question, design=question.design.fix(ITEM.name)))
+    check_gate(inputs, fail_if, markdown)
+    if fail_if and all_pairs:
+        raise ShotstatsError("--fail-if judges levels against a baseline. Leave out --all-pairs.")
+    if r_script and question.checks:
+        raise ShotstatsError("The R script cannot correct a judge. Add --checked-by none.")
     between_levels = question.baseline is not None or all_pairs or joint or across or r_script
     if question.outcome == WIN and not between_levels:
-        return _against_even(inputs)
-    return compare_of(
-        inputs,
-        all_pairs=all_pairs,
-        joint=joint,
-        across=across and our_name(across),
-        r_script=None if r_script is None else r_script_path(r_script),
-    )
+        answer = _against_even(inputs)
+    else:
+        answer = compare_of(
+            inputs,
+            all_pairs=all_pairs,
+            joint=joint,
+            across=across and our_name(across),
+            r_script=None if r_script is None else r_script_path(r_script),
+        )
+    return gated(with_beside(answer, inputs), answer.result, inputs, fail_if, markdown)
 
 
 def compare_of(

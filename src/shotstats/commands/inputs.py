@@ -10,6 +10,7 @@ import numpy as np
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Direction, Question
 from shotstats.analysis.scale import scale_of
+from shotstats.commands.checks import with_checks_column
 from shotstats.commands.declaration import with_defaults
 from shotstats.commands.option_checks import (
     check_alpha,
@@ -19,11 +20,11 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.commands.options import TableOptions
-from shotstats.design.columns import KEYS, UNREADABLE
+from shotstats.design.columns import KEYS, UNREADABLE, USAGE
 from shotstats.design.factors import DEFAULT_DESIGN, Design
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS
-from shotstats.readers.files.header import fold
+from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.files.records import as_text
 from shotstats.readers.locate import TableLike
 from shotstats.readers.parts import FILE, NOT, ReadOptions
@@ -64,8 +65,10 @@ class Inputs:
         asked = (self.question.factor, self.question.outcome, *self.question.by, *self.outcomes)
         named = (*self.question.design.names, *([self.strata.column] if self.strata else []))
         known = {*OURS, *KEYS, *METRICS, *asked, *named, UNREADABLE, FILE, "pattern"}
-        known |= {*self.table.own_columns, *self.table.adopted}
-        return [name for name in self.table.frame.columns if name not in known]
+        known |= {*self.table.own_columns, *self.table.adopted, *self.question.checked_by.values()}
+        return [
+            n for n in self.table.frame.columns if n not in known and column_key(n) not in USAGE
+        ]
 
 
 def prepare(
@@ -122,7 +125,7 @@ def prepare(
         names = [name for name in distinct(table.frame[column])[1].unique() if name]
         shares = population_shares(share, names) if share else {}
         inputs = replace(inputs, strata=Strata(column, shares))
-    return inputs
+    return with_checks_column(inputs, options["checked_by"], request.missing) if scored else inputs
 
 
 def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:

@@ -4,9 +4,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
+from shotstats.analysis.question import Rule
 from shotstats.analysis.scale import scale_of
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files.header import fold
@@ -25,6 +28,18 @@ def check_seed(seed: object) -> None:
     """Refuse what cannot seed a random generator."""
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise ShotstatsError(f"The seed is {seed!r}, but must be a whole number from 0 up.")
+
+
+def gate_rule(fail_if: object, markdown: str | PathLike[str] | None) -> Rule | None:
+    """Read ``fail_if``, and refuse a place for its summary that is not one."""
+    rules: dict[str, Rule] = {"worse": "worse", "unproven": "unproven"}
+    if fail_if is not None and fold(str(fail_if)) not in rules:
+        raise ShotstatsError(f"--fail-if is {fail_if!r}. {suggestion(str(fail_if), rules)}")
+    if markdown is not None and fail_if is None:
+        raise ShotstatsError("--markdown writes the summary of a check. Add --fail-if worse.")
+    if markdown is not None and (Path(markdown).suffix != ".md" or Path(markdown).is_dir()):
+        raise ShotstatsError("--markdown takes a file name that ends in .md.")
+    return rules.get(fold(str(fail_if)))
 
 
 def parse_margin(typed: float | str | None) -> float | None:

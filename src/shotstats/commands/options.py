@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from shotstats.commands.declaration import Option
@@ -28,6 +29,17 @@ Overwrite = Annotated[
     bool,
     Option("Give up your edits to the files of an earlier report. Others are never replaced."),
 ]
+FailIf = Annotated[
+    str | None,
+    Option(
+        "For CI. worse: exit 1 on a verdict of worse. unproven: exit 1 unless a loss beyond the "
+        "margin is excluded. In Python, see the answer's passed."
+    ),
+]
+Markdown = Annotated[
+    str | PathLike[str] | None,
+    Option("Write the check's summary, for a pull request, to this .md file."),
+]
 
 
 class TableOptions(TypedDict, total=False):
@@ -46,6 +58,13 @@ class TableOptions(TypedDict, total=False):
         _table(
             "The column that is measured. Default: correct, or a log's first metric. Give "
             "several for yes-or-no outcomes and their conjunction."
+        ),
+    ]
+    checked_by: Annotated[
+        str | None,
+        _table(
+            "A column of trusted scores for a random part of the rows, which correct a judge's. "
+            "Default: one named like human_score. none leaves the judge's scores as they are."
         ),
     ]
     lower_is_better: Annotated[bool, _table("A fall in the outcome is the gain.", False)]

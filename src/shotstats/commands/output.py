@@ -58,6 +58,11 @@ class Output(Generic[Result]):
         """What a reader must know about the input. The command prints them to standard error."""
         return tuple(map(str, self.note_values))
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether the check that ``fail_if`` asked for passed; ``None`` if none was asked for."""
+        return bool(self.extra["gate"]["passed"]) if "gate" in self.extra else None
+
     def adding(
         self, *blocks: Block, notes: Iterable[Note | str] = (), **extra: Any
     ) -> "Output[Result]":

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Unpack
 
 import pandas as pd
 
+from shotstats.analysis.checked.more import more_checks
 from shotstats.analysis.planning import no_pilot
 from shotstats.analysis.planning.from_pilot import plan_from_table
 from shotstats.analysis.planning.goal import Goal
@@ -25,6 +26,7 @@ from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
+from shotstats.reports.topics.checked import more_checks_paragraph, more_checks_rows
 from shotstats.reports.topics.power.blocks import (
     power_blocks,
     power_plots,
@@ -174,7 +176,14 @@ def power(
         question = inputs.question
         if these_items:
             question = replace(question, design=question.design.fix(ITEM.name))
-        return _saved(plan_from_table(inputs.table, question, asked, inputs.unused), asked, drawing)
+        answer = _saved(
+            plan_from_table(inputs.table, question, asked, inputs.unused), asked, drawing
+        )
+        goal, scale = answer.result.goal, answer.result.scale
+        if more := list(more_checks(inputs.table.frame, question, goal)):
+            told = more_checks_paragraph(more, scale, has_goal=bool(goal.size))
+            return answer.adding(told, more_checks=more_checks_rows(more))
+        return answer
     unused = {"budget": budget, "write": write, "these_items": these_items, **options}
     _refuse_without_pilot(unused | {"figure": rate is not None and figure})
     if rate is not None:

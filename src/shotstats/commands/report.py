@@ -5,16 +5,28 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from shotstats.analysis.checked.more import more_checks
 from shotstats.analysis.diagnostics.diagnosis import diagnose
 from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.follow_up import followed_up
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.from_pilot import plan_for_report
+from shotstats.analysis.results import Comparisons
 from shotstats.commands.audit import audit_for_report
+from shotstats.commands.beside import tables_beside, with_beside
 from shotstats.commands.compare import compare_of
 from shotstats.commands.declaration import command
+from shotstats.commands.gate import check_gate, gated
 from shotstats.commands.inputs import Inputs, TableLike, prepare
-from shotstats.commands.options import IncludeText, Overwrite, Shares, Strata, TableOptions
+from shotstats.commands.options import (
+    FailIf,
+    IncludeText,
+    Markdown,
+    Overwrite,
+    Shares,
+    Strata,
+    TableOptions,
+)
 from shotstats.commands.output import Output
 from shotstats.commands.power import power_output
 from shotstats.commands.summary import summary_of
@@ -48,6 +60,8 @@ def report(
     overwrite: Overwrite = False,
     strata: Strata = None,
     share: Shares = None,
+    fail_if: FailIf = None,
+    markdown: Markdown = None,
     **options: Unpack[TableOptions],
 ) -> Output[Results]:
     """Analyse a table, and write ``report.html`` and ``report.pdf`` to the folder ``output``.
@@ -65,9 +79,14 @@ def report(
     folder = Path(output).expanduser()
     check_folder(folder, ["report.qmd", *PAGES], overwrite=overwrite)
     inputs = prepare(tables, answers=True, strata=strata, share=share, **options)
+    check_gate(inputs, fail_if, markdown)
+    read = inputs.table
     shown = shareable(inputs.table, inputs.question, inputs.strata, include_text=include_text)
     inputs = replace(inputs, table=shown.table, question=shown.question, strata=shown.strata)
     answer = _answer(inputs, shown)
+    wins = answer.result.rates if isinstance(answer.result.rates, Comparisons) else None
+    noted = replace(inputs, table=replace(inputs.table, notes=read.notes, caveats=read.caveats))
+    answer = gated(answer, answer.result.comparisons or wins, noted, fail_if, markdown)
     laid_out = contents(answer.result)
     files = {RESULTS: answer.to_json() + "\n", "references.bib": laid_out.references}
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)
@@ -79,19 +98,20 @@ def report(
 def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     """Answer as `compare` does, or as `summary` with nothing to compare, and add all the rest."""
     table, question = inputs.table, inputs.question
-    summary, audit = summary_of(inputs), audit_for_report(inputs)
+    summary, audit = with_beside(summary_of(inputs), inputs), audit_for_report(inputs)
     main: Output[Any] = summary
     result, plans, moved = None, None, None
     several = len({mean.level for mean in summary.result.means}) > 1
     if several and (question.baseline is not None or summary.result.rates is None):
-        main, levels = compare_of(inputs), split(table.frame, question)
+        main, levels = with_beside(compare_of(inputs), inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
         try:
             plans = power_output(plan_for_report(table, result, inputs.unused, seed=inputs.seed))
         except ShotstatsError as error:
             note = Note("no_plan", "No next study is planned. {why}", why=error)
             result = replace(result, notes=(*result.notes, note))
-        moved = moved_items(table.frame, levels, by_interest(result)[0]) if shown.items else None
+        if shown.items and not question.checks:
+            moved = moved_items(table.frame, levels, by_interest(result)[0])
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
     )
@@ -103,6 +123,8 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         audit=audit.result if audit else None,
         diagnosis=diagnosis,
         withheld=shown.withheld,
+        beside=tables_beside(summary),
+        more_checks=list(more_checks(table.frame, question, plans.result.goal)) if plans else (),
         moved=moved or (),
         inputs=[described(source) for source in table.sources],
         notes=shareable_notes([*main.note_values, *summary.note_values]),

@@ -11,6 +11,7 @@ from shotstats.analysis.means.judged import judged_rates
 from shotstats.analysis.means.strata import stratified_means
 from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.results import Comparisons, Summary
+from shotstats.commands.beside import with_beside
 from shotstats.commands.declaration import command
 from shotstats.commands.inputs import Inputs, TableLike, prepare
 from shotstats.commands.options import Shares, Strata, TableOptions
@@ -49,7 +50,7 @@ def summary(
     0  plain    0.6375  0.5893  0.6831
     """
     inputs = prepare(tables, strata=strata, share=share, **options)
-    return summary_of(inputs, bootstrap=bootstrap)
+    return with_beside(summary_of(inputs, bootstrap=bootstrap), inputs)
 
 
 def summary_of(inputs: Inputs, *, bootstrap: bool = False) -> Output[Summary]:

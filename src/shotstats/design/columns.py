@@ -27,6 +27,9 @@ KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
 #: Each class has a column of this prefix and its name, with its label's log-probability.
 LOG_PROBABILITY = "logprob_"
 
+#: After an outcome's name: the same, with each option scored by its log-probability a character.
+NORMALISED = "_norm"
+
 #: True where no answer could be read out of a reply, which then counts as wrong.
 UNREADABLE = "unreadable"
 

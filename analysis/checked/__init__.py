@@ -1,0 +1,1 @@
+"""A judge's scores, of which a random part was checked against trusted ones."""

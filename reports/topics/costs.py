@@ -1,0 +1,66 @@
+"""Each level's cost and latency, beside its mean."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from shotstats.analysis.costs import Cost
+from shotstats.analysis.results import Comparisons, Summary
+from shotstats.analysis.scale import Scale
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Tabular, TextColumn
+from shotstats.reports.document.numbers import Units, number
+from shotstats.reports.topics.design import outcome_name
+from shotstats.reports.topics.sorting import row_key
+from shotstats.reports.topics.tables import level_columns, numbers
+
+
+def cost_table(
+    rows: Sequence[Cost], result: Comparisons | Summary | None, factor: str, unit: str
+) -> Tabular:
+    """A row for each level, with its mean in ``result`` and whatever is known of its calls."""
+    columns = level_columns(rows, factor)
+    if result:
+        means, units = _means(result), Units(result.scale)
+        cells = [units.value(means[key]) if key in means else "–" for key in map(row_key, rows)]
+        columns.append((outcome_name(result.question), "r", cells))
+    for heading, values, own_unit in (
+        ("cost per 1,000 calls", [row.cost_per_1000 for row in rows], unit),
+        ("median latency", [row.median_seconds for row in rows], "s"),
+        ("95% within", [row.p95_seconds for row in rows], "s"),
+    ):
+        columns += _amounts(heading, values, own_unit)
+    columns += _amounts("tokens in", [row.input_tokens for row in rows], "", decimals=0)
+    columns += _amounts("tokens out", [row.output_tokens for row in rows], "", decimals=0)
+    known = len(columns) > len(level_columns(rows, factor)) + bool(result)
+    caption = "What a call took, on average unless the heading says otherwise." * known
+    if any(row.n_cut_off for row in rows):
+        columns.append(("cut off", "r", [f"{r.n_cut_off:,} of {r.n_calls:,}" for r in rows]))
+        caption += " A reply is cut off if it ended at the token limit."
+    if lacking := sum(row.n_calls - row.n_priced for row in rows if row.n_priced):
+        caption += f" The costs leave out {count(lacking, 'call')} with none."
+    table = Tabular.from_columns(columns)
+    return replace(table, name="costs", caption=caption.strip(), data=numbers(rows))
+
+
+def _means(result: Comparisons | Summary) -> dict[tuple[object, ...], float]:
+    """Each level's mean, by `row_key`."""
+    found = _means(result.overall) if result.overall else {}
+    if isinstance(result, Summary):
+        return found | {row_key(mean): mean.estimate for mean in result.means}
+    found |= {(*c.group.items(), c.baseline): c.baseline_mean for c in result.comparisons}
+    return found | {row_key(each): each.level_mean for each in result.comparisons}
+
+
+def _amounts(
+    heading: str, values: Sequence[float], unit: str, *, decimals: int | None = None
+) -> list[TextColumn]:
+    """A column in which the least amount has two digits; none if no value is known."""
+    known = [value for value in values if math.isfinite(value)]
+    if not known:
+        return []
+    if decimals is None:
+        least = min((abs(value) for value in known if value), default=1)
+        decimals = min(max(2, 1 - math.floor(math.log10(least))), 6)
+    units = Units(Scale("amount", unit), decimals)
+    return [(heading, "r", [units.value(v) if math.isfinite(v) else number(v) for v in values])]

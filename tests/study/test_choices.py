@@ -94,6 +94,10 @@ def test_every_layout_in_every_format_asks_the_same(layout, form, tmp_path):
         (study(table([0], [["a", "", "c"]])), "an empty option"),
         (study(table([0], [[f"o{n}" for n in range(27)]])), "27 options"),
         (study(table(), "{question} {label}", {"shuffle_choices": True}), "no prompt shows"),
+        (
+            study(table()) | {"models": "gpt2", "wordings": {"a": "", "b": {"thinking": True}}},
+            "before any thinking",
+        ),
         (study(table(), "{question} {label}", answer="label"), "put {choices} in"),
         (
             study(table().assign(best=["Rome", "water", "eight"]), "{question} {best} {label}"),

@@ -111,6 +111,7 @@ class Texts:
             for wording, kind in kinds_of(study, items[name], width=width).items():
                 asked = adapter(kind, study.decoding(wording)) if adapter else kind
                 self._asking[name, wording] = study.template(wording), asked
+        self._examples: dict[object, tuple[str, str]] = {}
         self._items: dict[object, Items] = {}
         self._queries: dict[object, Queries] = {}
 
@@ -128,13 +129,8 @@ class Texts:
 
     def prefix(self, prompt: Prompt) -> Prefix:
         """Return any system prompt, the instruction and the examples."""
-        template, kind = self._asking[prompt.task, prompt.wording]
-        rows = [self._row(prompt, "examples", number) for number in prompt.examples]
-        pairs = [
-            (template.item(row), template.reply(row, kind.example_answer(row, shown)))
-            for row, shown in zip_longest(rows, prompt.shown)
-        ]
-        return self._prefix(prompt, pairs)
+        examples = zip_longest(prompt.examples, prompt.shown)
+        return self._prefix(prompt, [self._example(prompt, *each) for each in examples])
 
     def items(self, prompt: Prompt) -> Items:
         """Return the items that may follow the prefix of ``prompt``."""
@@ -178,6 +174,15 @@ class Texts:
             self.first(prompt)[1], text=item.strip() if self._has_turns(prompt) else item
         )
         return self._prefix(prompt, pairs[: prompt.shots]), query
+
+    def _example(self, prompt: Prompt, number: int, shown: str | None) -> tuple[str, str]:
+        """An example's question and its reply, which every order of its set shares."""
+        if (key := (prompt.wording, prompt.set, number, shown)) not in self._examples:
+            template, kind = self._asking[prompt.task, prompt.wording]
+            row = self._row(prompt, "examples", number)
+            reply = template.reply(row, kind.example_answer(row, shown))
+            self._examples[key] = template.item(row), reply
+        return self._examples[key]
 
     def _has_turns(self, prompt: Prompt) -> bool:
         return self.study(prompt).variants[prompt.wording].chat == "turns"

@@ -113,6 +113,12 @@ def _check_wording(study: Study, name: str) -> None:
         )
     if (wording.system or wording.thinking) and not wording.chat:
         raise ValueError(f'{where}: system and thinking need chat = true or chat = "turns"')
+    scored = study.models and not study.data.answer and not _only_replies(study)
+    if scored and wording.thinking != study.variants[study.baseline].thinking:
+        raise ValueError(
+            f"{where}: a label's probability is taken before any thinking, so thinking cannot be "
+            "compared. Write data.answer in place of data.label, and the model replies"
+        )
     limits = (wording.max_tokens, wording.temperature) != (None, None) and not _only_replies(study)
     if not study.data.answer and (template.working or wording.stop is not None or limits):
         raise ValueError(

@@ -49,6 +49,8 @@ class Prefix:
 
     def whole(self, item: str) -> str:
         """Return the whole prompt for ``item`` as one text, a blank line between messages."""
+        if not self.system and not self.turns:
+            return self.text + item
         return "\n\n".join(message["content"] for message in self.messages(item))
 
 

@@ -82,7 +82,7 @@ def mmlu(count):
 
 
 def theirs(model, case, chat):
-    """Return lm-eval's texts, acc and acc_norm for each item, and its seconds."""
+    """Return lm-eval's texts, acc, acc_norm and log-odds for each item, and its seconds."""
     from datasets import Dataset, DatasetDict
     from lm_eval import evaluate
     from lm_eval.api.task import ConfigurableTask
@@ -112,7 +112,9 @@ def theirs(model, case, chat):
     seconds = time.process_time() - start
     frame = pd.DataFrame(sorted(samples, key=lambda sample: sample["doc_id"]))
     texts = [tuple(map("".join, pairs)) for pairs in frame["arguments"]]
-    return frame[["acc", "acc_norm"]].assign(texts=texts), seconds
+    scores = [[score for score, _ in each] for each in frame["filtered_resps"]]
+    odds = [x.pop(row["answer"]) - max(x) for x, row in zip(scores, case.items, strict=True)]
+    return frame[["acc", "acc_norm"]].assign(texts=texts, log_odds=odds), seconds
 
 
 class Watched(LocalBackend):
@@ -152,9 +154,10 @@ def ours(case, chat):
 
 
 def compared(model, cases, chat):
-    counts = []
+    counts, gaps = [], []
     for case in cases:
         (frame, backend), (peer, seconds) = ours(case, chat), theirs(model, case, chat)
+        gaps.append((peer["log_odds"] - frame["log_odds"].to_numpy()).abs().max())
         counts.append(
             {
                 "items": len(frame),
@@ -170,7 +173,7 @@ def compared(model, cases, chat):
     total = pd.DataFrame(counts).sum()
     ratio = total["lm-eval's"] / total["our seconds"]
     row = {"task": cases[0].task, "chat turns": chat} | total.round().astype(int).to_dict()
-    return row | {"ratio": f"{ratio:.1f}"}
+    return row | {"ratio": f"{ratio:.1f}", "log-odds apart": f"{max(gaps):.0e}"}
 
 
 def main():

@@ -51,7 +51,13 @@ current_step: ContextVar[Step] = ContextVar("current_step")
 
 
 def _attend(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Any,
+    *_: Any,
+    **options: Any,
 ) -> tuple[Tensor, None]:
     for name, option in (options | {"a mask of its own": attention_mask}).items():
         if isinstance(option, Tensor) and name not in _HARMLESS:

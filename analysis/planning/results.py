@@ -170,5 +170,5 @@ class Plans:
     question: Question | None = None
     search: Search | None = None
     next_study: str | None = None
-    notes: tuple[Note | str, ...] = ()
-    caveats: tuple[Note | str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    caveats: tuple[Note, ...] = ()

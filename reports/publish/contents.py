@@ -36,7 +36,7 @@ class Contents:
 def contents(results: Results) -> Contents:
     """Lay out the report. A part that the results do not support is left out."""
     result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
-    plan = settle_sentence(plans, result) if plans and result and not result.overall else ""
+    plan = settle_sentence(plans, result) if plans and result else ""
     caveats: list[Block] = [*(audit_caveats(audit) if audit else ()), *warnings(results)]
     blocks: list[Block]
     if rates and not result:

@@ -29,7 +29,7 @@ from shotstats.study.data import file_hash
 from shotstats.table import Source, Table
 
 
-def shareable_notes(notes: Iterable[Note | str], inputs: Sequence[Source] = ()) -> tuple[str, ...]:
+def shareable_notes(notes: Iterable[Note], inputs: Sequence[Source] = ()) -> tuple[Note, ...]:
     """Each sentence once, as others may read it. No folder is named but one of the ``inputs``."""
     given = {source.path for source in inputs}
 
@@ -38,8 +38,8 @@ def shareable_notes(notes: Iterable[Note | str], inputs: Sequence[Source] = ()) 
         folders = {key: "a folder" for key, path in paths.items() if path.is_dir()}
         return Note(note.code, note.template, **{**note.fields, **folders}).shareable()
 
-    sentences = (told(note) if isinstance(note, Note) else note for note in notes)
-    return tuple(dict.fromkeys(map(without_folders, sentences)))
+    codes = {without_folders(told(note)): note.code for note in notes}
+    return tuple(Note(code, "{text}", text=text) for text, code in codes.items())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,7 +35,7 @@ from shotstats.reports.topics.prose import (
     size_of,
     where,
 )
-from shotstats.reports.topics.sorting import best_first, by_interest
+from shotstats.reports.topics.sorting import best_first, by_interest, row_key
 from shotstats.reports.topics.tasks import weights_sentence
 
 _MOST_SENTENCES = 3
@@ -79,7 +79,7 @@ def opening(results: Results, *, plan: str = "") -> list[Block]:
     leading = set(map(id, by_interest(main)[:FIRST_ROWS]))
     rows = best_first([c for c in main.comparisons if id(c) in leading], result.question)
     figure = effect_plots(rows, results, result, name="finding")
-    findings = _findings(main, results, tasks_sentence(result) if result.overall else plan)
+    findings = _findings(main, results, tasks_sentence(result) if result.overall else "", plan)
     return [scope_line(results), *findings, *_doubts(main, results), *figure]
 
 
@@ -144,7 +144,7 @@ def _titled(name: str, factor: str) -> str:
     return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
 
 
-def _findings(result: Comparisons, results: Results, last: str) -> list[Paragraph]:
+def _findings(result: Comparisons, results: Results, *last: str) -> list[Paragraph]:
     lead, *rest = by_interest(result)
     first = Paragraph(
         in_group(lead.group, results, effect_sentence(lead, result)),
@@ -163,7 +163,7 @@ def _findings(result: Comparisons, results: Results, last: str) -> list[Paragrap
         if lead.verdict in ("better", "worse"):
             kind = "rise" if lead.estimate > 0 else "fall"
             others.append(f"The title gives the largest {kind}, which tends to be overstated.")
-    return [first, Paragraph(*others, last)]
+    return [first, Paragraph(*others, *last)]
 
 
 def _mean_title(results: Results) -> str:
@@ -211,13 +211,24 @@ def _answers_caveat(results: Results) -> str:
     """Warn where the model hardly does the task, so that a difference may mean little."""
     if not results.diagnosis.answers or not results.question.outcome.startswith("correct"):
         return ""
-    answers = results.in_focus(results.diagnosis.answers)
-    group, floors = answers[0].group, {each.level: each.majority_accuracy for each in answers}
-    means = [mean for mean in results.summary.means if mean.group == group and mean.level in floors]
-    sentences, place = [], where(group, results)
-    if all(mean.low <= floors[mean.level] for mean in means):
+    several = results.summary.overall is not None
+    answers = list(results.diagnosis.answers)
+    answers = answers if several else results.in_focus(answers)
+    floors = {row_key(each): each.majority_accuracy for each in answers}
+    means = [mean for mean in results.summary.means if row_key(mean) in floors]
+    groups = {tuple(mean.group.items()) for mean in means}
+    weak = groups - {tuple(m.group.items()) for m in means if m.low > floors[row_key(m)]}
+    sentences, noun = [], singular(results.question.factor)
+    place = "" if several else where(answers[0].group, results)
+    if weak and several:
+        n_tasks = len({dict(group).get(TASK.name) for group in weak})
         sentences.append(
-            f"No {singular(results.question.factor)}{place} is shown to beat the "
+            f"In {count(n_tasks, TASK.noun)}, no {noun} is shown to beat "
+            "always answering with the commonest class."
+        )
+    elif weak:
+        sentences.append(
+            f"No {noun}{place} is shown to beat the "
             f"{Units(RATE).value(answers[0].majority_accuracy)} that comes of always "
             "answering with the commonest class."
         )

@@ -11,8 +11,11 @@ import pytest
 from scipy import stats
 
 import shotstats
+from shotstats.analysis.contrasts.compare import compare as compare_frame
+from shotstats.analysis.question import Question
 from shotstats.reports.document.terminal import to_text
 from shotstats.reports.publish.contents import contents
+from shotstats.reports.topics.comparisons.answer import comparison_blocks, comparison_fields
 
 
 def crossed(gain=0.15, seed=0, wordings=("plain", "terse"), **sizes):
@@ -148,6 +151,13 @@ def test_many_tasks_take_a_line_each(wordings):
     assert "speaks of new tasks" in compare("tasks", sampled="task").text
 
 
+def test_unequal_weights_are_said_and_given():
+    weights = {"topic_0": 3.0, "topic_1": 3.0}
+    result = compare_frame(tasks(), Question(baseline="plain", task_weights=weights))
+    assert "weighted as their logs weight them" in to_text(comparison_blocks(result))
+    assert comparison_fields(result)["task_weights"] == weights | {"topic_2": 1.0}
+
+
 def test_win_rates_over_tasks_add_up_their_judgments():
     votes = tasks().query("wording == 'terse'").rename(columns={"correct": "win"})[10:]
     (overall,) = shotstats.summary(votes).to_dict()["overall"]
@@ -171,7 +181,7 @@ def test_missing_rows_that_overturn_a_verdict_give_the_worst_case():
     output, means = compare("blanks"), blanks().fillna(0).groupby("wording").correct.mean()
     worst = means["terse"] - means["plain"]
     assert output.to_frame().worst_case_estimate[0] == pytest.approx(worst)
-    assert f"worst score (0.0%) the result is inconclusive, at {100 * worst:+.1f}" in output.text
+    assert f"worst score (0.0%), the result is inconclusive, at {100 * worst:+.1f}" in output.text
 
 
 def test_withheld_verdicts_are_explained_among_many_contrasts():
@@ -229,6 +239,15 @@ def test_a_report_of_many_tasks_tells_no_section_for_each(tmp_path, no_quarto):
     source = (tmp_path / "report.qmd").read_text("utf-8")
     assert "Of 12 tasks, 1 had a fault" in source
     assert len(re.findall("^#+ topic", source, re.MULTILINE)) == 1
+
+
+def test_tasks_that_no_wording_can_do_are_counted_on_the_first_screen(tmp_path, no_quarto):
+    rows = tasks()
+    rows["label"] = np.where(rows.item % 2, "yes", "no")
+    rows["prediction"] = rows.label.where(rows.task == "topic_0", "yes")
+    rows["correct"] = rows.prediction == rows.label
+    output = shotstats.report(rows, baseline="plain", output=tmp_path)
+    assert "In 2 tasks, no wording is shown to beat" in first_screen(output)
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")

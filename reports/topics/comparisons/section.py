@@ -200,7 +200,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
         results,
         {
             "effect": lambda c: units.number(c.estimate, signed=True),
-            f"{level} CI, sets and items": lambda c: units.interval(c.low, c.high),
+            f"{level} CI, as reported": lambda c: units.interval(c.low, c.high),
             f"{level} CI, items alone": lambda c: units.interval(naive(c).low, naive(c).high),
             "width ratio": lambda c: number((c.high - c.low) / (naive(c).high - naive(c).low), 1),
         },
@@ -211,7 +211,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
         "The usual paired test averages over the example sets and treats only the items as "
         "sampled, so it speaks of these very sets.",
         f"Its interval excludes zero for {claimed:,} of {count(len(rows), 'comparison')}; the "
-        f"interval that also counts the sets does for {held:,}.",
+        f"interval that is reported does for {held:,}.",
     )
     caption = "Each effect's interval with and without the variation between sets"
     caption += f"{units.in_unit}."

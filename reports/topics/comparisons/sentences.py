@@ -112,7 +112,8 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
     text = f"{join(parts)} ({name}, {p_equals(test.pvalue, alpha=alpha)}"
     if test.smallest_pvalue >= alpha:
         return f"{text}; {count(test.wins + test.losses, 'untied pair')} cannot reach {alpha:g})."
-    if test.pvalue < alpha and each.sign_unit == SET.name and each.verdict == "inconclusive":
+    is_open = each.verdict == "inconclusive" and not doubt_of(each)
+    if test.pvalue < alpha and each.sign_unit == SET.name and is_open:
         return f"{text}); that test speaks of the median set, not of the mean."
     return f"{text})."
 
@@ -149,8 +150,8 @@ def alternative_sentences(each: Comparison, result: Comparisons) -> Iterator[str
             rows = f"{count(each.n_missing, 'row')} with no outcome"
             score = f"the worst score ({Units(result.scale).value(float(other.name))})"
             yield (
-                f"No verdict is given because of the {rows}: left out, they allow one, but at "
-                f"{score} the result is {found}."
+                f"No verdict is given because it depends on the {rows}: with them at {score}, "
+                f"the result is {found}."
                 if other.is_doubt
                 else f"With the {rows} at {score}, the result is still {found}."
             )

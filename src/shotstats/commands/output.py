@@ -43,7 +43,7 @@ class Output(Generic[Result]):
         rows: pd.DataFrame,
         blocks: Callable[[], Iterable[Block]] = tuple,
         extra: Mapping[str, Any] | None = None,
-        notes: Iterable[Note | str] = (),
+        notes: Iterable[Note] = (),
     ) -> None:
         self.result, self.key, self.rows, self.blocks = result, key, rows, blocks
         self.extra, self.note_values = dict(extra or {}), tuple(notes)
@@ -63,9 +63,7 @@ class Output(Generic[Result]):
         """Whether the check that ``fail_if`` asked for passed; ``None`` if none was asked for."""
         return bool(self.extra["gate"]["passed"]) if "gate" in self.extra else None
 
-    def adding(
-        self, *blocks: Block, notes: Iterable[Note | str] = (), **extra: Any
-    ) -> "Output[Result]":
+    def adding(self, *blocks: Block, notes: Iterable[Note] = (), **extra: Any) -> "Output[Result]":
         """Return this answer with more blocks, notes and JSON keys after its own."""
         return Output(
             result=self.result,

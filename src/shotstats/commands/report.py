@@ -115,6 +115,8 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
     )
+    notes = shareable_notes([*main.note_values, *summary.note_values])
+    caveats = shareable_notes([*table.caveats, *[_UNWEIGHTED] * bool(result and inputs.strata)])
     results = Results(
         summary=summary.result,
         comparisons=result,
@@ -127,8 +129,8 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         more_checks=list(more_checks(table.frame, question, plans.result.goal)) if plans else (),
         moved=moved or (),
         inputs=[described(source) for source in table.sources],
-        notes=shareable_notes([*main.note_values, *summary.note_values]),
-        caveats=shareable_notes([*table.caveats, *[_UNWEIGHTED] * bool(result and inputs.strata)]),
+        notes=tuple(map(str, notes)),
+        caveats=tuple(map(str, caveats)),
         seed=inputs.seed,
     )
     means = {"summary": summary.rows}
@@ -147,5 +149,5 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         rows=main.rows,
         blocks=main.blocks,
         extra=extra,
-        notes=results.notes,
+        notes=notes,
     )

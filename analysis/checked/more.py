@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from shotstats.analysis.checked.scores import errors_of
-from shotstats.analysis.contrasts.compare import plan_contrasts
 from shotstats.analysis.contrasts.contrast import contrast
 from shotstats.analysis.estimate import Estimate
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.goal import Goal
+from shotstats.analysis.planning.pilot import sides_of
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 
@@ -40,10 +40,10 @@ class MoreChecks:
 
 def more_checks(frame: pd.DataFrame, question: Question, goal: Goal) -> Iterator[MoreChecks]:
     """Project each contrast that has checks. Their part of its variance falls as 1/n − 1/M."""
-    if not question.checks or question.baseline is None:
+    if not question.checks:
         return
     table = split(frame, question)
-    for group, level, baseline in plan_contrasts(table, question, [], all_pairs=False):
+    for group, level, baseline in sides_of(table, question, []):
         sides = [each.correction for each in (level, baseline) if each.correction]
         fewest = min((side.checks for side in sides), key=lambda checks: checks.n)
         n, total, found = fewest.n, len(fewest.judge), contrast(level, baseline, table)

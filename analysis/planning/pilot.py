@@ -86,7 +86,7 @@ def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[
             seen = _rows_as_items(level.observations)
             level = replace(level, observations=seen)
             even = Observations(seen.codes, np.full(len(seen), EVEN))
-            yield group, level, replace(level, name="50%", observations=even)
+            yield group, level, replace(level, name="50%", observations=even, correction=None)
 
 
 def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pilot | None:

@@ -96,11 +96,13 @@ def test_a_loss_that_only_missing_rows_put_in_doubt_fails():
 
 
 def test_a_loss_that_only_an_undeclared_column_puts_in_doubt_fails():
-    frame = table(lost=40).assign(passage=lambda f: "p" + (f["item"] // 40).astype(str))
+    frame = table(lost=40).assign(shop=lambda f: "p" + (f["item"] // 40).astype(str))
     answer = check(frame)
     assert answer.result.comparisons[0].verdict == "inconclusive"
     assert answer.passed is False
-    assert check(frame, sampled="passage").passed
+    assert check(frame, sampled="shop").passed
+    clustered = check(frame.rename(columns={"shop": "passage"}))
+    assert "'passage' is taken as the cluster" in clustered.to_dict()["gate"]["markdown"]
 
 
 def test_missing_rows_cannot_prove_that_nothing_was_lost():

@@ -105,7 +105,12 @@ def _trusted(inputs: "Inputs", column: str, missing: Sequence[str]) -> pd.Series
 def _likely_column(inputs: "Inputs", missing: Sequence[str]) -> tuple[str | None, list[str]]:
     """The column that checks some rows of the outcome, and those that check all of them."""
     frame, question = inputs.table.frame, inputs.question
-    names = [name for name in inputs.unused if {*_words(name)} & (_PEOPLE | _LOOKED_AT)]
+    taken = question.outcome, question.factor, *question.by, *inputs.outcomes
+    others = [
+        *inputs.unused,
+        *(n for n in inputs.table.own_columns if n in frame and n not in taken),
+    ]
+    names = [name for name in others if {*_words(name)} & (_PEOPLE | _LOOKED_AT)]
     scores = {name: without_codes(frame[name], missing) for name in names}
     names = [n for n in names if _words(n)[-1] not in _ABOUT and holds_outcomes(scores[n])]
     if (

@@ -150,6 +150,18 @@ def test_power_foresees_the_interval_after_more_checks():
     assert f"About {row['needed'] - 80} more checks" in str(answer)
 
 
+def test_a_win_rate_is_corrected_and_planned_as_any_mean_is():
+    scores = flattered()[600:]
+    wins = scores.rename(columns={"score": "win", "human_score": "human_win"})
+    (rate,), (mean,) = (
+        shotstats.compare(wins).result.comparisons,
+        shotstats.summary(scores).result.means,
+    )
+    assert (rate.level_mean, rate.low + 0.5) == pytest.approx((mean.estimate, mean.low))
+    (row,) = shotstats.power(wins, effect=0.1).to_dict()["more_checks"]
+    assert row["half_widths"]["80"] == pytest.approx((mean.high - mean.low) / 2)
+
+
 def test_the_report_tells_the_corrected_result(tmp_path, no_quarto):
     frame = flattered(n=600)
     frame = frame.assign(set=frame["item"] % 6, item=frame["item"] // 6)

@@ -104,6 +104,7 @@ def test_clusters_are_found_however_the_items_are_named():
     for each in (
         frame,
         within,
+        frame.drop(columns="item"),
         within.rename(columns={"item": "turn"}),
         within.rename(columns={"item": "question_id"}),
         frame.rename(columns={"item": "question_id", "passage_id": "doc_id"}),

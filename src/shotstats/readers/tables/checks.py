@@ -14,7 +14,12 @@ from shotstats.errors import ShotstatsError, count
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.parts import FILE, ReadOptions
-from shotstats.readers.tables.clusters import holds_clusters, names_clusters, numbered_clusters
+from shotstats.readers.tables.clusters import (
+    holds_clusters,
+    names_clusters,
+    numbered_clusters,
+    numbered_rows,
+)
 from shotstats.readers.tables.columns import ITEM_NAMES, OURS
 from shotstats.readers.tables.items import told_apart
 from shotstats.readers.tables.levels import without_slips
@@ -44,9 +49,7 @@ def check_design(
 ) -> Table:
     """Return the table with its factors found, or refuse rows that they cannot tell apart."""
     judged = tuple(outcomes) == (WIN,)
-    levels = [
-        name for name in dict.fromkeys((factor, "wording", *APART, *by)) if name in table.frame
-    ]
+    levels = _present(table, list(dict.fromkeys((factor, "wording", *APART, *by))))
     # A column that --fixed names may yet stand for a factor of ours.
     named = [name for name in request.named if not _could_be_ours(name)]
     design = list(dict.fromkeys((*levels, *request.design.names, REPEAT, *named)))
@@ -60,16 +63,19 @@ def check_design(
     _check_items(table)
     table = _with_clusters(told_apart(table, factor, by), design, others, levels)
     design += [name for name in request.named if name not in (*design, *table.adopted)]
-    keys, others = (
-        _present(table, design),
-        [n for n in others if n not in (*design, *table.adopted)],
-    )
+    keys = _present(table, design)
+    others = [name for name in others if name not in (*design, *table.adopted)]
     table = without_slips(table, keys)
     return _check_cells(table, keys, others, judged=judged, may_recur=may_recur)
 
 
 def _could_be_ours(name: str) -> bool:
     return names_clusters(name) or column_key(name) in (*ITEM_NAMES, *_JUDGE_NAMES)
+
+
+def _suspects(names: Sequence[str]) -> list[str]:
+    """Return the names, such as ``seed``, that may well belong to the design."""
+    return [name for name in names if _DESIGN_LIKE.fullmatch(fold(name))]
 
 
 def _present(table: Table, names: Sequence[str]) -> list[str]:
@@ -94,9 +100,8 @@ def _with_clusters(
         free = [n for n in others if names_clusters(n) and n not in (*adopted, *declared)]
         free = [name for name in free if holds_clusters(frame, name, keys)]
         # Paragraphs lie within articles, and so are not independent either.
-        found = [n for n in declared if n in others] + sorted(
-            free, key=lambda n: frame[n].nunique()
-        )
+        free.sort(key=lambda name: frame[name].nunique())
+        found = [name for name in declared if name in others] + free
     if not found or CLUSTER.name in levels:
         return table
     table = table.having(frame.assign(cluster=numbered_clusters(frame, found)))
@@ -109,9 +114,9 @@ def _with_clusters(
     table = _with_items(table, design, [name for name in others if name not in adopted])
     frame = table.frame
     keys = _present(table, design)
-    suspects = [name for name in others if _DESIGN_LIKE.fullmatch(fold(name))]
-    if {ITEM.name, COUNT}.isdisjoint(frame) and n_cells(frame, [*keys, *suspects]) < len(frame):
-        frame = frame.assign(item=range(len(frame)))  # nothing pairs the rows of a cluster
+    placing = [*keys, *_suspects(others)]
+    if {ITEM.name, COUNT}.isdisjoint(frame) and n_cells(frame, placing) < len(frame):
+        frame = frame.assign(item=numbered_rows(frame, keys))
     return table.having(frame)
 
 
@@ -141,7 +146,7 @@ def _check_cells(
     frame = table.frame
     # The fields of a log's or a study's items describe them, whatever they are called.
     is_plain = any(source.kind in ("table", "data frame") for source in table.sources)
-    suspects = [name for name in others if is_plain and _DESIGN_LIKE.fullmatch(fold(name))]
+    suspects = _suspects(others) if is_plain else []
     if (cells := n_cells(frame, keys)) < len(frame):
         _refuse_pooling(frame, keys, cells, suspects, [] if judged else others)
         if ITEM.name in frame and not may_recur:
@@ -189,7 +194,7 @@ def _judge_notes(frame: pd.DataFrame, levels: Sequence[str]) -> Iterator[Note]:
 
 def _item_columns(frame: pd.DataFrame, keys: list[str], others: Sequence[str]) -> list[str]:
     """Return the columns that could be the item, the likeliest first."""
-    suspects = [name for name in others if _DESIGN_LIKE.fullmatch(fold(name))]
+    suspects = _suspects(others)
     plain = [
         n
         for n in others

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from shotstats.design.factors import ITEM, TASK
+from shotstats.design.factors import CLUSTER, ITEM, TASK
 from shotstats.readers.files.header import column_key
 from shotstats.readers.tables.values import MISSING, cell_codes, distinct, follows, n_cells
 
@@ -65,6 +65,17 @@ def numbered_clusters(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
             codes = pd.Series(codes).groupby(items).transform("max").to_numpy()
         codes = np.where(codes < 0, codes.max() + 1 + pd.factorize(items)[0], codes)
     return pd.Series(pd.arrays.IntegerArray(codes.astype(np.int64) + 1, unsettled), frame.index)
+
+
+def numbered_rows(frame: pd.DataFrame, keys: Sequence[str]) -> np.ndarray:
+    """Make items of a table's unnamed rows, which ``keys`` place in their prompt and cluster.
+
+    If a cluster has as many under every prompt, any pairing of them gives it the same mean.
+    """
+    cells = frame.groupby(cell_codes(frame, keys))[CLUSTER.name]
+    clusters = cell_codes(frame, [name for name in (TASK.name, CLUSTER.name) if name in frame])
+    is_even = follows(cells.transform("size").to_numpy(), clusters)
+    return cells.cumcount().to_numpy() if is_even else np.arange(len(frame))
 
 
 def _codes(column: pd.Series) -> np.ndarray:

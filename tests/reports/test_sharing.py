@@ -59,7 +59,7 @@ def text_of(path):
 
 def planted():
     """Two models in like-named folders, on sets and items that go by their text."""
-    models = [f"tuned[/home/{CANARY}/a/last]", rf"tuned[C:\Users\{CANARY} Lee\b\last]"]
+    models = [f"https://{CANARY}.org/a/last", rf"tuned[C:\Users\{CANARY} Lee\b\last]"]
     names = ["model", "set", "order", "item"]
     frame = pd.MultiIndex.from_product([models, range(4), range(6), range(20)], names=names)
     frame = frame.to_frame(index=False)
@@ -88,9 +88,9 @@ def test_nothing_private_comes_from_a_table(home, report):
         each.to_dict()["comparisons"]
         for each in (answer, shotstats.compare(home / "table.csv", **options))
     )
-    assert row == same | {"baseline": "tuned[last] (1)", "level": "tuned[last] (2)"}
+    assert row == same | {"baseline": "last", "level": "tuned[last]"}
     assert list(answer.to_dict()["details"][0]["set_differences"]) == ["1", "2", "3", "4"]
-    assert f"The report calls {frame['model'][0]} 'tuned[last] (1)'." in answer.notes
+    assert f"The report calls {frame['model'][0]} 'last'." in answer.notes
 
 
 def test_a_named_column_is_shown_and_text_on_request_but_never_a_folder(report):

@@ -14,7 +14,7 @@ _FOLDERS = re.compile(
         (?<![\s'"(\[=,:])  # and it does not end as the words before another path would.
         [/\\]+ (?=[\w.])
     )+
-    | (?<!\S) ~\w*/ (?=[\w.])
+    | (?<![^\s=,:]) ~\w*/ (?=[\w.])
     | (?<!\w) __[^\W_]\S*__ (?=[^\W_])     # as lm-eval spells a path in a folder's name
     """,
     re.VERBOSE,

@@ -97,15 +97,11 @@ def estimate_mean(
     """
     own = [n for each in unshared for n in each.counts.values() if n > 1]
     seen, sample = sample, sample.mean_over(ORDER.name) if all_orders else sample
-    # With nothing else to sample, "these items" would leave no uncertainty to speak of.
-    if (
-        own
-        or len(fixed := fixed_factors(sample, design)) < len(sample.codes)
-        or ITEM.name not in fixed
-    ):
-        sample = averaged(sample, fixed_factors(sample, design))
-    else:
-        sample = averaged(sample, [name for name in fixed if name not in OF_ITEMS])
+    fixed = fixed_factors(sample, design)
+    if not own and len(fixed) == len(sample.codes):
+        # With nothing else to sample, "these items" would leave no uncertainty to speak of.
+        fixed = [name for name in fixed if name not in OF_ITEMS]
+    sample = averaged(sample, fixed)
 
     estimate, variance, components = _fit(sample, design, equal_sets)
     least_df = fewest_df(variance, own)
@@ -121,7 +117,13 @@ def estimate_mean(
     return Estimate(
         inference=test,
         components=_with_unshared(components, unshared),
-        scope=_scope(seen, counts, unshared, design, all_orders),
+        scope=_scope(
+            counts if seen is sample else counts_of(seen, design),
+            counts,
+            unshared,
+            design,
+            all_orders,
+        ),
         allowances=allowances,
         items=items,
         draws=(
@@ -191,13 +193,13 @@ def _with_unshared(fitted: Components, unshared: Sequence[Unshared]) -> Componen
 
 
 def _scope(
-    seen: Observations,
+    seen: Mapping[str, int],
     fitted: Mapping[str, int],
     unshared: Sequence[Unshared],
     design: Design,
     all_orders: bool,
 ) -> Scope:
-    counts, sampled = counts_of(seen, design), {name for name, n in fitted.items() if n > 1}
+    counts, sampled = dict(seen), {name for name, n in fitted.items() if n > 1}
     for name in {name for each in unshared for name in each.counts}:
         sizes = [each.counts[name] for each in unshared if name in each.counts]
         several = [n for n in sizes if n > 1]

@@ -64,8 +64,8 @@ def item_means(sample: Observations) -> Floats:
 
 def fixed_factors(sample: Observations, design: Design) -> list[str]:
     """The factors of ``sample`` of which a result speaks of these values only."""
-    present = (factor for factor in design if factor.name in sample.codes)
-    return [each.name for each in present if not each.is_sampled(max(sample.count(each.name), 2))]
+    present = (each for each in design if each.name in sample.codes and not each.is_sampled(2))
+    return [each.name for each in present if not each.is_sampled(sample.count(each.name))]
 
 
 def averaged(sample: Observations, names: Collection[str]) -> Observations:

@@ -62,6 +62,8 @@ def measure_unshared(
 
     Of each factor in ``lent`` the other level has one value, which is given the variance of these.
     """
+    if sample.codes.keys().isdisjoint(own):
+        return Unshared(counts={})
     counts = {name: n for name, n in counts_of(sample, design).items() if name in own}
     if max(counts.values(), default=1) == 1:
         return Unshared(counts=counts)

@@ -14,7 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.mixed.fit import Variance
-from shotstats.design.factors import ITEM, ORDER, Factor
+from shotstats.design.factors import ITEM, JUDGE, ORDER, Factor
 
 #: With fewer sets than this, a rare set that differs is too easily missed to claim equivalence.
 SETS_FOR_EQUIVALENCE = 30
@@ -80,9 +80,12 @@ def infer(
     """Complete the test, given how many values each shared, sampled factor has.
 
     A variance that is estimated as zero gives Satterthwaite's rule nothing to doubt, so the degrees
-    of freedom are at most those of a t test over the sets, the clusters or the judges.
+    of freedom are at most those of a t test over the sets or the clusters. Five judges or more
+    need no such cap, since they seldom differ much on which level is better.
     """
-    outer = [n for factor, n in sampled.items() if factor.name not in (ORDER.name, ITEM.name)]
+    uncapped = [ORDER.name, ITEM.name]
+    uncapped += [f.name for f, n in sampled.items() if f.name == JUDGE.name and JUDGE.is_sampled(n)]
+    outer = [n for factor, n in sampled.items() if factor.name not in uncapped]
     skewed = [n for factor, n in sampled.items() if factor.skewed]
     most_df = min((n - 1 for n in outer if n > 1), default=math.inf)
     df_if_constant = min(most_df, max(sampled.values(), default=1) - 1)

@@ -20,8 +20,8 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.commands.options import TableOptions
-from shotstats.design.columns import KEYS, UNREADABLE, USAGE
-from shotstats.design.factors import DEFAULT_DESIGN, Design
+from shotstats.design.columns import APART, KEYS, REPEAT, UNREADABLE, USAGE
+from shotstats.design.factors import DEFAULT_DESIGN, TASK, Design
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS
 from shotstats.readers.files.header import column_key, fold
@@ -144,8 +144,16 @@ def _design(options: TableOptions, request: ReadOptions, table: Table) -> Design
     if both := set(fixed) & set(sampled):
         raise ShotstatsError(f"{listing(both)} cannot be both --fixed and --sampled. Keep one.")
     design = request.design.including(*fixed, *sampled)
-    for name in set(design.names) - {*DEFAULT_DESIGN.names, *table.frame}:
-        raise ShotstatsError(f"The table has no column {name!r}. {suggestion(name, table.frame)}")
+    for name in {*design.names} - {*DEFAULT_DESIGN.names} | {*sampled}:
+        if name not in table.frame:
+            hint = suggestion(name, table.frame)
+            raise ShotstatsError(f"The table has no column {name!r}. {hint}")
+        apart = {*APART, "wording", *request.groups, request.factor} - {TASK.name}
+        if name in (*apart, REPEAT) and name in sampled:
+            raise ShotstatsError(
+                f"The values of {name!r} are compared, analysed apart or averaged, so they cannot "
+                "be --sampled. To take them as a sample, give the column another name."
+            )
     return design.fix(*fixed).sample(*sampled)
 
 

@@ -294,6 +294,12 @@ def test_one_new_set_is_never_known_better_than_the_mean(table, seed, own_items)
     ]
 
 
+@pytest.mark.parametrize(("name", "message"), [("task", "no column"), ("model", "cannot be")])
+def test_what_cannot_be_sampled_is_refused(table, name, message):
+    with pytest.raises(ShotstatsError, match=message):
+        one(table("model item", a=noise(2, 9), b=noise(2, 9, seed=1)), sampled=name)
+
+
 def test_big_bench_hard_gains_21_points_overall(data):
     path = data / "bbh/replies.parquet"
     fixed, new = (

@@ -24,7 +24,8 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
     study, size = run.manifest.study, search.options[search.best].size
     content = study.model_dump(exclude_none=True)
     content["seed"] += 1
-    content["design"] = {"shots": study.shots}
+    kept = study.design.model_dump(include={"repeats", "shuffle_choices"}, exclude_defaults=True)
+    content["design"] = {"shots": study.shots, **kept}
     if size.sets:
         content["design"] |= {"sets": size.sets, "orders": size.orders}
     if (size.item_pool or size.items) != run.n_items:

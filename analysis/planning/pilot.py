@@ -150,11 +150,14 @@ def _with_own(
     for sample, draws in ((s, d) for s in samples for d in s.draws if d.factor in scope.sampled):
         name, factor, count = draws.factor, scope.design[draws.factor], len(draws.means)
         fitted = sum(v for term, v in sample.components.items() if term.split(":")[0] == name)
-        noise, scattered = count * sum(sample.noise.values()), sample.holds_noise and factor.shared
+        # The offsets of scattered values are fitted to both levels, which takes half of the noise.
+        scattered = sample.holds_noise and factor.shared
+        parts = {term: part / (1 + scattered) for term, part in sample.noise.items()}
+        noise = count * sum(parts.values())
         fitted = max(fitted - noise * sample.holds_noise, 0)
         between = variance_between(name, draws.means, fitted, noise, rng)
         by_term = defaultdict[str, float](float)
-        for term, part in sample.noise.items():
+        for term, part in parts.items():
             rest = ":".join(each for each in term.split(":") if each != name)
             by_term[rest] += part * (1 if scattered else count) / pilot.size.weight(rest)
         lent = draws.loading > 1

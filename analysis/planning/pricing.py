@@ -126,6 +126,7 @@ class PilotRun:
             for cost in model.costs if columns == _TOKENS else ():
                 written = len(self.manifest.study.variants[cost.wording].instruction)
                 weight = weights[name] * (phrases if phrases and written > 1 else written)
+                weight *= self.manifest.study.design.repeats
                 totals[cost.shots > 0] += weight * np.array([cost.prefix_tokens, cost.item_tokens])
             if not model.costs:
                 own = rows_of(self.frame, {"model": name})
@@ -144,6 +145,8 @@ def run_of(table: Table, question: Question) -> PilotRun | None:
         return None
     folder = RunFolder(source.path)
     run = PilotRun(folder.manifest(), folder.schedule.n_available, table.frame)
+    if run.manifest.study.tasks:
+        return None
     return run if run.pricing(Counts()).tokens.of(Size({SET.name: 1, ITEM.name: 1})) > 0 else None
 
 
@@ -180,12 +183,17 @@ def _of_cell(
     A blank, as for a failed call, counts as the mean. Rows with paraphrases, or any rows if
     ``always``, are scaled to ``phrases`` of them.
     """
-    amounts = rows.reindex(columns=list(columns)).apply(pd.to_numeric, errors="coerce")
-    total = len(rows) * float(amounts.astype(float).mean().sum(skipna=False))
+    total = len(rows) * sum(_mean(rows[name]) if name in rows else math.nan for name in columns)
     keys = [name for name in dict.fromkeys(factors) if name in rows]
     written = max(_n_values(rows, PHRASE.name), 1)
     scale = phrases / written if phrases and (always or written > 1) else 1
     return scale * total / (len(rows.drop_duplicates(keys)) if keys else len(rows))
+
+
+def _mean(column: pd.Series) -> float:
+    if not pd.api.types.is_numeric_dtype(column):
+        column = pd.to_numeric(column.astype(str).str.strip("$ "), errors="coerce")
+    return float(column.astype(float).mean())
 
 
 def _n_values(rows: pd.DataFrame, name: str) -> int:

@@ -113,9 +113,8 @@ def row(design, n_studies, rng):
     }
 
 
-def main(n_studies=600):
-    rng = np.random.default_rng(0)
-    table([row(design, n_studies, rng) for design in DESIGNS])
+def main(n_studies=200):
+    table([row(design, n_studies, np.random.default_rng(0)) for design in DESIGNS])
 
 
 if __name__ == "__main__":

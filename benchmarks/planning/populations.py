@@ -65,7 +65,9 @@ def as_table(differences, items=None):
     s, o, i = np.indices(differences.shape).reshape(3, -1)
     cells = pd.DataFrame({"set": s, "order": o, "item": i if items is None else items[s, i]})
     d = differences.ravel().astype(float)
-    new, old = np.maximum(d, 0), np.maximum(-d, 0)
+    # Half of the ties are right, since a rate near 0 would get an allowance of its own.
+    old = np.where(d == 0, i % 2, d < 0).astype(float)
+    new = old + d
     return pd.concat(
         [cells.assign(wording="old", correct=old), cells.assign(wording="new", correct=new)]
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from os import PathLike
@@ -35,6 +36,7 @@ from shotstats.reports.topics.power.blocks import (
 )
 from shotstats.reports.topics.power.rows import plan_fields, plan_rows
 from shotstats.runs.atomic import write_files
+from shotstats.scoring.budget import start_budget
 
 #: A number, or text such as ``"2%"``.
 Amount = float | str
@@ -272,8 +274,9 @@ def _sd(typed: Amount, option: str) -> float:
 
 def _spending(typed: str | timedelta) -> Spending:
     """Read dollars, or a time such as ``"30min"`` or ``"1h30m"``."""
-    if "$" in str(typed) and 0 < (dollars := amount(str(typed).strip("$ "))) < math.inf:
-        return Spending(dollars, "dollars")
+    with suppress(ShotstatsError):
+        if (dollars := start_budget(typed).dollars) < math.inf:
+            return Spending(dollars, "dollars")
     try:
         has_unit = isinstance(typed, timedelta) or math.isnan(amount(typed))
         time = typed if isinstance(typed, timedelta) else str(typed).lower()

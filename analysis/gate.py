@@ -63,7 +63,7 @@ def gate(
     their number is needed.
     """
     notes = (*table.notes, *table.caveats, *(result.notes if result else ()))
-    faults = [note for note in notes if isinstance(note, Note) and note.code in _LEFT_OUT]
+    faults = [note for note in notes if note.code in _LEFT_OUT]
     faults += [*_failed_calls(table.frame, question), *_tasks_lacking(table.frame, question)]
     if result is None:
         faults.append(Note("nothing_compared", "There are no two levels to compare."))

@@ -9,7 +9,7 @@ from shotstats.reports.document.markdown import escape
 # GitHub finds mentions, references, addresses, emoji and commits after it has undone the escapes,
 # so each is broken by a space of no width.
 _LINKED = re.compile(
-    r"[@#](?=\S)|[-!](?=\d)|:(?=[\w/+-])|www(?=\.)|[0-9a-f]{6}(?=[0-9a-f])", re.IGNORECASE
+    r"[@#](?=\S)|(?:[a-z]-|!)(?=\d)|:(?=[\w/+-])|www(?=\.)|[0-9a-f]{6}(?=[0-9a-f])", re.IGNORECASE
 )
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,10 @@ from markdown_it import MarkdownIt
 
 import shotstats
 from shotstats import ShotstatsError
+from shotstats.commands.compare import compare_of
+from shotstats.commands.gate import gated
+from shotstats.commands.inputs import prepare
+from shotstats.design.notes import Note
 
 
 @pytest.fixture(autouse=True)
@@ -102,7 +107,7 @@ def test_a_loss_that_only_an_undeclared_column_puts_in_doubt_fails():
     assert answer.passed is False
     assert check(frame, sampled="shop").passed
     clustered = check(frame.rename(columns={"shop": "passage"}))
-    assert "'passage' is taken as the cluster" in clustered.to_dict()["gate"]["markdown"]
+    assert "'passage' count as a cluster" in clustered.to_dict()["gate"]["markdown"]
 
 
 def test_missing_rows_cannot_prove_that_nothing_was_lost():
@@ -150,6 +155,16 @@ def test_the_summary_is_written_and_appended_and_names_stay_text(cli, tmp_path, 
     assert html.count("<h3>Check failed") == html.count("<h3") == 1
     assert not re.search(r"@\w|#\d|GH-\d|://|www\.|:tada:|deadbeef", html)
     assert "@ann #1 GH-2 &lt;img src=x&gt;" in html.replace("\u200b", "")
+
+
+def test_an_unfinished_run_never_passes_and_caveats_reach_the_summary():
+    inputs = prepare([table()], baseline="old")
+    caveats = Note("unfinished", "Half is scored."), Note("other", "Mind this.")
+    inputs = replace(inputs, table=replace(inputs.table, caveats=caveats))
+    answer = compare_of(inputs)
+    found = gated(answer, answer.result, inputs, "worse", None).to_dict()["gate"]
+    assert (found["passed"], found["reasons"]) == (False, ["Half is scored."])
+    assert found["markdown"].endswith("\n\n- Mind this.\n")
 
 
 def test_report_and_run_are_checks_too(tmp_path, no_quarto, write_study, keywords):

@@ -13,7 +13,6 @@ from shotstats.commands.beside import tables_beside
 from shotstats.commands.inputs import Inputs
 from shotstats.commands.option_checks import gate_rule
 from shotstats.commands.output import Output
-from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.comment import to_comment
 from shotstats.reports.publish.sharing import shareable_notes
@@ -23,7 +22,7 @@ from shotstats.runs.atomic import write_files
 Result = TypeVar("Result")
 
 #: The notes that bear on a verdict, and so join the caveats in a summary.
-_BEARING = ("adopted", "lengths_matter", "unpaired", "not_converged")
+_BEARING = ("clusters_found", "lengths_matter", "unpaired", "not_converged")
 
 
 def check_gate(inputs: Inputs, fail_if: str | None, markdown: str | PathLike[str] | None) -> None:
@@ -57,8 +56,9 @@ def gated(
     found = gate(rule, result, table, inputs.question, analyse=analyse, unused=inputs.unused)
     section, reasons = gate_section(found, result), gate_reasons(found)
     notes = (*table.notes, *(result.notes if result else ()))
-    bearing = [note for note in notes if isinstance(note, Note) and note.code in _BEARING]
-    caveats = [text for text in shareable_notes([*table.caveats, *bearing]) if text not in reasons]
+    bearing = [note for note in notes if note.code in _BEARING]
+    said = map(str, shareable_notes([*table.caveats, *bearing]))
+    caveats = [text for text in said if text not in reasons]
     text = to_comment([gate_summary(found, section, tables_beside(answer), caveats)])
     if markdown is not None:
         write_files({Path(markdown).expanduser(): text.encode()})

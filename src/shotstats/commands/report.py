@@ -80,13 +80,11 @@ def report(
     check_folder(folder, ["report.qmd", *PAGES], overwrite=overwrite)
     inputs = prepare(tables, answers=True, strata=strata, share=share, **options)
     check_gate(inputs, fail_if, markdown)
-    read = inputs.table
     shown = shareable(inputs.table, inputs.question, inputs.strata, include_text=include_text)
     inputs = replace(inputs, table=shown.table, question=shown.question, strata=shown.strata)
     answer = _answer(inputs, shown)
     wins = answer.result.rates if isinstance(answer.result.rates, Comparisons) else None
-    noted = replace(inputs, table=replace(inputs.table, notes=read.notes, caveats=read.caveats))
-    answer = gated(answer, answer.result.comparisons or wins, noted, fail_if, markdown)
+    answer = gated(answer, answer.result.comparisons or wins, inputs, fail_if, markdown)
     laid_out = contents(answer.result)
     files = {RESULTS: answer.to_json() + "\n", "references.bib": laid_out.references}
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)

@@ -35,11 +35,10 @@ def row(name, population, n_pilots, rng):
 
 
 def main(n_pilots=80):
-    rng = np.random.default_rng(0)
     raw = {name: each for name, each in real().items() if "calibrated" not in name}
     hard = {name: each for name, each in synthetic().items() if "skewed" in name or "rare" in name}
     for populations in (raw, hard):
-        table([row(*each, n_pilots, rng) for each in populations.items()])
+        table([row(*each, n_pilots, np.random.default_rng(0)) for each in populations.items()])
 
 
 if __name__ == "__main__":

@@ -23,11 +23,11 @@ from shotstats.study.schedule import make_schedule
 FIELDS = ["level", "sets", "sets_low", "sets_high", "orders", "items", "power"]
 
 
-def answers(sets=12, items=80, name="terse", item_sd=0.2):
+def answers(sets=12, items=80, name="terse", orders=2):
     rng = np.random.default_rng(0)
-    s, o, i = np.indices((sets, 2, items)).reshape(3, -1)
+    s, o, i = np.indices((sets, orders, items)).reshape(3, -1)
     skill = rng.normal(size=items)[i] + rng.normal(0, 0.5, len(i))
-    change = rng.normal(0, 0.15, sets)[s] + rng.normal(0, item_sd, items)[i]
+    change = rng.normal(0, 0.15, sets)[s] + rng.normal(0, 0.2, items)[i]
     cells = pd.DataFrame({"set": s, "order": o, "item": i})
     sides = {"plain": skill > 0, name: skill + change > 0}
     return pd.concat(cells.assign(wording=k, correct=v.astype(int)) for k, v in sides.items())
@@ -67,7 +67,7 @@ def test_the_text_names_the_goal_the_range_and_the_comparisons(cli, pilot):
 
 
 def test_given_sets_give_back_the_planned_power_and_effect():
-    frame = answers()
+    frame = answers(orders=1)
     planned = shotstats.power(frame, baseline="plain", effect=0.05).rows.iloc[0]
     given = shotstats.power(frame, baseline="plain", effect=0.05, sets=int(planned.sets)).rows
     assert given.power[0] == planned.power
@@ -203,7 +203,7 @@ def test_mistakes_with_no_pilot_name_the_remedy(cli, arguments, remedy):
 
 
 def test_names_stay_text_and_a_figure_replaces_nothing_unasked(tmp_path):
-    frame, path = answers(name="$\\bad{ \x1b[2J"), tmp_path / "my figures" / "power.svg"
+    frame, path = answers(orders=1, name="$\\bad{ \x1b[2J"), tmp_path / "my figures" / "power.svg"
     output = shotstats.power(frame, baseline="plain", effect=0.05, figure=path)
     assert "\x1b" not in output.text
     assert path.read_text().startswith("<?xml")
@@ -258,7 +258,7 @@ def test_the_report_says_what_would_settle_the_unresolved():
         assert power_section(plans, compared).blocks
         return settle_sentence(plans, compared)
 
-    frame = answers()
+    frame = answers(orders=1)
     need = shotstats.power(frame, baseline="plain", effect=0.04, either_sign=True).rows.sets[0]
     assert told(frame, margin=0.04).startswith(f"Settling this would take about {need} sets")
     assert "would not help: 80 items are too few" in told(frame, margin=0.01)

@@ -20,7 +20,7 @@ POPULATIONS = {
         "sst2",
         SMOL,
         "float32",
-        {"shots": 4, "items": 100, "sets": 60, "orders": 1, "chat": True},
+        {"shots": 4, "items": 100, "sets": 34, "orders": 1, "chat": True},
     ),
 }
 KEPT = ["wording", "set", "order", "item", "label", "prediction", "correct", "correct_calibrated"]

@@ -7,8 +7,9 @@ BIN := .venv/bin
 report: .venv/product
 	$(BIN)/shotstats run -o example-run
 
+# Two processes share the cores, so their idle threads must sleep.
 test: .venv/tools
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -109,7 +109,10 @@ def test_a_changed_function_is_asked_again_and_one_that_counts_is_not():
     assert len(set(map(function_version, others))) == len(others)
 
 
-def test_ctrl_c_keeps_the_reply_in_flight(tickets, run):
+def test_ctrl_c_keeps_the_reply_in_flight(tickets, run, request):
+    # A process that a shell starts in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     calls = []
 
     def slow(messages):

@@ -98,8 +98,11 @@ class Results:
         return GroupNames(mean.group for mean in self.summary.means)
 
     def in_focus(self, rows: Sequence[InGroup]) -> list[InGroup]:
-        """The rows of the group that leads the report or, if it has none, of the likest group."""
+        """The rows of the leading contrast's group, or the largest task's, or else the likest."""
         lead = by_interest(self.comparisons)[0] if self.comparisons else self.summary.means[0]
+        if self.comparisons and self.comparisons.overall:
+            # Of many small tasks, the one with the most striking result is mostly noise.
+            lead = max(self.comparisons.comparisons, key=lambda each: each.scope.n_items)
         group = max((row.group for row in rows), key=lambda g: len(g.items() & lead.group.items()))
         return [row for row in rows if row.group == group]
 

@@ -61,7 +61,7 @@ def factor_share(fit: Fit, test: Omnibus, alpha: float) -> Share:
     covariance = np.tensordot(fit.variances[0], fit.loadings, 1)
     noise = (np.trace(covariance) - covariance.sum() / p) / (p - 1)
     seen = float(fit.means[0].std(ddof=1))
-    radius = float(np.sqrt(noise * fdtri(p - 1, test.df_denominator, 1 - alpha)))
+    radius = float(np.sqrt(noise * fdtri(p - 1, max(test.df_denominator, 1), 1 - alpha)))
     estimate = float(np.sqrt(max(seen**2 - noise, 0)))
     return Share("level", estimate, min(max(seen - radius, 0.0), estimate), seen + radius)
 

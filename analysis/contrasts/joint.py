@@ -104,7 +104,10 @@ def fit_joint(table: Split, verdicts: Comparisons, *, logistic: bool = True) -> 
             continue
         try:
             layout = _layout(list(levels.values()), design, table)
-            joints.append(joint := _linear(layout, design, list(levels), contrasts, alpha))
+            joint = _linear(layout, design, list(levels), contrasts, alpha)
+            largest = table.scale.limits[1] - table.scale.limits[0]
+            budget = (replace(each, high=min(each.high, largest)) for each in joint.budget)
+            joints.append(joint := replace(joint, budget=tuple(budget)))
         except ShotstatsError as error:
             place = within(group)
             notes.append(Note("no_joint", "No joint model{within}. {why}", within=place, why=error))

@@ -12,7 +12,7 @@ from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Floats, combine
-from shotstats.design.factors import ITEM, TASK
+from shotstats.design.factors import ITEM, SET, TASK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ def _shares(level: Predictions) -> tuple[Floats, Floats]:
 
 
 def _as_one_task(frame: pd.DataFrame, question: Question) -> pd.DataFrame:
-    """Pool the tasks, keeping their items and clusters apart."""
+    """Pool the tasks, keeping their items, their clusters and any examples of their own apart."""
     tasks = encode(frame[TASK.name]).codes
     renumbered = {
         name: combine([tasks, encode(frame[name]).codes], len(frame))
@@ -93,4 +93,6 @@ def _as_one_task(frame: pd.DataFrame, question: Question) -> pd.DataFrame:
         outer, inner = renumbered
         alone = renumbered[inner] + len(frame)
         renumbered[outer] = np.where(frame[outer].isna(), alone, renumbered[outer])
+    if "set_key" in frame and frame["set_key"].notna().any():
+        frame = frame.assign(**{SET.name: frame["set_key"]})
     return frame.drop(columns=TASK.name).assign(**renumbered)

@@ -11,6 +11,7 @@ import pandas as pd
 from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.means.strata import Strata, stratified_means
 from shotstats.analysis.question import Question
+from shotstats.design.factors import DEFAULT_DESIGN
 
 ITEMS = 100
 SHARES = {"a": 0.70, "b": 0.20, "c": 0.07, "d": 0.03}
@@ -33,7 +34,8 @@ def even_match(rng, judges, *, crowd):
 
 
 def has_winner(frame):
-    return win_rates(frame, Question(outcome="win")).comparisons[0].pvalue < 0.05
+    question = Question(outcome="win", design=DEFAULT_DESIGN.sample("judge"))
+    return win_rates(frame, question).comparisons[0].pvalue < 0.05
 
 
 def covers(rng, size):

@@ -101,8 +101,8 @@ class Goal:
 
         def equivalent(size: float) -> float:
             # The interval must lie within the margin, and hold zero: else it is better or worse.
-            reach = np.clip(size - half, 0, half)
-            return float((studies.above(-reach) - studies.above(reach)).mean())
+            room = np.clip(size - half, 0, half)
+            return float((studies.above(-room) - studies.above(room)).mean())
 
         def rise(size: float) -> float:
             return float(studies.above(half, size).mean())

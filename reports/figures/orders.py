@@ -19,7 +19,7 @@ def plot_orders(
     ax, scale = axes(ax), Units(result.scale).multiplier
     sets = sorted(list(spread.means.items())[:n_sets], key=lambda entry: -fmean(entry[1]))
     for row, (_, means) in enumerate(sets):
-        draw_dots(ax, row, [scale * mean for mean in means], spread=0.25)
+        draw_dots(ax, row, [scale * mean for mean in means], jitter=0.25)
         draw_estimate(ax, row, scale * fmean(means))
     label_rows(ax, [f"set {name}" for name, _ in sets])
     ax.set_xlabel(label(outcome_axis(result.question, result.scale), cells=60))

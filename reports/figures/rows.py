@@ -18,11 +18,11 @@ def row_names(rows: Sequence[tuple[Group, str]], among: Iterable[Group] = ()) ->
     return GroupNames([*(group for group, _ in rows), *among]).rows(rows)
 
 
-def draw_dots(ax: Axes, row: float, values: ArrayLike, *, spread: float = 0.14) -> None:
+def draw_dots(ax: Axes, row: float, values: ArrayLike, *, jitter: float = 0.14) -> None:
     """Draw the observations behind an estimate, spread up and down so that equal ones show."""
     x = np.sort(np.asarray(values, dtype=float))
     # Steps of the golden ratio keep neighbours apart, with no random numbers.
-    y = row + spread * (2 * ((0.5 + 0.618 * np.arange(len(x))) % 1) - 1)
+    y = row + jitter * (2 * ((0.5 + 0.618 * np.arange(len(x))) % 1) - 1)
     size, opacity = (3.2, 0.7) if len(x) <= 40 else (2.2, 0.45)
     many = len(x) > _MOST_DOTS
     ax.plot(x, y, "o", color=GREY, ms=size, mew=0, alpha=opacity, zorder=2, rasterized=many)

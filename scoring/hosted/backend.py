@@ -23,7 +23,7 @@ from shotstats.scoring.hosted.function import (
 from shotstats.study.interleaving import interleaved
 from shotstats.study.prompts import Prompt
 from shotstats.tasks.replied import ReplyKind
-from shotstats.tasks.reply import Price
+from shotstats.tasks.reply import TokenPrices
 
 _MOST_CONCURRENCY = 1_000  # the client's connections
 _BYTES_A_TOKEN = 4  # in English, for the common tokenizers
@@ -38,7 +38,7 @@ class HostedOptions:
     concurrency: int | None = None
     timeout: float = 120.0
     budget: Budget = field(default_factory=Budget)
-    prices: Mapping[str, Price] = field(default_factory=dict)
+    prices: Mapping[str, TokenPrices] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.concurrency not in (None, *range(1, _MOST_CONCURRENCY + 1)):

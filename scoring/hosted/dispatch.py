@@ -17,7 +17,7 @@ from shotstats.errors import ShotstatsError
 from shotstats.scoring.budget import Budget
 from shotstats.scoring.hosted.call import Failure, Request
 from shotstats.scoring.hosted.pace import Pace, back_off
-from shotstats.tasks.reply import Price, Reply
+from shotstats.tasks.reply import Reply, TokenPrices
 
 _log = logging.getLogger(__name__)
 
@@ -64,9 +64,9 @@ class Dispatcher:
     """Makes one model's calls in their order, holding back for each the most that it can cost."""
 
     def __init__(
-        self, ask: Ask, budget: Budget, price: Price | None, *, at_once: int, timeout: float
+        self, ask: Ask, budget: Budget, price: TokenPrices | None, *, at_once: int, timeout: float
     ) -> None:
-        self._ask, self._budget, self._price = ask, budget, price or Price(input=0, output=0)
+        self._ask, self._budget, self._price = ask, budget, price or TokenPrices(input=0, output=0)
         self._at_once, self._timeout, self._pace = at_once, timeout, Pace(at_once)
         self._finished: SimpleQueue[tuple[Call, Reply | Failure]] = SimpleQueue()
         self._waiting: list[Call] = []  # a heap, whose first is the next to go

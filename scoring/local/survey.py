@@ -8,7 +8,7 @@ from statistics import fmean
 from shotstats.errors import ShotstatsError
 from shotstats.runs.batches import Batch
 from shotstats.runs.keys import Keys
-from shotstats.runs.manifest import Cost
+from shotstats.runs.manifest import PromptCost
 from shotstats.scoring.local.chat import check_chat
 from shotstats.scoring.local.tokens import Ids, Tokens, shared_length
 from shotstats.study.prompts import Prompt, Queries
@@ -41,7 +41,7 @@ class Survey:
         They are counted as in `_Items`.
     """
 
-    costs: list[Cost]
+    costs: list[PromptCost]
     label_tokens: dict[str, Ids]
     lengths: dict[Decoding | None, dict[Query | int, int]]
     longest: int
@@ -110,9 +110,9 @@ def survey(keys: Keys, tokens: Tokens, model: str) -> Survey:
     return Survey([_cost(*each) for each in sizes.items()], label_tokens, ways, longest, probe)
 
 
-def _cost(group: tuple[int, str], sizes: list[tuple[int, float]]) -> Cost:
+def _cost(group: tuple[int, str], sizes: list[tuple[int, float]]) -> PromptCost:
     prefix, item = map(fmean, zip(*sizes, strict=True))
-    return Cost(shots=group[0], wording=group[1], prefix_tokens=prefix, item_tokens=item)
+    return PromptCost(shots=group[0], wording=group[1], prefix_tokens=prefix, item_tokens=item)
 
 
 def _label_tokens(

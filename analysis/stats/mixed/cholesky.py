@@ -10,7 +10,7 @@ from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array
 
 from shotstats.analysis.stats.arrays import Codes, Floats
-from shotstats.analysis.stats.mixed.pattern import Batch, Pattern
+from shotstats.analysis.stats.mixed.pattern import FrontBatch, SparsityPattern
 
 _LARGE_FRONT = 24  # from here, one LAPACK call a front beats NumPy's general inverse
 _HELD = 1e100  # a pivot's root so large that its unknown cannot move
@@ -30,7 +30,7 @@ class Cholesky:
         If the matrix is not positive definite, to rounding.
     """
 
-    def __init__(self, pattern: Pattern, entries: Floats) -> None:
+    def __init__(self, pattern: SparsityPattern, entries: Floats) -> None:
         self._pattern, self._entries, self._root = pattern, entries, pattern.root(entries)
         self._roots = np.empty(pattern.size + 1)
         for batch, update in zip(pattern.batches, pattern.updates, strict=True):
@@ -88,7 +88,7 @@ class Cholesky:
             panels[..., e:] = ks
         return entries
 
-    def _eliminate(self, batch: Batch, update: Codes | None) -> None:
+    def _eliminate(self, batch: FrontBatch, update: Codes | None) -> None:
         panels, (n, e) = batch.panels(self._entries), batch.own.shape
         panels[:, range(e), range(e)] += batch.own == self._pattern.size
         self._roots[batch.own], r = _inverse_root(panels[..., :e])

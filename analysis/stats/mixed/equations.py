@@ -18,7 +18,7 @@ from scipy.sparse import csr_array, get_index_dtype, triu
 from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.cholesky import Cholesky
 from shotstats.analysis.stats.mixed.ordering import choose_stages
-from shotstats.analysis.stats.mixed.pattern import Pattern
+from shotstats.analysis.stats.mixed.pattern import SparsityPattern
 
 #: A variance of zero has no reciprocal. It is taken as this share of the noise in its effect, which
 #: balances the error of doing so against rounding in the traces.
@@ -54,7 +54,7 @@ class Equations:
         self._values[:, len(groups) :][filled] = x.data
         self.c = _by_rows(self._values, self._columns, self.n_effects + self.p)
         cliques = _by_rows(np.ones(shape, dtype=bool), self._columns, self.c.shape[1])
-        self.pattern = Pattern(choose_stages(cliques, self.terms), self.c.shape[1])
+        self.pattern = SparsityPattern(choose_stages(cliques, self.terms), self.c.shape[1])
         self._counts = np.bincount(self._columns.ravel())[: self.n_effects]
 
     def gram(self, w: Floats | float) -> Floats:

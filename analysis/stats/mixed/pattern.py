@@ -21,7 +21,7 @@ _MOST_PADDING = 1.5
 
 
 @dataclass(frozen=True)
-class Batch:
+class FrontBatch:
     """n fronts of one stage, whose panels lie at ``span``.
 
     Attributes
@@ -57,7 +57,7 @@ class Rows:
     indptr: Codes
 
 
-class Pattern:
+class SparsityPattern:
     """The storage for ``size`` unknowns that are eliminated in ``stages``.
 
     Attributes
@@ -101,7 +101,7 @@ class Pattern:
         """A view of the root in ``entries``, as a lower triangle in LAPACK's order."""
         return entries[-(self.n_root**2) :].reshape(self.n_root, self.n_root).T
 
-    def _between(self, batch: Batch) -> Codes:
+    def _between(self, batch: FrontBatch) -> Codes:
         return self.address(*(batch.boundary.take(each, axis=1) for each in batch.pairs))
 
     def _whole_root(self, n: int) -> "csr_array[np.bool_]":
@@ -120,7 +120,7 @@ class Pattern:
         fronts.sort_indices()
         return fronts
 
-    def _lay_out(self, stage: Stage, fronts: "csr_array[np.bool_]") -> Iterator[Batch]:
+    def _lay_out(self, stage: Stage, fronts: "csr_array[np.bool_]") -> Iterator[FrontBatch]:
         """Give the next addresses to the panels of ``stage``."""
         n_own, n_boundary = (each.astype(np.int32) for each in stage.sizes())
         for members in _batches(np.maximum(n_own, 1), n_boundary, stage.dense):
@@ -132,7 +132,7 @@ class Pattern:
             span = slice(self.n_entries, self.n_entries + n * e * int(e + b))
             rows = np.arange(span.start, span.stop, e + b).reshape(n, e)
             self._row_start[ranks[:, :e]], self.n_entries = rows + padding, span.stop
-            yield Batch(span, ranks[:, :e], ranks[:, e:], stage.dense)
+            yield FrontBatch(span, ranks[:, :e], ranks[:, e:], stage.dense)
 
 
 def _positions(fronts: "csr_array[np.bool_]") -> Codes:
@@ -151,7 +151,7 @@ def _batches(e: Codes, b: Codes, dense: bool) -> Iterator[Codes]:
         yield from np.array_split(members, parts)
 
 
-def _rows(batches: Sequence[Batch]) -> Rows:
+def _rows(batches: Sequence[FrontBatch]) -> Rows:
     fronts = [np.hstack([b.own, b.boundary]).repeat(b.own.shape[1], axis=0) for b in batches]
     lengths = np.concatenate([[0], *(np.full(*front.shape) for front in fronts)])
     return Rows(

@@ -28,7 +28,7 @@ class SelfCheck(BaseModel):
     problem: str | None = None
 
 
-class Cost(BaseModel):
+class PromptCost(BaseModel):
     """A wording's mean tokens once a prompt, calibration included, and once an item."""
 
     shots: int
@@ -66,7 +66,7 @@ class ModelRecord(BaseModel):
     precision: str
     replies: bool = False
     label_tokens: dict[str, list[int]]
-    costs: list[Cost]
+    costs: list[PromptCost]
     self_check: SelfCheck | None = None
     label_mass: dict[str, float] = {}
     outlines: dict[str, str] = {}

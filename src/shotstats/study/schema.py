@@ -22,7 +22,7 @@ from shotstats.study.rules import check_study
 from shotstats.study.template import Template, parse_template
 from shotstats.tasks.options import CHOICES, LISTED
 from shotstats.tasks.query import Decoding
-from shotstats.tasks.reply import Price
+from shotstats.tasks.reply import TokenPrices
 
 ExampleLabels = Literal["true", "flipped", "random"]
 Chat = bool | Literal["turns"]
@@ -59,7 +59,7 @@ Stops = Annotated[list[Text], BeforeValidator(_listed)]
 Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-class Section(BaseModel):
+class StudyTable(BaseModel):
     """A table of the study file. It takes no keys but its own."""
 
     model_config = ConfigDict(frozen=True)
@@ -73,7 +73,7 @@ class Section(BaseModel):
         return value
 
 
-class Data(Section):
+class Data(StudyTable):
     """``[data]``: the files, and which of their columns holds what."""
 
     items: Text
@@ -102,7 +102,7 @@ class Data(Section):
         return self.choices if isinstance(self.choices, list) else []
 
 
-class PromptFormat(Section):
+class PromptFormat(StudyTable):
     """``[prompt]``: what the wordings share."""
 
     template: str
@@ -113,7 +113,7 @@ class PromptFormat(Section):
     thinking: bool = False
 
 
-class Overrides(Section):
+class Overrides(StudyTable):
     """A wording written as a table."""
 
     instruction: Phrases | None = None
@@ -136,7 +136,7 @@ Written = Annotated[
 Wordings = Annotated[dict[str, Written], Field(min_length=1)]
 
 
-class DesignSection(Section):
+class DesignSection(StudyTable):
     """``[design]``: how much is drawn."""
 
     shots: Annotated[list[Index], BeforeValidator(_listed), Field(min_length=1)] | None = None
@@ -148,14 +148,14 @@ class DesignSection(Section):
     shuffle_choices: bool = False
 
 
-class Analysis(Section):
+class Analysis(StudyTable):
     """``[analysis]``: defaults for the commands that read the run."""
 
     baseline: str | None = None
     margin: Annotated[float, BeforeValidator(_fraction), Field(gt=0, lt=1)] | None = None
 
 
-class Generation(Section):
+class Generation(StudyTable):
     """``[generation]``: how a reply is made and scored. What is left out suits each wording."""
 
     stop: Stops | None = None
@@ -184,7 +184,7 @@ class Wording:
     temperature: float | None = None
 
 
-class Tables(Section):
+class Tables(StudyTable):
     """The tables that a task may have of its own."""
 
     data: Data
@@ -199,7 +199,7 @@ class Study(Tables):
 
     models: Annotated[list[Text], BeforeValidator(_listed)] = []
     seed: Annotated[int, Field(strict=True)] = 0
-    prices: dict[Text, Price] = {}
+    prices: dict[Text, TokenPrices] = {}
     analysis: Analysis = Analysis()
     tasks: dict[Text, Tables] = {}
 

@@ -14,7 +14,7 @@ from shotstats.metrics import METRICS, absent_word_share, gold_text, score_answe
 from shotstats.tasks.generated import Answer, Generated, answer
 from shotstats.tasks.query import Decoding, Query
 from shotstats.tasks.replies.golds import metric_for
-from shotstats.tasks.replies.labels import LabelKind
+from shotstats.tasks.replies.labels import LabelAnswers
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
 _Reply = tuple["GenerationKind", Query, Answer]
@@ -101,7 +101,7 @@ class GenerationKind:
         if not self.readers:
             return reply.output
         reader = self.readers[gold]
-        if isinstance(reader, LabelKind):
+        if isinstance(reader, LabelAnswers):
             reader = reader.with_options(query.text)
         if self.mark and self.mark in reply.output:
             line = reply.output.rpartition(self.mark)[2].strip().partition("\n")[0]

@@ -18,7 +18,7 @@ from shotstats.tasks.options import letter
 from shotstats.tasks.query import Decoding, Query
 from shotstats.tasks.replies import labels
 from shotstats.tasks.replies.reader import read_answer
-from shotstats.tasks.reply import FINISHES, Price, Reply
+from shotstats.tasks.reply import FINISHES, Reply, TokenPrices
 
 _NO_ANSWER = ("refusal", "filtered")
 
@@ -35,7 +35,7 @@ class ReplyKind:
 
     asked: TaskKind
     decoding: Decoding
-    price: Price | None = None
+    price: TokenPrices | None = None
 
     stand_ins = ()
 
@@ -133,8 +133,8 @@ class ReplyKind:
 
 
 @lru_cache(maxsize=2**10)
-def _reader(words: tuple[tuple[str, str], ...]) -> labels.LabelKind:
-    return labels.LabelKind(dict(words))
+def _reader(words: tuple[tuple[str, str], ...]) -> labels.LabelAnswers:
+    return labels.LabelAnswers(dict(words))
 
 
 def _answer_text(reply: Reply) -> str:

@@ -12,7 +12,7 @@ FINISHES = ("stop", "length", "end", "refusal", "filtered")
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-class Price(BaseModel):
+class TokenPrices(BaseModel):
     """An entry of ``[prices]``: dollars a million tokens."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shotstats.tasks.replies.labels import LabelKind
-from shotstats.tasks.replies.open_answers import NumberKind, TextKind
+from shotstats.tasks.replies.labels import LabelAnswers
+from shotstats.tasks.replies.open_answers import NumberAnswers, TextAnswers
 from shotstats.tasks.replies.reader import read_answer
 from shotstats.tasks.replies.reasoning import before_stop
 
-LETTERS = LabelKind({letter: letter for letter in "ABCDEFGHIJ"})
-SENTIMENT = LabelKind({"pos": "positive", "neg": "negative", "top": "very positive"})
+LETTERS = LabelAnswers({letter: letter for letter in "ABCDEFGHIJ"})
+SENTIMENT = LabelAnswers({"pos": "positive", "neg": "negative", "top": "very positive"})
 
 OPTION_B = [
     *("B", " b", "(B)", "B.", "B)", "**B**", "[B]", "'B'", "Option B", "B<|im_end|>", "(b)"),
@@ -120,7 +120,9 @@ def test_a_and_i_are_options_where_they_stand_as_such(reply, letter):
 def test_an_options_text_stands_for_its_letter(reply, expected):
     prompt = "Old?\nA. Paris\nB. Rome\nAnswer: A\n\nNew?\nA. Rome\nB. Paris\nC. Vitamin A\nAnswer:"
     assert read_answer(reply, LETTERS.with_options(prompt)) == expected
-    assert read_answer(reply, LabelKind({"A": "Rome", "B": "Paris", "C": "Vitamin A"})) == expected
+    assert (
+        read_answer(reply, LabelAnswers({"A": "Rome", "B": "Paris", "C": "Vitamin A"})) == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -185,7 +187,7 @@ def test_a_label_is_read(reply, expected):
     ],
 )
 def test_labels_that_are_also_other_words(words, reply, expected):
-    assert read_answer(reply, LabelKind({word: word for word in words.split("|")})) == expected
+    assert read_answer(reply, LabelAnswers({word: word for word in words.split("|")})) == expected
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,7 @@ def test_labels_that_are_also_other_words(words, reply, expected):
     ],
 )
 def test_a_number_is_read(reply, expected):
-    assert read_answer(reply, NumberKind()) == expected
+    assert read_answer(reply, NumberAnswers()) == expected
 
 
 @pytest.mark.parametrize(
@@ -225,7 +227,7 @@ def test_a_number_is_read(reply, expected):
     ],
 )
 def test_free_text_is_read(reply, gold, expected):
-    assert read_answer(reply, TextKind(gold, takes_prose=True)) == expected
+    assert read_answer(reply, TextAnswers(gold, takes_prose=True)) == expected
 
 
 @given(st.text("ab.\n "), st.text("ab.\n").map(str.lstrip), st.sampled_from(["<think>", ""]))
@@ -242,4 +244,4 @@ PIECES = [*"AbI(){}*:.\n 7/^", "answer is", "\\boxed{", "\\frac", "####", "<thin
 def test_any_text_gives_a_label_or_none(reply):
     assert read_answer(reply, LETTERS) in (None, "A", "B", "I")
     assert read_answer(reply, SENTIMENT) in (None, "pos")
-    assert read_answer(reply, NumberKind()) != ""
+    assert read_answer(reply, NumberAnswers()) != ""

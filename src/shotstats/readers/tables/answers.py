@@ -18,7 +18,7 @@ from shotstats.readers.files.header import column_key, fold
 from shotstats.readers.parts import Part
 from shotstats.readers.tables.values import MISSING, as_levels, class_name
 from shotstats.tasks.replies.golds import answer_kinds, kinds_for, metric_for
-from shotstats.tasks.replies.labels import LabelKind, label_words
+from shotstats.tasks.replies.labels import LabelAnswers, label_words
 from shotstats.tasks.replies.reader import AnswerKind, read_answer
 
 #: Columns that say why a call ended, and the reasons of a call that did not fail.
@@ -53,7 +53,7 @@ def predicted_classes(frame: pd.DataFrame, title: str) -> pd.Series:
     kinds = {}
     for row, cell in choices.reset_index(drop=True).drop_duplicates().items():
         try:
-            kinds[cell] = LabelKind(label_words(cell))
+            kinds[cell] = LabelAnswers(label_words(cell))
         except ValueError as error:
             raise ShotstatsError(
                 f"{title}, data row {int(str(row)) + 1:,}: {cell[:60]!r} in column 'choices' "
@@ -147,7 +147,7 @@ def _kinds_of_golds(frame: pd.DataFrame, gold: pd.Series) -> list[AnswerKind]:
 def _read(frame: pd.DataFrame, kinds: Sequence[AnswerKind]) -> pd.Series:
     @cache
     def answer(kind: AnswerKind, reply: str, prompt: str, stop: str) -> str | None:
-        if prompt and isinstance(kind, LabelKind):
+        if prompt and isinstance(kind, LabelAnswers):
             kind = kind.with_options(prompt)
         return read_answer(reply, kind, stops=stops(stop))
 

@@ -42,11 +42,11 @@ def _check_codes(
     for code in (int(end) for end in ends if end in _CODES or (rate and end < 0 and end % 1 == 0)):
         # Codes may come in pairs, such as -1 and -99.
         rest = values[~np.isin(values, [code, *(c for c in _CODES if c < 0)]) & ~np.isnan(values)]
-        reach = np.abs(rest).max(initial=0)
+        largest = np.abs(rest).max(initial=0)
         if code > 0:
-            off = 0 < 9 * reach <= code and (code > 9 or rate)
+            off = 0 < 9 * largest <= code and (code > 9 or rate)
         elif is_signed(outcome) or (rest < 0).any():
-            off = 0 < 9 * max(reach, 2) <= -code
+            off = 0 < 9 * max(largest, 2) <= -code
         else:
             off = True
         if not off:

@@ -6,8 +6,8 @@ from string import ascii_uppercase
 
 from shotstats.metrics import gold_text, parse_gold
 from shotstats.metrics.numbers import lone_number
-from shotstats.tasks.replies.labels import LabelKind
-from shotstats.tasks.replies.open_answers import NumberKind, TextKind
+from shotstats.tasks.replies.labels import LabelAnswers
+from shotstats.tasks.replies.open_answers import NumberAnswers, TextAnswers
 from shotstats.tasks.replies.reader import AnswerKind
 
 _OPTION = re.compile(r"[A-Z]|\([A-Z]\)")
@@ -33,14 +33,14 @@ def answer_kinds(golds: Collection[str], *, n_items: int) -> dict[str, AnswerKin
         labels = dict.fromkeys(words, _labels(words.values()))
     else:
         labels = {word: _labels(pair) for pair in _OPPOSITES for word in pair}
-    number = NumberKind()
+    number = NumberAnswers()
 
     def kind(gold: str, text: str) -> AnswerKind:
         if _OPTION.fullmatch(text):
             return options
         if all(lone_number(", ".join(answer)) for answer in parse_gold(gold)):
             return number
-        return labels.get(text.lower()) or TextKind(gold, takes_prose=False)
+        return labels.get(text.lower()) or TextAnswers(gold, takes_prose=False)
 
     return {gold: kind(gold, text) for gold, text in texts.items()}
 
@@ -48,14 +48,14 @@ def answer_kinds(golds: Collection[str], *, n_items: int) -> dict[str, AnswerKin
 def kinds_for(metric: str, golds: Collection[str]) -> dict[str, AnswerKind]:
     """Return how to read the replies to each gold cell, for ``metric`` to score."""
     if metric == "numeric_match":
-        return dict.fromkeys(golds, NumberKind())
-    return {gold: TextKind(gold, takes_prose=True) for gold in golds}
+        return dict.fromkeys(golds, NumberAnswers())
+    return {gold: TextAnswers(gold, takes_prose=True) for gold in golds}
 
 
 def metric_for(kind: AnswerKind) -> str:
     """Name the metric that says whether an answer of one of `answer_kinds` is right."""
-    return "numeric_match" if isinstance(kind, NumberKind) else "normalised_match"
+    return "numeric_match" if isinstance(kind, NumberAnswers) else "normalised_match"
 
 
-def _labels(words: Collection[str]) -> LabelKind:
-    return LabelKind({word: word for word in words})
+def _labels(words: Collection[str]) -> LabelAnswers:
+    return LabelAnswers({word: word for word in words})

@@ -24,7 +24,7 @@ _DISCUSSED = re.compile(r"[A-Z] (?!because|since)[a-z]|(?<=\()[A-Za-z]\) [a-z]")
 _LISTED_OPTION = re.compile(r"^\(?([A-Z])[.):] +(.+)", re.MULTILINE)
 
 
-class LabelKind:
+class LabelAnswers:
     """Reads which class a reply names.
 
     Parameters
@@ -43,7 +43,7 @@ class LabelKind:
         self._words.pop("", None)
         self._names = self._letters | self._words
 
-    def with_options(self, prompt: str) -> "LabelKind":
+    def with_options(self, prompt: str) -> "LabelAnswers":
         """Let the text of each option that the prompt lists stand in its letter's place."""
         options = _listed_options(prompt) if self._letters and not self._words else {}
         texts = {

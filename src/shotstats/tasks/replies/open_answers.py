@@ -17,7 +17,7 @@ _MORE_WORDS = 2
 _SHORT_ANSWER = 6
 
 
-class NumberKind:
+class NumberAnswers:
     """Reads the number that a reply ends on."""
 
     def marked(self, text: str) -> str | None:
@@ -37,7 +37,7 @@ class NumberKind:
         return (final_number(bold[-1]) if bold else None) or final_number(text)
 
 
-class TextKind:
+class TextAnswers:
     """Reads an answer in words, which is about as long as the ``gold`` cell's.
 
     With ``takes_prose`` a metric will score a longer text, which is otherwise unreadable.

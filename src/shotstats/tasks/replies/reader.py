@@ -55,8 +55,8 @@ def read_answer(reply: str, kind: AnswerKind, *, stops: Sequence[str] = ()) -> s
 
     Examples
     --------
-    >>> from shotstats.tasks.replies.labels import LabelKind
-    >>> kind = LabelKind({"0": "bad", "1": "good"})
+    >>> from shotstats.tasks.replies.labels import LabelAnswers
+    >>> kind = LabelAnswers({"0": "bad", "1": "good"})
     >>> replies = ("Bad start.\nAnswer: **good**", "bad\nReview: fine\nRating: good", "good or bad")
     >>> [read_answer(reply, kind) for reply in replies]
     ['1', '0', None]

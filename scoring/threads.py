@@ -14,8 +14,10 @@ def as_finished(
 ) -> Iterator[Result]:
     """Yield each result as it comes, with at most ``at_once`` pieces of work handed out."""
     work = iter(work)
-    running = {pool.submit(function, each) for each in islice(work, at_once)}
+    running = [pool.submit(function, each) for each in islice(work, at_once)]
     while running:
-        done, running = wait(running, return_when=FIRST_COMPLETED)
-        running |= {pool.submit(function, each) for each in islice(work, len(done))}
+        finished = wait(running, return_when=FIRST_COMPLETED).done
+        done = [future for future in running if future in finished]
+        running = [future for future in running if future not in finished]
+        running += [pool.submit(function, each) for each in islice(work, len(done))]
         yield from (future.result() for future in done)

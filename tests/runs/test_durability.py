@@ -78,6 +78,8 @@ def test_an_interrupted_run_can_be_analysed_and_carries_on(
     small_model, write_study, tmp_path, monkeypatch, cli, failure
 ):
     study, save, saved = write_study(small_model), Store.save, []
+    # With two lanes, a later prompt may overtake an earlier one.
+    monkeypatch.setattr("shotstats.scoring.local.workers._MOST_LANES", 1)
 
     def save_four(store, key, scores):
         if len(saved) == 4:

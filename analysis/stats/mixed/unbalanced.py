@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import count
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.equations import Equations, Projection
@@ -12,9 +13,17 @@ from shotstats.analysis.stats.mixed.fit import Fit, least_variances, total_varia
 from shotstats.analysis.stats.mixed.newton import Slope, covariance, derivatives, minimise
 from shotstats.analysis.stats.progress import Progress
 
+_POOLS = ThreadpoolController()
+
 
 def fit_unbalanced(equations: Equations, y: Floats, terms: Mapping[str, tuple[str, ...]]) -> Fit:
     """Fit one study. ``terms`` are as in `Fit`, whose means are here the coefficients."""
+    # NumPy and SciPy each bring a pool of threads, and on small blocks the two fight for cores.
+    with _POOLS.limit(limits=1, user_api="blas"):
+        return _fit(equations, y, terms)
+
+
+def _fit(equations: Equations, y: Floats, terms: Mapping[str, tuple[str, ...]]) -> Fit:
     n, p, k = equations.n, equations.p, len(terms)
     progress, steps = Progress(f"Fitting a linear mixed model to {n:,} rows"), count(1)
     centre = equations.least_squares(y)

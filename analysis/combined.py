@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from shotstats.analysis.estimate import Estimate, item_allowances
+from shotstats.analysis.estimate import Estimate, item_allowances, tie_floor
 from shotstats.analysis.inference import infer, widening
 from shotstats.analysis.levels import Split
 from shotstats.analysis.results import Group, Scope
@@ -77,7 +77,7 @@ def weighted_sum(
     if new_parts:
         between = squares @ (values - weights @ values) ** 2 * len(parts) / (len(parts) - 1)
         value = np.maximum(variance.value, between)
-        variance, sampled[TASK] = Variance(value, 2 * value**2 / (len(parts) - 1)), len(parts)
+        variance, sampled[TASK] = Variance.with_df(value, len(parts) - 1), len(parts)
     elif n_sets := sum(part.scope.n_sets for part in parts if part.inference.widening > 1):
         sampled[SET] = n_sets
     apart = (SET.name,) * table.tasks_have_own_sets
@@ -87,13 +87,13 @@ def weighted_sum(
     allowances, rates = _allowances(parts, weights, table.span)
     for draws, covariance in covariances(parts, weights, apart):
         factor, n = table.design[draws.factor], len(draws.codes)
-        variance += Variance(covariance, 2 * covariance**2 / (n - 1))
+        variance += Variance.with_df(covariance, n - 1)
         if not draws.owner and factor.shared:
             sampled[factor] = n
         elif factor.skewed:
             allowances["own_skew"] += float(covariance[0]) * (widening(n) ** 2 - 1)
     if not variance.value[0] + sum(allowances.values()):
-        allowances["ties"] = (2 * table.span / len(parts)) ** 2
+        allowances["ties"] = tie_floor(table.span, len(parts))
     test = infer(np.array([weights @ values]), variance, sampled, sum(allowances.values()))
     if not sampled and not variance.value[0]:
         test = replace(test, df=df.sum(keepdims=True))

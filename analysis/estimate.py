@@ -20,7 +20,7 @@ from shotstats.analysis.sampling import (
 )
 from shotstats.analysis.stats.arrays import Floats
 from shotstats.analysis.stats.interval import Interval
-from shotstats.analysis.stats.mixed.fit import Components, Variance
+from shotstats.analysis.stats.mixed.fit import Components, Variance, total_variance
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.reml import fit_reml
 from shotstats.analysis.stats.observations import Observations
@@ -70,8 +70,8 @@ class Estimate:
 
     def interval(self, alpha: float, limits: tuple[float, float]) -> Interval:
         """The interval, cut to the values that are possible."""
-        low, high = (float(np.clip(end[0], *limits)) for end in self.inference.interval(alpha))
-        return Interval(low, high)
+        ends = (float(end[0]) for end in self.inference.interval(alpha))
+        return Interval(*(min(max(end, limits[0]), limits[1]) for end in ends))
 
 
 def estimate_mean(
@@ -83,6 +83,7 @@ def estimate_mean(
     rate: float | None = None,
     all_orders: bool = False,
     equal_sets: bool = False,
+    averaged_away: Mapping[str, int] | None = None,
 ) -> Estimate:
     """Fit the crossed model to ``sample``, from which the ``unshared`` factors are averaged away.
 
@@ -94,6 +95,8 @@ def estimate_mean(
         Average over orders, since they are all that there are.
     equal_sets
         Weight sets equally, in place of by their precision.
+    averaged_away
+        The counts of factors that ``sample`` no longer has, for the scope.
     """
     own = [n for each in unshared for n in each.counts.values() if n > 1]
     seen, sample = sample, sample.mean_over(ORDER.name) if all_orders else sample
@@ -111,19 +114,14 @@ def estimate_mean(
     for each in unshared:
         allowances.update(each.allowances)
     if own and not variance.value[0] + sum(allowances.values()):
-        allowances.update({"ties": (2 * span / max(own)) ** 2})
+        allowances.update({"ties": tie_floor(span, max(own))})
     sampled = {ITEM if name == ROW else design[name]: n for name, n in counts.items()}
     test = infer(np.array([estimate]), variance, sampled, sum(allowances.values()), least_df)
+    shown = counts if seen is sample else counts_of(seen, design)
     return Estimate(
         inference=test,
         components=_with_unshared(components, unshared),
-        scope=_scope(
-            counts if seen is sample else counts_of(seen, design),
-            counts,
-            unshared,
-            design,
-            all_orders,
-        ),
+        scope=_scope({**(averaged_away or {}), **shown}, counts, unshared, design, all_orders),
         allowances=allowances,
         items=items,
         draws=(
@@ -158,7 +156,10 @@ def _fit(
             NO_VARIANCE,
             Components(variances={}, merged={}, converged=True),
         )
-    layout = Layout(sample, random_terms(sample, design))
+    terms = random_terms(sample, design)
+    if len(sample.codes) == 1:
+        return _fit_independent(sample.values, *terms)
+    layout = Layout(sample, terms)
     fit = fit_reml(layout)
     # Weighting by precision would count a large cluster's or a busy judge's items for less, and so
     # change what is estimated.
@@ -169,19 +170,32 @@ def _fit(
     return float(fit.means[0, 0]), fit.variance_of(np.ones(1)), fit.components()
 
 
+def _fit_independent(values: Floats, term: str) -> tuple[float, Variance, Components]:
+    """With one factor, REML gives the sample's mean and variance."""
+    n, mean = len(values), values.mean()
+    each = total_variance(np.square(values - mean).sum(keepdims=True), n - 1, abs(mean))
+    components = Components(variances={term: float(each[0])}, merged={}, converged=True)
+    return float(mean), Variance.with_df(each / n, n - 1), components
+
+
+def tie_floor(step: float, n: int) -> float:
+    """The variance of two steps' change in one of ``n`` values, lest agreement look certain."""
+    return (2 * step / n) ** 2
+
+
 def _floor(
     sample: Observations, seen: Observations, variance: Variance, span: float
 ) -> dict[str, float]:
-    """With no items to sample, raise the variance to that of two steps' change in one value.
+    """With no items to sample, raise the variance to `tie_floor`.
 
     A step is one item if they are known, the whole range if no value lies between, and else a
-    hundredth of it. Without this, values that happen to agree would look certain.
+    hundredth of it.
     """
     if len(sample) < 2:
         return {}
     steps = sample.values / span
     n_steps = seen.count(ITEM.name) or (1 if np.allclose(steps, steps.round()) else 100)
-    return {"ties": max((2 * span / n_steps / len(sample)) ** 2 - float(variance.value[0]), 0.0)}
+    return {"ties": max(tie_floor(span / n_steps, len(sample)) - float(variance.value[0]), 0.0)}
 
 
 def _with_unshared(fitted: Components, unshared: Sequence[Unshared]) -> Components:

@@ -8,6 +8,7 @@ The test is Student's, on a standard error and degrees of freedom that carry our
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -48,7 +49,7 @@ class Inference:
     widening: float = 1.0
     most_df: float = math.inf
 
-    @property
+    @cached_property
     def test_se(self) -> Floats:
         """The standard error of the interval and the p-value."""
         se: Floats = self.widening * np.sqrt(self.se**2 + self.allowance)
@@ -133,9 +134,10 @@ def tie_allowance(means: Floats, span: float) -> Floats:
     and sooner if they differ only in part, as an item does that changes under a few of the sets.
     """
     n = means.shape[1]
-    gaps = (means - np.median(means, axis=1, keepdims=True)) / span
-    m = np.sum(np.abs(gaps) > 1e-9, axis=1)
-    size = (1 + np.sum(gaps**2, axis=1)) / (m + 1)  # mean square, with one imagined at full size
+    middle = np.sort(means, axis=1)[:, [(n - 1) // 2, n // 2]]  # several times quicker than median
+    gaps = (means - (middle[:, :1] + middle[:, 1:]) / 2) / span
+    m = (np.abs(gaps) > 1e-9).sum(axis=1)
+    size = (1 + (gaps**2).sum(axis=1)) / (m + 1)  # mean square, with one imagined at full size
     return np.where(m < n / 2, (2 * span / n) ** 2 * np.exp(-((m / size / 6) ** 2)), 0.0)
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from shotstats.errors import ShotstatsError, suggestion
 _BLANK = 0  # the code of an empty cell
 _KEPT_IF_CONSTANT = (PHRASE.name, SET.name, ORDER.name, ITEM.name, REPEAT)
 _LARGEST_OUTCOME = 1e60  # its fourth power is still a float
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,20 +240,26 @@ def _outcomes(frame: pd.DataFrame, question: Question) -> Floats:
 def encode(column: "pd.Series[str]") -> Column:
     """Code a column in natural order, with `_BLANK` for an empty cell."""
     codes, uniques = pd.factorize(column)
-    names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in uniques.tolist()]
-    known = (at for at, name in enumerate(names) if name != "")
-    ranked = sorted(known, key=lambda at: _natural(names[at]))
-    recode = np.full(len(names) + 1, _BLANK, dtype=np.int32)  # the last is for pandas' -1
+    found = np.asarray(uniques)
+    if found.dtype.kind in "iu" and found.min(initial=0) == 0:
+        ranked = np.argsort(found)
+        ordered = found[ranked].tolist()
+    else:
+        names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in uniques.tolist()]
+        keys = {at: _natural(str(name)) for at, name in enumerate(names) if name != ""}
+        ranked = np.array(sorted(keys, key=keys.__getitem__), dtype=np.intp)
+        ordered = [names[at] for at in ranked.tolist()]
+    recode = np.full(len(found) + 1, _BLANK, dtype=np.int32)  # the last is for pandas' -1
     recode[ranked] = np.arange(1, len(ranked) + 1)
-    return Column(recode[codes], [None, *(names[at] for at in ranked)])
+    return Column(recode[codes], [None, *ordered])
 
 
-def _natural(name: object) -> tuple[str, str]:
+@lru_cache(maxsize=2**16)  # a table is split again for each alternative to its verdicts
+def _natural(text: str) -> tuple[str, str]:
     """A key that sorts "set 2" before "set 10"."""
-    text = str(name)
     if text.isdecimal():
         return text.zfill(20), text
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()), text
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()), text
 
 
 def _level(

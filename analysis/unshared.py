@@ -148,8 +148,7 @@ def counted_items(rate: float, n: int) -> Unshared:
     """
     share = (rate * n + 1) / (n + 2)
     value = np.array([share * (1 - share) / (n + 2)])
-    variance = Variance(value, 2 * value**2 / max(n - 1, 1))
-    return Unshared(counts={ITEM.name: n}, variance=variance)
+    return Unshared(counts={ITEM.name: n}, variance=Variance.with_df(value, max(n - 1, 1)))
 
 
 def _errors(fit: Fit, weights: Floats) -> Floats:

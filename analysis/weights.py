@@ -18,7 +18,8 @@ def set_weights(sample: Observations) -> Floats:
 
 def by_set(sample: Observations) -> Observations:
     """Each set's mean."""
-    return sample.mean_by(SET.name, ORDER.name).mean_by(SET.name)
+    by_order = sample.mean_by(SET.name, ORDER.name) if ORDER.name in sample.codes else sample
+    return by_order.mean_by(SET.name)
 
 
 def mean_of_sets(sample: Observations) -> float:

@@ -28,10 +28,10 @@ GROUPS_ALPHA = 0.1
 _MOST_JUDGES_SHOWN = 8
 
 
-def with_alternatives(
+def with_doubts(
     result: Comparisons, frame: pd.DataFrame, analyse: Analysis, unused: Sequence[str] = ()
 ) -> Comparisons:
-    """Check the verdicts that ``analyse`` gave for ``frame``, and set other readings beside them.
+    """Check the verdicts that ``analyse`` gave for ``frame``, and withhold any that fail.
 
     ``unused`` names the columns that play no part in the analysis.
     """
@@ -47,6 +47,14 @@ def with_alternatives(
         with suppress(ShotstatsError):  # as a factor it may leave nothing to compare
             grouped = analyse(frame, replace(question, design=question.design.including(column)))
             result = _merged(result, grouped, partial(_grouped, column=column))
+    return result
+
+
+def with_alternatives(
+    result: Comparisons, frame: pd.DataFrame, analyse: Analysis, unused: Sequence[str] = ()
+) -> Comparisons:
+    """Do as `with_doubts` does, and set beside the verdicts other readings, which change none."""
+    result, question = with_doubts(result, frame, analyse, unused), result.question
     if any(PHRASE.name in each.scope.sampled for each in _rows(result)):
         these = analyse(frame, replace(question, design=question.design.fix(PHRASE.name)))
         result = _merged(result, these, _these_sentences)

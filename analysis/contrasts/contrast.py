@@ -71,17 +71,15 @@ def contrast(level: Level, baseline: Level, table: Split) -> Contrast | None:
         unshared=unshared,
         rate=min(rates, key=lambda r: min(r, 1 - r)) if table.scale.limits == (0, 1) else None,
         all_orders=all_orders(level, baseline),
+        averaged_away={name: n for name in own if (n := max(s.count(name) for s in sides))},
     )
     if _confounded(sides, [name for name in disjoint if name in sampled]):
         estimate = replace(estimate, inference=replace(estimate.inference, df=np.zeros(1)))
     unpaired = (*disjoint, *[ITEM.name] * bool(level.n_counted and baseline.n_counted))
-    fixed = {name: max(side.count(name) for side in sides) for name in own}
-    counts = {name: n for name, n in fixed.items() if n} | dict(estimate.scope.counts)
-    counts = {name: counts[name] for name in (*design.names, ROW) if name in counts}
     is_counted = bool(level.n_counted or baseline.n_counted)
-    scope = replace(estimate.scope, counts=counts, unpaired=unpaired, counted=is_counted)
+    scope = replace(estimate.scope, unpaired=unpaired, counted=is_counted, evened=tuple(scattered))
     return Contrast(
-        estimate=replace(estimate, scope=replace(scope, evened=tuple(scattered))),
+        estimate=replace(estimate, scope=scope),
         differences=differences if differences.codes else None,
         level_mean=rates[0],
         baseline_mean=rates[1],
@@ -121,7 +119,7 @@ def _evened(
         if not lines_up(first.mean_over(*apart), second.mean_over(*apart), name):
             evened = without_offsets(first, second, name, apart)
             first, second, value = evened.first, evened.second, np.array([evened.variance])
-            added.append(Unshared(counts={}, variance=Variance(value, 2 * value**2 / evened.df)))
+            added.append(Unshared(counts={}, variance=Variance.with_df(value, evened.df)))
             scattered.append(name)
     return [first, second], scattered, added
 

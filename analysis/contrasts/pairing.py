@@ -1,6 +1,6 @@
 """Match two levels' outcomes cell by cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,8 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
         return swapped and Pairs(swapped.second, swapped.first, swapped.n_unpaired)
     if not first.codes.keys() & {ITEM.name, ROW} <= second.codes.keys() <= first.codes.keys():
         return None
+    if len(first.codes) == len(second.codes) and _alike(first, second, second.codes):
+        return Pairs(first, Observations(first.codes, second.values), 0)
     index = _index(first, second, list(second.codes))
     partner_of = np.full(int(index.max()) + 1, -1)
     partner_of[index[len(first) :]] = np.arange(len(second))
@@ -57,6 +59,8 @@ def pair(first: Observations, second: Observations) -> Pairs | None:
 def overlaps(first: Observations, second: Observations, names: Sequence[str]) -> bool:
     """Whether at least half of the smaller side's values of ``names`` are the other side's too."""
     names = [name for name in names if name in first.codes and name in second.codes]
+    if _alike(first, second, names):
+        return True
     index = _index(first, second, names)
     a, b = (
         np.bincount(part, minlength=index.max() + 1) > 0 for part in np.split(index, [len(first)])
@@ -70,6 +74,12 @@ def lines_up(first: Observations, second: Observations, name: str) -> bool:
     if strict is None or loose is None:
         return loose is None
     return len(strict.first.mean_over(name)) >= 0.9 * len(loose.first)
+
+
+def _alike(first: Observations, second: Observations, names: Iterable[str]) -> bool:
+    """Whether both sides have the same values of ``names`` in each row, as they usually do."""
+    columns = (np.array_equal(first.codes[name], second.codes[name]) for name in names)
+    return len(first) == len(second) and all(columns)
 
 
 def _index(first: Observations, second: Observations, names: Sequence[str]) -> Codes:

@@ -72,7 +72,7 @@ def estimate_level(level: Level, table: Split, *, less: float = 0.0) -> Estimate
     unshared += errors_of(level.correction)
     if level.n_counted and (design[ITEM.name].sampled_from or not sample.codes):
         unshared.append(counted_items(rate, level.n_counted))
-    found = estimate_mean(
+    return estimate_mean(
         replace(sample, values=sample.values - less),
         design,
         span=table.span,
@@ -80,11 +80,8 @@ def estimate_level(level: Level, table: Split, *, less: float = 0.0) -> Estimate
         rate=rate if table.scale.is_bounded else None,
         all_orders=level.all_orders,
         equal_sets=True,
+        averaged_away=counts_of(seen, design),
     )
-    # What was averaged away is still counted.
-    counts = counts_of(seen, design) | dict(found.scope.counts)
-    counts = {name: counts[name] for name in (*design.names, ROW) if name in counts}
-    return replace(found, scope=replace(found.scope, counts=counts))
 
 
 def level_mean(

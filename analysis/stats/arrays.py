@@ -19,16 +19,17 @@ def combine(columns: Iterable[Codes], n: int) -> Codes:
     array([2, 0, 1, 2])
     """
     key = np.zeros(n, dtype=np.int64)
-    size, most = 1, 4 * n + 1024
+    size, most = 1, 4 * n + 2**18
     for column in columns:
         width = int(column.max(initial=0)) + 1
         if size * width > most:
             key = _renumber(key, size, most)
             size = int(key.max(initial=0)) + 1
-        key *= width
+        if size > 1:
+            key *= width
         key += column
         size *= width
-    return _renumber(key, size, most)
+    return _renumber(key, size, most) if size > 1 else key
 
 
 def _renumber(key: NDArray[np.int64], size: int, most: int) -> NDArray[np.int64]:
@@ -36,7 +37,11 @@ def _renumber(key: NDArray[np.int64], size: int, most: int) -> NDArray[np.int64]
         return np.unique(key, return_inverse=True)[1]
     present = np.zeros(size, dtype=bool)
     present[key] = True
-    return key if present.all() else (np.cumsum(present) - 1)[key]
+    if np.count_nonzero(present) == size:
+        return key
+    values, number = present.nonzero()[0], np.empty(size, dtype=np.int64)
+    number[values] = np.arange(len(values))
+    return number[key]
 
 
 def lookup(index: Codes, column: Codes) -> Codes:

@@ -13,14 +13,15 @@ from shotstats.errors import ShotstatsError, count
 def finite_numbers(values: ArrayLike, name: str) -> Floats:
     """Return ``values`` as an array of floats, of which none is missing or infinite."""
     try:
-        array: Floats = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan)
+        plain = type(values) is np.ndarray  # masks are slow
+        array = np.asarray(values if plain else np.ma.asarray(values, float).filled(np.nan), float)
     except (TypeError, ValueError) as error:
         raise ShotstatsError(f"{name} must be numbers, with none missing ({error}).") from error
     if n_bad := int(np.count_nonzero(~np.isfinite(array))):
         raise ShotstatsError(
             f"{name} has {count(n_bad, 'missing or infinite value')}. Drop or fill them first."
         )
-    return np.asarray(array)
+    return array
 
 
 def finite_vector(values: ArrayLike, name: str) -> Floats:

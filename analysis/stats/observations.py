@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shotstats.analysis.stats.arrays import Codes, Flags, Floats, combine, lookup
+from shotstats.analysis.stats.arrays import Codes, Flags, Floats, combine
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,11 @@ class Observations:
     def mean_by(self, *factors: str) -> "Observations":
         """Average within each combination of ``factors``."""
         index = self.index(*factors)
-        codes = {name: lookup(index, self.codes[name]) for name in factors if name in self.codes}
-        return Observations(codes, np.bincount(index, self.values) / np.bincount(index))
+        sizes = np.bincount(index)
+        row = np.empty(len(sizes), dtype=np.intp)  # one of each combination
+        row[index] = np.arange(len(index))
+        codes = {name: self.codes[name][row] for name in factors if name in self.codes}
+        return Observations(codes, np.bincount(index, self.values) / sizes)
 
     def mean_over(self, *factors: str) -> "Observations":
         """Average ``factors`` away."""

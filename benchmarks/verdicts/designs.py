@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from benchmarks.measure import table
 from benchmarks.verdicts import populations
-from shotstats.analysis.contrasts.alternatives import with_alternatives
+from shotstats.analysis.contrasts.alternatives import with_doubts
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.means.summary import summarise
 from shotstats.analysis.question import Question
@@ -162,7 +162,7 @@ DESIGNS = {
 
 def verdict(rows):
     unused = [name for name in ("demos", "topic") if name in rows]
-    result = with_alternatives(compare(rows, QUESTION), rows, compare, unused)
+    result = with_doubts(compare(rows, QUESTION), rows, compare, unused)
     return (result.overall or result).comparisons[0].verdict
 
 

@@ -5,12 +5,13 @@ A front's panel is [D B]. Eliminating it takes B'D⁻¹B from its boundary's ent
 panel of M⁻¹ is [D⁻¹ + KSK', KS] (Takahashi, Fagan and Chin 1973).
 """
 
+from copy import copy
+
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.sparse import csr_array
 
 from shotstats.analysis.stats.arrays import Codes, Floats
-from shotstats.analysis.stats.mixed.pattern import FrontBatch, SparsityPattern
+from shotstats.analysis.stats.mixed.pattern import Compressed, FrontBatch, SparsityPattern
 
 _LARGE_FRONT = 24  # from here, one LAPACK call a front beats NumPy's general inverse
 _HELD = 1e100  # a pivot's root so large that its unknown cannot move
@@ -40,9 +41,8 @@ class Cholesky:
         self._roots[-pattern.n_root - 1 : -1] = np.diag(self._root)
         self.pivots: Floats = self._roots[pattern.rank] ** 2
         self._stages = [
-            (rows.own, csr_array((entries[rows.span], rows.indices, rows.indptr), shape=shape))
+            (rows.own, *(_holding(each, entries[rows.span]) for each in rows.structures))
             for rows in pattern.stages
-            for shape in [(len(rows.own), pattern.size + 1)]
         ]
 
     def last_block(self, p: int) -> Floats:
@@ -59,14 +59,14 @@ class Cholesky:
         pattern, partial = self._pattern, []
         x = np.zeros((pattern.size + 1, *right.shape[1:]))
         x[:-1] = right.take(pattern.order, axis=0)
-        for own, panels in self._stages:
-            change = np.asarray(panels.T @ x.take(own, axis=0))
+        for own, _, transposed in self._stages:
+            change = np.asarray(transposed @ x.take(own, axis=0))
             partial.append(change.take(own, axis=0))
             x += change
         root = slice(-pattern.n_root - 1, -1)
         x[root] = lapack.dpotrs(self._root, x[root], lower=1)[0]
         x[: root.start] = 0
-        for (own, panels), part in zip(self._stages[::-1], partial[::-1], strict=True):
+        for (own, panels, _), part in zip(self._stages[::-1], partial[::-1], strict=True):
             x[own] = part + panels @ x
         return x.take(pattern.rank, axis=0)
 
@@ -90,7 +90,8 @@ class Cholesky:
 
     def _eliminate(self, batch: FrontBatch, update: Codes | None) -> None:
         panels, (n, e) = batch.panels(self._entries), batch.own.shape
-        panels[:, range(e), range(e)] += batch.own == self._pattern.size
+        diagonal = np.arange(e)
+        panels[:, diagonal, diagonal] += batch.own == self._pattern.size
         self._roots[batch.own], r = _inverse_root(panels[..., :e])
         g = _product(r, panels[..., e:])  # B'D⁻¹B = G'G
         panels[..., :e], panels[..., e:] = _product(r.mT, r), _product(-r.mT, g)
@@ -100,6 +101,13 @@ class Cholesky:
         i, j = batch.pairs
         squares = g[:, 0].take(i, 1) * g[:, 0].take(j, 1) if e == 1 else (g.mT @ g)[:, i, j]
         np.subtract.at(self._entries, update.ravel(), squares.ravel())
+
+
+def _holding(structure: Compressed, data: Floats) -> Compressed:
+    """The same matrix with other ``data``, without the checks that a new one would go through."""
+    result = copy(structure)
+    result.data = data
+    return result
 
 
 def _inverse_root(upper: Floats) -> tuple[Floats, Floats]:

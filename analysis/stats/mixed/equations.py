@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, get_index_dtype, triu
+from scipy.sparse import csr_array, get_index_dtype
 
 from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.cholesky import Cholesky
@@ -33,8 +33,10 @@ class Equations:
     Attributes
     ----------
     c : (n, unknowns)
+    c_t, x_t
+        The transposes.
     terms
-        The columns of each Z in it.
+        The columns of each Z in C.
     """
 
     def __init__(self, groups: Sequence[Codes], x: "csr_array[np.float64]") -> None:
@@ -53,6 +55,7 @@ class Equations:
         self._values[:, len(groups) :] = 0
         self._values[:, len(groups) :][filled] = x.data
         self.c = _by_rows(self._values, self._columns, self.n_effects + self.p)
+        self.c_t, self.x_t = self.c.T, x.T  # SciPy takes longer to transpose than to multiply
         cliques = _by_rows(np.ones(shape, dtype=bool), self._columns, self.c.shape[1])
         self.pattern = SparsityPattern(choose_stages(cliques, self.terms), self.c.shape[1])
         self._counts = np.bincount(self._columns.ravel())[: self.n_effects]
@@ -74,13 +77,14 @@ class Equations:
 
     def least_squares(self, y: Floats) -> Floats:
         """The ordinary least-squares β."""
-        return np.linalg.solve((self.x.T @ self.x).toarray(), np.asarray(self.x.T @ y))
+        return np.linalg.solve((self.x_t @ self.x).toarray(), np.asarray(self.x_t @ y))
 
     @cached_property
     def _unweighted(self) -> Floats:
-        gram, rank = triu(self.c.T.tocsr() @ self.c), self.pattern.rank
-        entries = np.zeros(self.pattern.n_entries)
-        entries[self.pattern.address(rank[gram.row], rank[gram.col])] = gram.data
+        gram, rank = self.c_t.tocsr() @ self.c, self.pattern.rank
+        i, j = np.repeat(rank, np.diff(gram.indptr)), rank[gram.indices]
+        upper, entries = i <= j, np.zeros(self.pattern.n_entries)
+        entries[self.pattern.address(i[upper], j[upper])] = gram.data[upper]
         return entries
 
     @cached_property
@@ -119,7 +123,7 @@ class Projection:
 
     def solve(self, y: Floats) -> tuple[Floats, Floats]:
         """The unknowns u that fit ``y``, and Py."""
-        u = self.factor.solve(self._equations.c.T @ (self._w * y))
+        u = self.factor.solve(self._equations.c_t @ (self._w * y))
         return u, self._w * (y - self._equations.c @ u)
 
     def totals(self, u: Floats) -> list[Floats]:
@@ -145,7 +149,7 @@ class Projection:
         """
         stacked = np.column_stack(directions)
         weighted = stacked * np.reshape(self._w, (-1, 1))
-        totals = np.asarray(self._equations.c.T @ weighted)
+        totals = np.asarray(self._equations.c_t @ weighted)
         average = stacked.T @ weighted - totals.T @ self.factor.solve(totals)
         seen = squares > 1e-12 * traces
         ratio = np.sqrt(np.maximum(traces, 0) / np.where(seen, squares, np.inf))

@@ -18,6 +18,11 @@ class Variance:
     value: Floats
     variance_of_variance: Floats
 
+    @classmethod
+    def with_df(cls, value: Floats, df: float) -> "Variance":
+        """A variance that is estimated on ``df`` degrees of freedom."""
+        return cls(value, 2 * value**2 / df)
+
     def __add__(self, other: "Variance") -> "Variance":
         return Variance(
             self.value + other.value, self.variance_of_variance + other.variance_of_variance
@@ -105,7 +110,7 @@ def least_variances(k: int) -> Floats:
     return np.append(np.zeros(k - 1), LEAST_RESIDUAL)
 
 
-def total_variance(sum_of_squares: Floats, df: float, size: Floats) -> Floats:
+def total_variance(sum_of_squares: Floats, df: float, size: Floats | float) -> Floats:
     """The variance by which data are scaled; 0 if it is only rounding in values of this size."""
     variance = sum_of_squares / df
     return np.where(variance > (1e-12 * size) ** 2, variance, 0.0)

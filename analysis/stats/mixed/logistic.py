@@ -106,7 +106,7 @@ class _Laplace:
         pairs = zip(projection.totals(moved - mode.u), projection.totals(mode.u), strict=True)
         traces = projection.traces()
         by_sigma = traces + np.array([change @ total for change, total in pairs])
-        by_beta = np.asarray(self._equations.x.T @ (g - 2 * (self._y - mode.mu)))
+        by_beta = np.asarray(self._equations.x_t @ (g - 2 * (self._y - mode.mu)))
         return np.append(by_sigma, by_beta), traces
 
     def _mode(self, point: Floats) -> tuple[Projection, _Point]:
@@ -132,7 +132,7 @@ class _Laplace:
         return projection, at
 
     def _step(self, projection: Projection, at: _Point, precisions: Floats) -> Floats:
-        score = self._equations.c.T @ (self._y - at.mu) - precisions * at.u
+        score = self._equations.c_t @ (self._y - at.mu) - precisions * at.u
         return projection.factor.solve(score)
 
     def _descend(self, at: _Point, step: Floats, precisions: Floats, tries: int) -> _Point:

@@ -53,7 +53,7 @@ def minimise(objective: Objective, start: Floats, lower: Floats) -> Minimum:
     promise = np.full(len(x), np.inf)
     for _ in range(_MOST_STEPS):
         step = _bounded_step(at.gradient[todo], at.curvature[todo], lower - x[todo])
-        promise[todo] = -np.sum(step * at.gradient[todo], axis=1)
+        promise[todo] = -np.vecdot(step, at.gradient[todo])
         moving = promise[todo] > _SOLVED
         todo, step = todo[moving], step[moving]
         stuck, moved = todo, np.zeros(len(x), dtype=bool)
@@ -61,7 +61,7 @@ def minimise(objective: Objective, start: Floats, lower: Floats) -> Minimum:
             if not len(stuck):
                 break
             trial = np.where(step == lower - x[stuck], lower, x[stuck] + step)
-            new, fall = objective(trial, stuck), -np.sum(step * at.gradient[stuck], axis=1)
+            new, fall = objective(trial, stuck), -np.vecdot(step, at.gradient[stuck])
             fell = new.value < at.value[stuck] - 0.1 * fall
             done = stuck[fell]
             x[done], at.value[done], moved[done] = trial[fell], new.value[fell], True
@@ -76,7 +76,7 @@ def minimise(objective: Objective, start: Floats, lower: Floats) -> Minimum:
 
 def inverse(matrix: Floats, free: Flags) -> Floats:
     """Invert the ``free`` (n, k) rows and columns of positive matrices; the rest are zero."""
-    diagonal = np.abs(np.diagonal(matrix, axis1=1, axis2=2))
+    diagonal = np.abs(matrix.diagonal(axis1=1, axis2=2))
     scale = free / np.sqrt(np.where(diagonal > 0, diagonal, 1))
     outer = scale[:, :, None] * scale[:, None, :]
     padding = np.eye(free.shape[1]) * np.where(free, _RIDGE, 1.0)[:, None, :]
@@ -108,8 +108,9 @@ def covariance(observed: Floats, minimum: Minimum, free: Flags) -> Floats:
     """The covariance of the ``free`` estimates, from the deviance's ``observed`` Hessian."""
     result = inverse((observed + observed.mT) / 2, free)
     # Along a ridge the Hessian can be indefinite; its stand-in never is.
-    proper = np.all(np.diagonal(result, axis1=1, axis2=2) >= 0, axis=1)
-    return 2 * np.where(proper[:, None, None], result, inverse(minimum.slope.curvature, free))
+    if (improper := ~(result.diagonal(axis1=1, axis2=2) >= 0).all(axis=1)).any():
+        result[improper] = inverse(minimum.slope.curvature[improper], free[improper])
+    return 2 * result
 
 
 def _bounded_step(gradient: Floats, curvature: Floats, least: Floats) -> Floats:

@@ -26,6 +26,7 @@ MOST_NUMBERS = 400_000_000
 _PER_PRODUCT = 0.1
 _PER_NUMBER = 15.0
 _PER_STAGE = 3e5
+_NOT_WORTH_SEARCH = 1e6  # looking one stage further would cost more than it could save
 
 
 @dataclass(frozen=True)
@@ -73,21 +74,24 @@ def choose_stages(cliques: "csr_array[np.bool_]", terms: Sequence[slice]) -> lis
     """
     best: list[Stage] = []
     path: list[Stage] = []
-    least, n_effects = np.inf, max((term.stop for term in terms), default=0)
+    least, n_effects = _root_cost(cliques.shape[1]), max((term.stop for term in terms), default=0)
     candidates = sorted(terms, key=lambda term: term.start - term.stop)[:1]
-    while candidates and (len(path) < 2 or _cost(path) < least):
+    while candidates and least > _NOT_WORTH_SEARCH and (len(path) < 2 or _cost(path) < least):
         paths = [each for term in candidates for each in _extend(path, cliques, term, n_effects)]
         for *before, last in paths:
-            root = float(last.left.sum())
-            of_root = root**2 * (_PER_NUMBER + _PER_PRODUCT * root / 3)
+            of_root = _root_cost(float(last.left.sum()))
             for whole in ([*before, last], [*before, replace(last, dense=True)]):
                 if (cost := _cost(whole) + of_root) < least:
                     least, best = cost, whole
         path = min(paths, key=_cost)
         cliques = path[-1].boundary
         candidates = [term for term in terms if path[-1].left[term].any()]
-    _check_size(best)
+    _check_size(best, cliques.shape[1])
     return best
+
+
+def _root_cost(size: float) -> float:
+    return size**2 * (_PER_NUMBER + _PER_PRODUCT * size / 3)
 
 
 def _cost(stages: Sequence[Stage]) -> float:
@@ -124,8 +128,9 @@ def _columns(pattern: "csr_array[np.bool_]", kept: Flags) -> "csr_array[np.bool_
     return result
 
 
-def _check_size(stages: Sequence[Stage]) -> None:
-    numbers = sum(stage.numbers() for stage in stages) + sum(s.left.sum() ** 2 for s in stages[-1:])
+def _check_size(stages: Sequence[Stage], size: int) -> None:
+    root = stages[-1].left.sum() if stages else size
+    numbers = sum(stage.numbers() for stage in stages) + root**2
     if numbers > MOST_NUMBERS:
         raise ShotstatsError(
             f"This model's equations need {numbers:,.0f} numbers, and the limit is "

@@ -9,15 +9,18 @@ and then the root.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array, csr_array, vstack
 
 from shotstats.analysis.stats.arrays import Codes, Floats, combine
 from shotstats.analysis.stats.mixed.ordering import Stage
 
 _BATCH_NUMBERS = 2**19
 _MOST_PADDING = 1.5
+
+Compressed: TypeAlias = "csr_array[np.float64] | csc_array[np.float64]"
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,17 @@ class FrontBatch:
 
 @dataclass(frozen=True)
 class Rows:
-    """The panels of one stage as a sparse matrix, with a row for each rank in ``own``."""
+    """The panels of one stage as a sparse matrix, with a row for each rank in ``own``.
+
+    Attributes
+    ----------
+    structures
+        Of that matrix and of its transpose. The data of both are the entries at ``span``.
+    """
 
     span: slice
     own: Codes
-    indices: Codes
-    indptr: Codes
+    structures: tuple[Compressed, Compressed]
 
 
 class SparsityPattern:
@@ -86,7 +94,7 @@ class SparsityPattern:
         batches = [list(self._lay_out(*each)) for each in zip(stages, fronts, strict=False)]
         self._row_start[-len(root) - 1 : -1] = self.n_entries + np.arange(len(root)) * len(root)
         self.n_entries += len(root) ** 2
-        self.stages = [_rows(each) for each in batches]
+        self.stages = [_rows(each, size + 1) for each in batches]
         self.batches = [batch for each in batches for batch in each]
         self.updates = [None if b.dense else self._between(b) for b in self.batches]
         self.diagonal = self.address(self.rank, self.rank)
@@ -151,12 +159,14 @@ def _batches(e: Codes, b: Codes, dense: bool) -> Iterator[Codes]:
         yield from np.array_split(members, parts)
 
 
-def _rows(batches: Sequence[FrontBatch]) -> Rows:
+def _rows(batches: Sequence[FrontBatch], width: int) -> Rows:
     fronts = [np.hstack([b.own, b.boundary]).repeat(b.own.shape[1], axis=0) for b in batches]
     lengths = np.concatenate([[0], *(np.full(*front.shape) for front in fronts)])
+    indices = np.concatenate([front.ravel() for front in fronts], dtype=np.int32)
+    parts = np.empty(len(indices)), indices, np.cumsum(lengths, dtype=np.int32)
+    matrix = csr_array(parts, shape=(len(lengths) - 1, width))
     return Rows(
         span=slice(batches[0].span.start, batches[-1].span.stop),
         own=np.concatenate([batch.own.ravel() for batch in batches]),
-        indices=np.concatenate([front.ravel() for front in fronts], dtype=np.int32),
-        indptr=np.cumsum(lengths, dtype=np.int32),
+        structures=(matrix, matrix.T),
     )

@@ -73,7 +73,7 @@ class _Deviance:
         variances = equations.by_effect(sigma[:-1], self._noise)
         self._projection = projection = Projection(equations, 1 / self._noise, variances)
         u, a = projection.solve(y)
-        effects, self.beta = np.split(u, [equations.n_effects])
+        effects, self.beta = u[: equations.n_effects], u[equations.n_effects :]
         # y'Py as a penalised sum of squares, which an error in u changes only to second order.
         self._quadratic = self._noise * (a @ a) + effects @ (effects / variances)
         self._totals = [*projection.totals(u), a]

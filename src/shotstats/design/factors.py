@@ -6,6 +6,7 @@ derived from these declarations.
 
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from itertools import product
 
 from shotstats.errors import ShotstatsError
@@ -83,15 +84,19 @@ class Design:
         return iter(self.factors)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.names
+        return name in self._by_name
 
     def __getitem__(self, name: str) -> Factor:
-        return {factor.name: factor for factor in self}[name]
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Factor]:
+        return {factor.name: factor for factor in self}
 
     @property
     def names(self) -> tuple[str, ...]:
         """The factors' columns."""
-        return tuple(factor.name for factor in self)
+        return tuple(self._by_name)
 
     def declare(self, *factors: Factor) -> "Design":
         """Return this design with ``factors`` added, each in the place of any of its name."""

@@ -30,7 +30,7 @@ def test_sparse_algebra_equals_dense_matrices(seed, hold):
     sigma = rng.uniform(0.1, 2, len(groups)) * (rng.random(len(groups)) < 0.8)
     w, y = rng.uniform(0.5, 2, n), rng.normal(size=n)
     # Other costs and batches lead small problems through the orders that large ones take.
-    costs = {"_PER_STAGE": 0, "_PER_PRODUCT": 10 ** rng.uniform(-1, 3)}
+    costs = {"_PER_STAGE": 0, "_NOT_WORTH_SEARCH": 0, "_PER_PRODUCT": 10 ** rng.uniform(-1, 3)}
     with patch.multiple(ordering, **costs), patch.object(pattern, "_BATCH_NUMBERS", 300):
         equations = Equations(groups, csr_array(x))
     ours = Projection(equations, w, equations.by_effect(sigma, 1.0), hold=hold)

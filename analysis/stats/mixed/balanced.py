@@ -55,7 +55,9 @@ def fit_strata(
         return np.asarray((c.T * weights[:, None, :]) @ c)
 
     lower = least_variances(len(terms))
-    best = minimise(objective, np.full((len(means), len(terms)), 1 / len(terms)), lower)
+    # The ANOVA solution is the minimum already, unless it has a negative variance.
+    anova = (m * np.sqrt(nu)) @ np.linalg.pinv(c * np.sqrt(nu)[:, None]).T
+    best = minimise(objective, np.maximum(anova, lower), lower)
     lam, free = best.x @ c.T, best.x > lower
     observed = outer(nu * (2 * m / lam - 1) / lam**2)
     loadings = [

@@ -11,21 +11,24 @@ from typing import Any, Protocol
 from shotstats.errors import ShotstatsError
 from shotstats.runs.batches import Batch, Done
 from shotstats.scoring.backend import Ready
+from shotstats.scoring.packs import Pack, packed
 
 _log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 10
-_BATCHES_PER_THREAD = 3  # one running, and enough waiting that no thread idles for the network
+_PACKS_PER_THREAD = 2  # one running, and one waiting so that no thread idles for the network
 
 
 class Job(Protocol):
     """What a back end sends to the workers. One that joins late is given `run` alone."""
 
+    pack_size: int
+
     def load(self) -> Ready:
         """Make this worker ready."""
 
-    def run(self, batch: Batch) -> Done:
-        """Answer a batch, loading first if need be."""
+    def run(self, pack: Pack) -> list[Done]:
+        """Answer some batches, loading first if need be."""
 
 
 @contextmanager
@@ -71,16 +74,18 @@ class ClusterWorkers:
         """Yield each batch's results as it finishes. Dask gives a lost worker's to others."""
         from distributed import as_completed
 
-        batches, running = iter(batches), as_completed(loop=self._client.loop)
+        running = as_completed(loop=self._client.loop)
         with _cluster_errors():
+            packs = packed(batches, size=self._job.pack_size, lanes=self._threads())
             while True:
-                room = max(_BATCHES_PER_THREAD * self._threads() - running.count(), 0)
-                for batch in islice(batches, room):
-                    # As part of the function, a batch is sent without being searched for futures.
-                    running.add(self._client.submit(partial(self._job.run, batch), pure=False))
+                room = max(_PACKS_PER_THREAD * self._threads() - running.count(), 0)
+                for pack in islice(packs, room):
+                    # As part of the function, a pack is sent without being searched for futures.
+                    running.add(self._client.submit(partial(self._job.run, pack), pure=False))
                 if running.is_empty():
                     return
-                yield from (future.result() for future in running.next_batch())
+                for future in running.next_batch():
+                    yield from future.result()
 
     def _threads(self) -> int:
         return max(sum(self._client.nthreads().values()), 1)

@@ -1,29 +1,24 @@
 """Choosing the tokens of a batch's replies, and when each ends. Both paths decode by it."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 from torch import Tensor
 
+from shotstats.runs.batches import Batch
 from shotstats.scoring.local.tokens import Ids, Tokens
 from shotstats.tasks.generated import Generated
-from shotstats.tasks.query import Decoding, Prefix, Query
+from shotstats.tasks.query import Decoding
 from shotstats.tasks.replies.reasoning import before_stop
-
-#: Is given some prompts' indices and their logits, (prompts, vocabulary). Returns by its index
-#: the next token of each that goes on.
-Extend = Callable[[list[int], Tensor], dict[int, int]]
 
 #: Tokens generated past a stop string, so that a later stop string can often be tried unrun.
 TOKENS_PAST_STOP = 8
 
 
 class Decoder:
-    """The replies to ``queries``, as far as they have got."""
+    """The replies to a batch, as far as they have got. Each has at ``most`` so many tokens."""
 
-    def __init__(
-        self, tokens: Tokens, prefix: Prefix, queries: Sequence[Query], decoding: Decoding
-    ) -> None:
+    def __init__(self, tokens: Tokens, batch: Batch, decoding: Decoding) -> None:
+        prefix, queries = batch.prefix, list(batch.queries.values())
+        self.batch, self.most, self.unfinished = batch, decoding.max_tokens, len(queries)
         self.prompts = tokens.prompts(prefix, queries)
         self.results = [Generated(text="", ends=[], ended=False) for _ in queries]
         self._tokens, self._queries, self._decoding = tokens, queries, decoding
@@ -33,7 +28,7 @@ class Decoder:
         self._new: list[Ids] = [[] for _ in queries]
 
     def extend(self, indices: list[int], logits: Tensor) -> dict[int, int]:
-        """Add a token to each of some replies. It is an `Extend`."""
+        """Add a token to some replies, by their logits. Return it for each that goes on."""
         if temperature := self._decoding.temperature:
             chosen = [
                 draw(row, temperature, self._queries[index].seed or 0, len(self._new[index]))
@@ -41,7 +36,9 @@ class Decoder:
             ]
         else:
             chosen = logits.argmax(dim=-1).tolist()
-        return {i: token for i, token in zip(indices, chosen, strict=True) if self._add(i, token)}
+        going = {i: token for i, token in zip(indices, chosen, strict=True) if self._add(i, token)}
+        self.unfinished -= len(indices) - len(going)
+        return going
 
     def _add(self, index: int, token: int) -> bool:
         """Record a token, and say whether the reply goes on."""
@@ -56,7 +53,7 @@ class Decoder:
         # The tokens past a stop may show that it fell in reasoning.
         texts = result["text"][:earlier], result["text"]
         stopped = all(before_stop(text, self._decoding.stop) is not None for text in texts)
-        return not stopped and len(new) < self._decoding.max_tokens
+        return not stopped and len(new) < self.most
 
 
 def draw(logits: np.ndarray, temperature: float, seed: int, position: int) -> int:

@@ -1,10 +1,11 @@
 """A loaded, self-checked model that turns batches into raw scores."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,16 @@ from shotstats.errors import ShotstatsError, listing
 from shotstats.runs.batches import Batch, Done
 from shotstats.runs.manifest import SelfCheck
 from shotstats.scoring import process
+from shotstats.scoring.local import memory
 from shotstats.scoring.local.decoding import Decoder
 from shotstats.scoring.local.fast import FastPath
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.scoring.local.plain import TOLERANCE, PlainPath, rescales_positions
+from shotstats.scoring.local.plain import TOLERANCE, OneByOne, PlainPath, rescales_positions
 from shotstats.scoring.local.refusals import not_causal, unloadable
+from shotstats.scoring.local.rows import Rows
 from shotstats.scoring.local.survey import Probe
-from shotstats.scoring.local.tokens import Choice, Tokens, shared_length
+from shotstats.scoring.local.tokens import Choice, Ids, Tokens, shared_length
+from shotstats.scoring.packs import Pack
 
 #: How far bfloat16's rounding may move a token's log-probability.
 ROUNDING = 0.5
@@ -33,6 +37,9 @@ _LOOKING_AHEAD = 0.01  # in log-probability; far above rounding
 
 # Eager attention holds a score for each head and pair of tokens, which is gigabytes past this.
 _LONGEST_EAGER = 2048
+
+# What unfinished replies may hold, of the memory that the weights leave; and in bytes.
+_REPLIES_SHARE, _LEAST_FOR_REPLIES = 1 / 3, 2**28
 
 
 class Engine:
@@ -50,7 +57,10 @@ class Engine:
         self._pause = partial(_give_up_if, self.cancelled)
         self._tokens = Tokens(folder, trust_remote_code=options.trust_remote_code)
         load = partial(_load, folder, options, eager=_takes_eager(self._tokens.config, probe))
+        spare = memory.spare(_device(options.device))
         model = load()
+        weights = model.get_memory_footprint()
+        self._room = max(_REPLIES_SHARE * (spare - weights), _LEAST_FOR_REPLIES)
         self._path: FastPath | PlainPath
         self.check = self._try_fast_path(model, options.precision, probe)
         if self.check.passed:
@@ -63,22 +73,30 @@ class Engine:
             self._path.try_cache(ids, probe.longest)
 
     @torch.inference_mode()
-    def run(self, batch: Batch) -> Done:
-        """Score or generate for each query of ``batch``."""
-        queries = list(batch.queries.values())
-        values: list[Any]
-        if batch.decoding:
-            decoder = Decoder(self._tokens, batch.prefix, queries, batch.decoding)
-            self._path.generate(decoder.prompts, decoder.extend, batch.decoding.max_tokens)
-            prompts, values = decoder.prompts, decoder.results
-            answers = (batch.decoding.max_tokens - 1) * len(queries)
-        else:
-            choices = self._tokens.choices(batch.prefix, queries)
-            prompts = [each.context for each in choices]
-            values = [np.round(each, 7) for each in self._path.log_probabilities(choices)]
-            answers = sum(each.branches for each in choices)
-        tokens = sum(map(len, prompts)) - shared_length(prompts) * (len(prompts) - 1) + answers
-        return batch.done(dict(zip(batch.queries, values, strict=True)), tokens=tokens)
+    def run(self, packs: Iterable[Pack], *, share: float = 1) -> Iterator[Done]:
+        """Yield each batch's results, taking the next pack whenever there is room for it.
+
+        Unfinished replies may hold this ``share`` of the memory that is set aside for them.
+        """
+        path = self._path
+        rows = Rows(path, self._room * share) if isinstance(path, FastPath) else OneByOne(path)
+        for pack in packs:
+            if labelled := [batch for batch in pack if not batch.decoding]:
+                yield from self._score(labelled)
+            for batch in pack:
+                if batch.decoding:
+                    yield from map(_replied, rows.add(Decoder(self._tokens, batch, batch.decoding)))
+        yield from map(_replied, rows.finish())
+
+    def _score(self, pack: Pack) -> Iterator[Done]:
+        asked = [self._tokens.choices(each.prefix, list(each.queries.values())) for each in pack]
+        path = self._path  # the plain one shares only what all of its prompts do
+        together = [list(chain(*asked))] if isinstance(path, FastPath) else asked
+        scores = chain.from_iterable(map(path.log_probabilities, together))
+        for batch, choices in zip(pack, asked, strict=True):
+            values = [np.round(next(scores), 7) for _ in choices]
+            branches = sum(each.branches for each in choices)
+            yield _done(batch, values, [each.context for each in choices], branches)
 
     @torch.inference_mode()
     def _try_fast_path(self, model: Any, precision: str, probe: Probe) -> SelfCheck:
@@ -110,6 +128,17 @@ class Engine:
         return check
 
 
+def _replied(decoder: Decoder) -> Done:
+    prompts = decoder.prompts
+    return _done(decoder.batch, decoder.results, prompts, (decoder.most - 1) * len(prompts))
+
+
+def _done(batch: Batch, values: list[Any], prompts: list[Ids], answers: int) -> Done:
+    """Count tokens as a forecast does: the prefix once, and each reply at its limit."""
+    tokens = sum(map(len, prompts)) - shared_length(prompts) * (len(prompts) - 1) + answers
+    return batch.done(dict(zip(batch.queries, values, strict=True)), tokens=tokens)
+
+
 def _round(fast: FastPath, precision: str, choices: list[Choice], expected: Any) -> float:
     """Lower the precision. Return how far that moves a label's log-probability, for each token."""
     fast.convert(getattr(torch, precision))
@@ -133,11 +162,16 @@ def _give_up_if(cancelled: threading.Event) -> None:
         raise CancelledError
 
 
-def _load(folder: Path, options: LocalOptions, *, eager: bool) -> Any:
-    if options.device != "cpu" and not torch.cuda.is_available():
+def _device(name: str) -> torch.device:
+    device = torch.device(name)
+    if (device.index or 0) >= getattr(torch, device.type).device_count():
         raise ShotstatsError(
-            "torch finds no CUDA device. Install a CUDA build of torch, or leave out --device."
+            f"torch finds no device {name}. Install a build of torch for it, or leave out --device."
         )
+    return device
+
+
+def _load(folder: Path, options: LocalOptions, *, eager: bool) -> Any:
     try:
         with _quiet(), torch.random.fork_rng(devices=[]):
             loaded: Any = AutoModelForCausalLM.from_pretrained(

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shotstats.errors import ShotstatsError
-from shotstats.runs.batches import Batch, Done
+from shotstats.runs.batches import Done
 from shotstats.scoring import process
 from shotstats.scoring.backend import Ready
 from shotstats.scoring.local.model_files import ModelFiles, find_model
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.survey import Probe
+from shotstats.scoring.packs import Pack
 
 if TYPE_CHECKING:
     from shotstats.scoring.local.engine import Engine
@@ -29,6 +30,7 @@ class LocalJob:
     def __init__(self, files: ModelFiles, options: LocalOptions, probe: Probe) -> None:
         self._source, self._fingerprint = files.source, files.fingerprint
         self._options, self._probe = options, probe
+        self.pack_size = options.pack_size(sent=True)
         self._version = metadata.version("shotstats")
         self._client = socket.gethostname(), os.getpid()
 
@@ -36,9 +38,14 @@ class LocalJob:
         """Load the model and check it."""
         return Ready(self._options.device, self._engine().check)
 
-    def run(self, batch: Batch) -> Done:
-        """Answer a batch."""
-        return self._engine().run(batch)
+    def run(self, pack: Pack) -> list[Done]:
+        """Answer some batches, in this thread's share of the machine's memory and the worker's."""
+        import psutil
+        from distributed import get_worker
+
+        worker, total = get_worker(), psutil.virtual_memory().total
+        share = min((worker.memory_manager.memory_limit or total) / total, 1)
+        return list(self._engine().run([pack], share=share / worker.state.nthreads))
 
     def _engine(self) -> "Engine":
         import torch

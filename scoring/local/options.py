@@ -20,5 +20,13 @@ class LocalOptions:
         if self.precision not in PRECISIONS:
             hint = suggestion(self.precision, PRECISIONS)
             raise ShotstatsError(f"There is no precision {self.precision!r}. {hint}")
-        if not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
-            raise ShotstatsError(f"There is no device {self.device!r}. Use cpu, cuda or cuda:N.")
+        if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", self.device):
+            raise ShotstatsError(
+                f"There is no device {self.device!r}. Use cpu, cuda, cuda:N or mps."
+            )
+
+    def pack_size(self, *, sent: bool) -> int:
+        """Return the characters of prompts that are worth a call, or being ``sent`` to a worker."""
+        if self.device != "cpu":
+            return 128_000
+        return 24_000 if sent else 8_000

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shotstats.scoring.local.decoding import Extend
+from shotstats.scoring.local.decoding import Decoder
 from shotstats.scoring.local.tokens import Choice, Ids, shared_length
 
 #: The largest difference in log-probability from a whole pass that a faster way may show.
@@ -63,14 +63,15 @@ class PlainPath:
             return self._branching(choices)
         return [self._score(choice.context, choice.labels, None) for choice in choices]
 
-    def generate(self, prompts: Sequence[Ids], extend: Extend, most: int) -> None:
-        """Decode each prompt while ``extend`` goes on, which is for ``most`` tokens at most."""
+    def generate(self, decoder: Decoder) -> None:
+        """Write a batch's replies, one after another."""
+        prompts = decoder.prompts
         shared, start = self._shared(prompts) if self.branches else (0, {} if self.steps else None)
         for index, prompt in enumerate(prompts):
             ids, past = prompt[shared:], copy.deepcopy(start)
-            for _ in range(most):
+            for _ in range(decoder.most):
                 scores, past = self._read(ids, 1, past)
-                if not (new := extend([index], scores)):
+                if not (new := decoder.extend([index], scores)):
                     break
                 ids = [new[index]] if self.steps else [*ids, new[index]]
 
@@ -111,6 +112,22 @@ class PlainPath:
             name = next(name for name in _CACHE_NAMES if name in output)
             past = {name: output[name]}
         return output.logits[0, -last:].log_softmax(dim=-1), past
+
+
+class OneByOne:
+    """What the plain path has in place of `Rows`: a batch ends before the next is added."""
+
+    def __init__(self, path: PlainPath) -> None:
+        self._path = path
+
+    def add(self, decoder: Decoder) -> list[Decoder]:
+        """Write a batch's replies, and return it."""
+        self._path.generate(decoder)
+        return [decoder]
+
+    def finish(self) -> list[Decoder]:
+        """Return the batches that had not ended."""
+        return []
 
 
 def rescales_positions(config: Any, longest: int) -> bool:

@@ -16,7 +16,7 @@ from shotstats.scoring.local.tree import Indices, Tree
 
 #: Tokens in one call of the model, and in one call of attention. A processor wants them to
 #: stay in its cache; a GPU wants few calls.
-_SIZES = {"cpu": (1024, 64), "cuda": (8192, 1024)}
+_SIZES = {"cpu": (1024, 64), "cuda": (8192, 1024), "mps": (4096, 512)}
 
 #: From this length it pays to attend to the trunk apart, with oneDNN's products.
 _LONG_TRUNK = 224

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 
 import torch
@@ -12,7 +13,8 @@ from shotstats.scoring.local.engine import Engine, true_float32
 from shotstats.scoring.local.model_files import ModelFiles
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.survey import Probe
-from shotstats.scoring.threads import as_finished
+from shotstats.scoring.packs import packed
+from shotstats.scoring.threads import in_lanes
 
 # Threads with a batch each never wait for one another, as threads that share a product do.
 # But each has its own activations, so past a few lanes they share products after all.
@@ -26,6 +28,7 @@ class LocalWorkers:
         with true_float32():
             self._engine = Engine(files.folder, options, probe)
         self._on_cpu = options.device == "cpu"
+        self._pack_size = options.pack_size(sent=False)
         where = f"{torch.get_num_threads()} CPU threads" if self._on_cpu else options.device
         self.ready = Ready(where, self._engine.check)
 
@@ -40,8 +43,9 @@ class LocalWorkers:
         )
         with true_float32(), pool:
             try:
-                work = chain(first, batches)
-                yield from as_finished(pool, self._engine.run, work, at_once=lanes + 1)
+                packs = packed(chain(first, batches), size=self._pack_size, lanes=lanes)
+                lane = partial(self._engine.run, share=1 / lanes)
+                yield from in_lanes(pool, lane, packs, lanes=lanes)
             finally:
                 self._engine.cancelled.set()
                 pool.shutdown()

@@ -54,7 +54,8 @@ PROBE = Probe(PREFIX, QUERIES, longest=64)
 
 def answers(loaded, queries=QUERIES, decoding=None):
     batch = Batch(key="", prefix=PREFIX, queries=dict(enumerate(queries)), decoding=decoding)
-    return list(loaded.run(batch).scores.values())
+    [done] = loaded.run([[batch]])
+    return list(done.scores.values())
 
 
 @pytest.mark.parametrize("kind", FAST | PLAIN)

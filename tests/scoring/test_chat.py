@@ -131,7 +131,7 @@ def test_no_stop_applies_in_reasoning_that_the_prompt_opened(make_tiny):
     engine = Engine(make_tiny(template=TEMPLATES["r1"]), LocalOptions(), probe)
     decoding = Decoding(stop=tuple(map(chr, [*range(1, 128), 0xFFFD])), max_tokens=20)
     batch = Batch(key="", prefix=prefix, queries={"": query}, decoding=decoding)
-    reply = engine.run(batch).scores[""]
+    reply = next(engine.run([[batch]])).scores[""]
     assert len(reply["ends"]) == 20
     assert (answer(reply, decoding).finish, answer(reply, decoding).output) == ("length", "")
 

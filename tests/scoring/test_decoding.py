@@ -20,7 +20,8 @@ PROBE = Probe(PREFIX, [Query("fine", (" a", " b"))], longest=99)
 def replies(engine, queries, most=12, temperature=0.8):
     decoding = Decoding(stop=(), max_tokens=most, temperature=temperature)
     batch = Batch(key="", prefix=PREFIX, queries=dict(enumerate(queries)), decoding=decoding)
-    return list(engine.run(batch).scores.values())
+    [done] = engine.run([[batch]])
+    return list(done.scores.values())
 
 
 @pytest.mark.parametrize("temperature", [0.5, 2.0])

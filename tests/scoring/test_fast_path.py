@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
-from shotstats.scoring.local import kernels, walk
+from shotstats.scoring.local import kernels, pages, rows, walk
 from shotstats.scoring.local.fast import FastPath
 from shotstats.scoring.local.plain import PlainPath
 from shotstats.scoring.local.tokens import Choice
@@ -32,7 +32,9 @@ def paths(request, make_tiny):
         # Small sizes, so that short sequences cross every kind of boundary.
         patch.setitem(walk._SIZES, "cpu", (7, 3))
         patch.setattr(walk, "_LONG_TRUNK", 4)
-        patch.setattr("shotstats.scoring.local.fast._MOST_DECODED", 2)
+        patch.setitem(rows._MOST_ROWS, True, 6)
+        patch.setattr(rows, "_WAVE", 1 / 2)
+        patch.setattr(pages, "PAGE", 2)
         patch.setattr(kernels, "preferred", lambda dtype: not without and kernels.available(dtype))
         fast = FastPath(fast, lambda: None)
         fast.convert(torch.float32)
@@ -49,17 +51,49 @@ def test_any_tree_scores_as_its_sequences_do_alone(paths, trunk, items, labels):
     np.testing.assert_allclose(fast, plain, atol=2e-4)
 
 
-@given(st.integers(0, 12), st.lists(ids, min_size=1, max_size=4))
-def test_prompts_decode_together_as_they_do_alone(paths, trunk, items):
-    answers = [[[] for _ in items] for _ in paths]
-    for path, found in zip(paths, answers, strict=True):
+class Scripted:
+    """A decoder whose replies have set tokens and lengths. It keeps what it was shown."""
 
-        def extend(indices, logits, found=found):
-            for index, row in zip(indices, logits, strict=True):
-                found[index].append(row.log_softmax(-1))
-            return {i: i + len(found[i]) for i in indices if len(found[i]) <= (i + 2) % 3}
+    most = 4
 
-        with torch.inference_mode():
-            path.generate([[*range(trunk), *item] for item in items], extend, 3)
-    torch.testing.assert_close(*answers, atol=2e-4, rtol=0)
-    assert all(answers[0])
+    def __init__(self, trunk, items):
+        self.prompts = [[*range(trunk), *item] for item, repeats in items for _ in range(repeats)]
+        self.shown, self.unfinished = [[] for _ in self.prompts], len(self.prompts)
+
+    def extend(self, indices, logits):
+        for index, row in zip(indices, logits, strict=True):
+            self.shown[index].append(row.log_softmax(-1))
+        lengths = {i: len(self.shown[i]) for i in indices}
+        going = {i: i + n for i, n in lengths.items() if n <= (i + 3) % self.most}
+        self.unfinished -= len(indices) - len(going)
+        return going
+
+
+batches = st.tuples(
+    st.integers(0, 12), st.lists(st.tuples(ids, st.integers(1, 2)), min_size=1, max_size=3)
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(batches, min_size=1, max_size=3), st.sampled_from([1, 60, 1000]))
+def test_batches_decode_together_as_their_prompts_do_alone(paths, asked, slots):
+    (plain, fast), (alone, together) = paths, ([Scripted(*each) for each in asked] for _ in paths)
+    running = rows.Rows(fast, slots * fast.token_bytes)
+    with torch.inference_mode():
+        for each in alone:
+            plain.generate(each)
+        ended = [done for each in together for done in running.add(each)] + list(running.finish())
+    assert sorted(map(together.index, ended)) == list(range(len(asked)))
+    shown = ([each.shown for each in decoders] for decoders in (together, alone))
+    torch.testing.assert_close(*shown, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("slots", "widest"), [(1000, 6), (24, 3), (1, 1)])
+def test_as_many_rows_run_as_fit_and_finished_ones_are_replaced(paths, monkeypatch, slots, widest):
+    _, fast = paths
+    running, widths, step = rows.Rows(fast, slots * fast.token_bytes), [], rows.Rows._step
+    monkeypatch.setattr(rows.Rows, "_step", lambda me: widths.append(len(me._rows)) or step(me))
+    with torch.inference_mode():
+        for _ in range(13):  # each reserves 4 slots for its prefix, and 4 for its row
+            list(running.add(Scripted(4, [([0], 1)])))
+    assert set(widths) == {widest}

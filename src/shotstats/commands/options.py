@@ -133,7 +133,7 @@ class ScoreOptions(TypedDict, total=False):
             "float32",
         ),
     ]
-    device: Annotated[str, _scoring("cpu, cuda or cuda:N.", "cpu")]
+    device: Annotated[str, _scoring("cpu, cuda, cuda:N or mps (untested).", "cpu")]
     scheduler: Annotated[
         Any, _scoring("The address of a Dask scheduler (in Python, also a client) to score on.")
     ]

@@ -1,0 +1,151 @@
+"""Keys and values in pages, and the attention of rows that each add one token to their own.
+
+A row sees a few segments: its prefix, perhaps a prompt that its repeats share, and its own tokens.
+Each page is attended to once, by all of its readers together, and a row's pages are then weighed
+by the log-sum-exp of their scores. So nothing is read twice, and only last pages hold padding.
+Shapes are named as in `attention`; there are N pages of S slots, each with up to R readers.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shotstats.scoring.local.attention import Layer
+from shotstats.scoring.local.tree import Indices
+
+PAGE = 64
+
+_HIDDEN = -1e30  # finite, so that a page with nothing to see has no weight rather than NaN
+
+
+@dataclass(eq=False)
+class Segment:
+    """Consecutive tokens, from position ``start`` up to ``stop``, which may grow to ``limit``."""
+
+    start: int
+    stop: int
+    limit: int
+    pages: list[int] = field(default_factory=list)
+
+    @property
+    def reserved(self) -> int:
+        """The most slots that its pages can come to."""
+        return -((self.start - self.limit) // PAGE) * PAGE
+
+
+class Pool:
+    """Segments that have about as many readers as one another. Its pages in use have no gaps."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.pages: list[tuple[Segment, int]] = []  # each one's segment, and its number in that
+        self._layers: dict[int, list[Tensor]] = {}  # keys and values, (N or more, G, S, D)
+        self._cleared: dict[int, int] = {}
+
+    def grow(self, segment: Segment, count: int) -> list[int]:
+        """Make room for ``count`` more tokens, and return their slots."""
+        places = range(segment.stop - segment.start, segment.stop - segment.start + count)
+        segment.stop += count
+        while len(segment.pages) * PAGE < places.stop:
+            self.pages.append((segment, len(segment.pages)))
+            segment.pages.append(len(self.pages) - 1)
+        return [segment.pages[each // PAGE] * PAGE + each % PAGE for each in places]
+
+    def keep(self, segments: Collection[Segment]) -> None:
+        """Drop all other segments, and move the last pages into the gaps."""
+        kept = np.array([segment in segments for segment, _ in self.pages], dtype=bool)
+        count = int(kept.sum())
+        gaps, last = np.flatnonzero(~kept[:count]), np.flatnonzero(kept[count:]) + count
+        for gap, page in zip(gaps.tolist(), last.tolist(), strict=True):
+            segment, number = self.pages[gap] = self.pages[page]
+            segment.pages[number] = gap
+        del self.pages[count:]
+        if len(gaps):
+            to, source = (torch.from_numpy(each).to(self.device) for each in (gaps, last))
+            for held in (each for pair in self._layers.values() for each in pair):
+                held.index_copy_(0, to, held.index_select(0, source))
+
+    def write(self, layer: int, slots: Tensor, key: Tensor, value: Tensor) -> None:
+        """Put tokens' keys and values, (1, G, T, D), in ``slots``."""
+        if layer not in self._layers:
+            self._layers[layer] = [
+                t.new_empty(0, t.shape[1], PAGE, t.shape[3]) for t in (key, value)
+            ]
+        pair, count, cleared = self._layers[layer], len(self.pages), self._cleared.get(layer, 0)
+        for which, new in enumerate((key, value)):
+            if count > len(old := pair[which]):
+                pair[which] = old.new_empty(2 * count, *old.shape[1:])
+                pair[which][:cleared] = old[:cleared]
+            if count > cleared:
+                pair[which][cleared:count] = 0  # an empty slot has no weight, but must be finite
+            pair[which][slots // PAGE, :, slots % PAGE] = new[0].transpose(0, 1)
+        self._cleared[layer] = max(count, cleared)
+
+    def read(self, layer: int) -> list[Tensor]:
+        """Return the keys and the values, each (N, G, S, D)."""
+        return [each[: len(self.pages)] for each in self._layers[layer]]
+
+
+class Reading:
+    """Which rows read each page of a pool in one step. ``depths`` are the rows' positions."""
+
+    def __init__(self, pool: Pool, readers: Mapping[Segment, list[int]], depths: Indices) -> None:
+        self.rows = np.full((len(pool.pages), max(map(len, readers.values()))), -1)  # (N, R)
+        for segment, rows in readers.items():
+            self.rows[segment.pages, : len(rows)] = rows
+        bounds = np.array([(each.start + PAGE * number, each.stop) for each, number in pool.pages])
+        positions = bounds[:, :1] + np.arange(PAGE)
+        self._filled = (positions < bounds[:, 1:])[:, None]  # (N, 1, S)
+        self._distances = depths[self.rows][:, :, None] - positions[:, None]  # (N, R, S)
+        self._pool, self._rows = pool, torch.from_numpy(self.rows.clip(0)).to(pool.device)
+        self._masks: dict[int | None, Tensor] = {}
+
+    def attend(self, layer: Layer, query: Tensor) -> tuple[Tensor, Tensor]:
+        """Return attention within each page, (N R, H, D), and the log of its weight, (N R, H)."""
+        keys, values = self._pool.read(layer.index)
+        (n, r), groups, heads = self.rows.shape, keys.shape[1], query.shape[1]
+        asked = query.index_select(0, self._rows.view(-1)).view(n, r, groups, -1, query.shape[-1])
+        scores = asked.transpose(1, 2).flatten(2, 3) @ keys.mT  # (N, G, R H/G, S)
+        if layer.cap:
+            scores.div_(layer.cap).tanh_().mul_(layer.cap)
+        scores.view(n, groups, r, -1, PAGE).add_(self._mask(layer.window))
+        shares = scores.softmax(dim=-1)
+        weight = scores.amax(dim=-1) - shares.amax(dim=-1).log_()
+        output = (shares @ values).unflatten(2, (r, -1)).transpose(1, 2).reshape(n * r, heads, -1)
+        return output, weight.unflatten(2, (r, -1)).transpose(1, 2).reshape(n * r, heads)
+
+    def _mask(self, window: int | None) -> Tensor:
+        if window not in self._masks:
+            visible = self._filled & (self._distances < window) if window else self._filled
+            added = np.where(visible, np.float32(0), np.float32(_HIDDEN))[:, None, :, None]
+            self._masks[window] = torch.from_numpy(added).to(self._pool.device)
+        return self._masks[window]
+
+
+class PagedAttention:
+    """One step's `Attend`. The rows' new tokens go in ``slots`` of the pool ``own``."""
+
+    def __init__(self, readings: Sequence[Reading], own: Pool, slots: list[int]) -> None:
+        rows = np.concatenate([each.rows.ravel() for each in readings])
+        counts = np.bincount(rows[rows >= 0])
+        used = np.arange(counts.max()) < counts[:, None]  # (T, the most pages of a row)
+        table = np.zeros(used.shape, dtype=np.int64)
+        table[used] = np.argsort(rows, kind="stable")[-counts.sum() :]
+        self._readings, self._own = readings, own
+        self._table, self._unused, self._slots = (
+            torch.as_tensor(each, device=own.device) for each in (table, ~used[..., None], slots)
+        )
+
+    def __call__(self, layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        self._own.write(layer.index, self._slots, key, value)
+        query = query[0].transpose(0, 1) * layer.scale  # (T, H, D)
+        parts = zip(*(each.attend(layer, query) for each in self._readings), strict=True)
+        output, weight = (
+            torch.cat(each).index_select(0, self._table.view(-1)).unflatten(0, self._table.shape)
+            for each in parts
+        )
+        shares = weight.masked_fill_(self._unused, -torch.inf).softmax(dim=1)
+        return output.mul_(shares[..., None]).sum(dim=1)[None]

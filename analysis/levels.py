@@ -205,7 +205,7 @@ def _notes(levels: Sequence[Level], values: Floats) -> Iterator[Note]:
     if any(level.unnamed_items for level in levels):
         yield Note(
             "unnamed_items",
-            "The table has no item column, so the rows of each cell were averaged. "
+            "The table has no item column, so the rows of each prompt were averaged. "
             "If a column names the items, pass --column item=NAME.",
         )
     if n_missing := int(np.isnan(values).sum()):

@@ -13,6 +13,7 @@ from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Summary
 from shotstats.reports.document.blocks import Tabular
+from shotstats.reports.topics.costs import NO_PRICES, Prices
 from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.rates.section import Rates
 from shotstats.reports.topics.sorting import Grouped, Row, by_interest
@@ -63,6 +64,7 @@ class Results:
     include_text: bool = False
     withheld: Sequence[str] = ()
     beside: Sequence[Tabular] = ()
+    prices: Prices = NO_PRICES
     more_checks: Sequence[MoreChecks] = ()
     moved: Sequence[MovedItem] = ()
     item_text: Mapping[object, str] = field(default_factory=dict)

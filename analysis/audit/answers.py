@@ -251,6 +251,7 @@ def _system_score(system: Group, rows: pd.DataFrame) -> SystemScore:
     return SystemScore(
         system=system,
         place=rows["place"].iloc[0],
+        stops=all_stops(rows["stops"]),
         n=len(rows),
         reported=float(rows["reported"].mean()),
         repaired=float(rows["repaired"].mean()),

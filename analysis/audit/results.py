@@ -118,6 +118,8 @@ class SystemScore:
     lower, upper
         Bounds on what the repaired score of these items will be once the ``n_rerun`` answers
         are generated again. They are certain, and say nothing of other items.
+    stops
+        The stop strings that may have ended this system's answers.
     n_repairable
         Answers whose score changes, and whose stored text settles it.
     absent_word_share
@@ -126,6 +128,7 @@ class SystemScore:
 
     system: Group
     place: Place
+    stops: tuple[str, ...]
     n: int
     reported: float
     repaired: float

@@ -1,12 +1,15 @@
 """The marks of a figure with one estimate a row."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from shotstats.analysis.results import Group
+from shotstats.analysis.stats.interval import Interval
+from shotstats.errors import count
 from shotstats.reports.figures.style import ACCENT, GREY
 from shotstats.reports.topics.groups import GroupNames
 
@@ -38,9 +41,28 @@ def draw_estimate(
     ax.plot([estimate], [row], "o", color=ACCENT, mfc=face, mew=1.4, ms=6, zorder=4)
 
 
-def cover(ax: Axes, values: Iterable[float]) -> None:
-    """Set the horizontal axis to hold ``values``, so that figures of one result share a scale."""
-    finite = [value for value in values if np.isfinite(value)]
+def fitted_axis(marks: Iterable[float], dots: Iterable[float]) -> Interval:
+    """The axis that holds ``marks``, and such ``dots`` as lie within half their span of them."""
+    finite, dots = [value for value in marks if np.isfinite(value)], list(dots)
     low, high = min(finite), max(finite)
-    pad = 0.04 * (high - low) or abs(high) * 0.05 or 1.0
-    ax.set_xlim(low - pad, high + pad)
+    near = [dot for dot in dots if max(low - dot, dot - high) <= (high - low) / 2]
+    low, high = min([low, *near]), max([high, *near])
+    # Where dots are left out, their count needs room beyond the marks.
+    pad = (0.04 if len(near) == len(dots) else 0.15) * (high - low) or abs(high) * 0.05 or 1.0
+    return Interval(low - pad, high + pad)
+
+
+def draw_within(ax: Axes, row: float, values: Sequence[float], axis: Interval) -> None:
+    """Draw the dots that lie on ``axis``, and at each end count those beyond it."""
+    draw_dots(ax, row, [value for value in values if axis.low <= value <= axis.high])
+    style: dict[str, Any] = {"va": "bottom", "color": GREY, "size": 7}
+    if below := sum(value < axis.low for value in values):
+        ax.text(axis.low, row - 0.1, f"← {below:,}", ha="left", **style)
+    if above := sum(value > axis.high for value in values):
+        ax.text(axis.high, row - 0.1, f"{above:,} →", ha="right", **style)
+
+
+def outside_sentence(axis: Interval, dots: Sequence[Sequence[float]]) -> str:
+    """Tell a caption how many of the rows' ``dots`` are off the axis; empty if none is."""
+    n = sum(not axis.low <= dot <= axis.high for row in dots for dot in row)
+    return f"Arrows count the {count(n, 'dot')} beyond the axis." if n else ""

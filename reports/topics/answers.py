@@ -12,7 +12,7 @@ from shotstats.reports.document.numbers import Units
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import join, quoted
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.prose import where
+from shotstats.reports.topics.prose import class_name, where
 from shotstats.reports.topics.tables import columns, leading_first, tabular
 
 _RATE = Units(RATE)
@@ -27,10 +27,10 @@ def answers_section(results: Results) -> Section:
     first = results.baseline_of(rows)
     favourite = max(first.true, key=lambda name: first.predicted[name] - first.true[name])
     text = Paragraph(
-        f"Under {quoted(first.level)}{where(first.group, results)}, "
-        f"{_RATE.value(first.predicted[favourite])} of the answers are {quoted(favourite)}, which "
-        f"is right for {_RATE.value(first.true[favourite])} of the items.",
-        _collapse_sentence(results.in_focus(rows)),
+        f"With {quoted(first.level)}{where(first.group, results)}, the model answered "
+        f"{quoted(class_name(favourite, results))} {_RATE.value(first.predicted[favourite])} of "
+        f"the time, and that is the right label for {_RATE.value(first.true[favourite])} of items.",
+        _collapse_sentence(results.in_focus(rows), results),
     )
     return Section("Which labels the model gives", [text, _answers_table(favourite, results)])
 
@@ -43,28 +43,28 @@ def _answers_table(favourite: str, results: Results) -> Tabular:
     def share(name: str, row: AnswerShares) -> str:
         return _RATE.value(row.predicted[name])
 
-    cells: dict[str, Callable[[AnswerShares], str]] = {quoted(c): partial(share, c) for c in shown}
-    cells["collapsed prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
+    cells: dict[str, Callable[[AnswerShares], str]] = {
+        quoted(class_name(name, results)): partial(share, name) for name in shown
+    }
+    if any(row.n_collapsed for row in rows):
+        cells["one-answer prompts"] = lambda row: f"{row.n_collapsed:,} of {row.n_prompts:,}"
     data = pd.DataFrame(
         with_group(row.group, {"level": row.level, "class": name, "predicted": row.predicted[name]})
         | {"true": row.true[name], "collapsed": row.collapsed[name], "n_prompts": row.n_prompts}
         for row in rows
         for name in classes
     )
-    caption = "The share of answers in each class, and the prompts that collapsed to one answer."
+    caption = "How often the model gave each label."
     if shown != classes:
-        caption += " The other classes are in tables/answers.csv."
+        caption += " The other labels are in tables/answers.csv."
     return tabular("answers", caption, columns(leading_first(rows, results), results, cells), data)
 
 
-def _collapse_sentence(rows: Sequence[AnswerShares]) -> str:
+def _collapse_sentence(rows: Sequence[AnswerShares], results: Results) -> str:
     n_prompts, n_collapsed = sum(r.n_prompts for r in rows), sum(r.n_collapsed for r in rows)
-    share = Units(RATE, decimals=0).value(COLLAPSE)
-    rule = f"A prompt has collapsed if it gives one answer to at least {share} of its items"
-    if not n_prompts:
-        return "The prompts have too few items each to tell a collapse to one answer."
+    same = f"the same answer to {Units(RATE, decimals=0).value(COLLAPSE)} of the items or more"
     if not n_collapsed:
-        return f"{rule}; none did."
+        return f"No prompt made it give {same}." * bool(n_prompts)
     tally = {name: sum(row.collapsed[name] for row in rows) for name in rows[0].collapsed}
-    targets = join([f"{n:,} to {quoted(name)}" for name, n in tally.items() if n])
-    return f"{rule}. Over all levels, {n_collapsed:,} of {n_prompts:,} did: {targets}."
+    labels = join([f"{quoted(class_name(c, results))} with {n:,}" for c, n in tally.items() if n])
+    return f"With {n_collapsed:,} of all {n_prompts:,} prompts, it gave {same}: {labels}."

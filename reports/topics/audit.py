@@ -14,7 +14,6 @@ from shotstats.metrics import METRICS
 from shotstats.reports.document.blocks import (
     Block,
     Bullets,
-    Caveat,
     Paragraph,
     Plot,
     Section,
@@ -24,6 +23,7 @@ from shotstats.reports.document.blocks import (
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.topics.audit_findings import example_lines, finding_paragraph, system_name
 from shotstats.reports.topics.benchmarks import benchmark_blocks
+from shotstats.reports.topics.design import some
 from shotstats.reports.topics.groups import with_group
 
 _RATE = Units(RATE)
@@ -80,14 +80,14 @@ def audit_section(audit: Audit, *, include_text: bool = False) -> Section:
     return Section("Audit of the scoring", blocks)
 
 
-def audit_caveats(audit: Audit) -> list[Caveat]:
-    """Return what the first screen must say if the scores behind the verdict are in doubt."""
+def audit_caveat(audit: Audit) -> str:
+    """Return what the first screen must say if the scores behind the verdict may be wrong."""
     doubtful = [task for task in audit.tasks if _in_doubt(task)]
     if not doubtful:
-        return []
+        return ""
     where = f" in {count(len(doubtful), 'task')}" if len(audit.tasks) > 1 else ""
-    opening = f"The scoring is in doubt{where}." if where else _headline(doubtful[0])
-    return [Caveat(f"{opening} Read the audit before relying on these results.")]
+    opening = f"The scoring may be wrong{where}." if where else _headline(doubtful[0])
+    return f"{opening} Read the report's audit before relying on these results."
 
 
 def audit_fields(audit: Audit) -> dict[str, list[Any]]:
@@ -191,10 +191,21 @@ def _scope(task: TaskAudit) -> Iterator[str]:
     if differs and scorer.basis != "given":
         yield "A score that it cannot reproduce stands unless the answer plainly refutes it."
     if task.stops:
-        named = " (a full stop)" if task.stops == (".",) else ""
-        yield f"Generation stopped at {listing(task.stops)}{named}."
+        yield from _stop_sentences(task)
     elif not of_labels:
         yield "No stop string is known; if one was used, give it with --stop."
+
+
+def _stop_sentences(task: TaskAudit) -> Iterator[str]:
+    """Name the stop strings, and whose they are where the systems differ."""
+    users: dict[tuple[str, ...], list[str]] = {}
+    for each in task.systems:
+        users.setdefault(each.stops, []).append(system_name(each.system))
+    for stops, names in users.items():
+        whose = f" for {some(names)}" * (len(users) > 1)
+        named = " (a full stop)" * (stops == (".",))
+        found = f"Generation stopped at {listing(stops)}{named}{whose}."
+        yield found if stops else f"No stop string is known to have applied{whose}."
 
 
 def _rescoring_table(task: TaskAudit, alpha: float) -> Tabular:

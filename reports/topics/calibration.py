@@ -14,8 +14,8 @@ from shotstats.reports.topics.comparisons.sentences import (
     verdict_word,
 )
 from shotstats.reports.topics.design import outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, singular, where
-from shotstats.reports.topics.sorting import by_interest, row_key
+from shotstats.reports.topics.prose import singular, where
+from shotstats.reports.topics.sorting import by_interest, leader, row_key
 
 
 def calibration_section(results: Results) -> Section:
@@ -27,9 +27,10 @@ def calibration_section(results: Results) -> Section:
     lead = by_interest(effect)[0]
     blocks: list[Block] = [
         Paragraph(
-            "Contextual calibration divides out the label probabilities that a prompt gives to "
-            "content-free items (Zhao et al. 2021).",
-            f"Under {quoted(lead.level)}{where(lead.group, results)}, it changes {outcome} by "
+            "A prompt can favour a label before the model has read the item. Contextual "
+            'calibration measures that on empty items such as "N/A", and divides it out of the '
+            "label probabilities (Zhao et al. 2021).",
+            f"With {quoted(lead.level)}{where(lead.group, results)}, it changes {outcome} by "
             f"{estimate_with_interval(lead, effect)}: the verdict is {verdict_word(lead, effect)}.",
             *verdict_caveats(lead, effect),
             tally_sentence(effect),
@@ -37,19 +38,19 @@ def calibration_section(results: Results) -> Section:
         contrast_table("calibration", f"Change in {outcome} from calibrating.", effect),
     ]
     if after := found.after:
-        headline = row_key(by_interest(results.comparisons or after)[0])
+        headline = row_key(leader(results.comparisons or after))
         lead = max(by_interest(after), key=lambda each: row_key(each) == headline)
         blocks.append(
             Paragraph(
                 f"Calibrating every {singular(question.factor)} gives a second set of comparisons.",
-                in_group(lead.group, results, effect_sentence(lead, after)),
+                results.groups.opening(lead.group, effect_sentence(lead, after)),
                 *verdict_caveats(lead, after),
                 tally_sentence(after),
             )
         )
         caption = f"Change in {outcome_name(after.question)} from {quoted(lead.baseline)}."
         blocks.append(contrast_table("calibrated-comparisons", caption, after))
-    return Section("Calibration", blocks)
+    return Section("Calibrating the label probabilities", blocks)
 
 
 def _by_level(effect: Comparisons, factor: str) -> Comparisons:

@@ -65,10 +65,9 @@ def more_checks_paragraph(rows: Sequence[MoreChecks], scale: Scale, *, has_goal:
         units = Units(scale).fitted(0, min(row.half_widths.values()))
         (_, now), *others = ((n, units.size(width)) for n, width in row.half_widths.items())
         more = [f"±{width} with {'all ' * (n == row.n_scored)}{n:,}" for n, width in others]
-        place = f" ({name})" if (name := groups.of(row.group)) else ""
         sentences.append(
-            f"For {quoted(row.level)}{place}, {row.n_checked:,} checks a level give ±{now}; expect "
-            f"{join(more)}. {_goal_sentence(row) * has_goal}".strip()
+            f"For {quoted(row.level)}{groups.where(row.group)}, {row.n_checked:,} checks a side "
+            f"give ±{now}; expect {join(more)}. {_goal_sentence(row) * has_goal}".strip()
         )
     if rest := len(rows[OTHER_ROWS:]):
         sentences.append(f"The JSON has {rest:,} more comparisons.")
@@ -81,4 +80,4 @@ def _goal_sentence(row: MoreChecks) -> str:
         return "Checking them all would not meet the goal: that takes a larger study."
     if row.needed <= row.n_checked:
         return "The goal needs no more checks."
-    return f"About {row.needed - row.n_checked:,} more checks a level would meet the goal."
+    return f"About {row.needed - row.n_checked:,} more checks a side would meet the goal."

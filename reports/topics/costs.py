@@ -2,34 +2,54 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from shotstats.analysis.costs import Cost
-from shotstats.analysis.results import Comparisons, Summary
+from shotstats.analysis.results import Comparison, Comparisons, Summary
 from shotstats.analysis.scale import Scale
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Tabular, TextColumn
 from shotstats.reports.document.numbers import Units, number
 from shotstats.reports.topics.design import outcome_name
-from shotstats.reports.topics.sorting import row_key
+from shotstats.reports.topics.sorting import Leveled, row_key
 from shotstats.reports.topics.tables import level_columns, numbers
 
 
-def cost_table(
-    rows: Sequence[Cost], result: Comparisons | Summary | None, factor: str, unit: str
-) -> Tabular:
+@dataclass(frozen=True)
+class Prices:
+    """Each level's calls, and the currency of their cost if it is known."""
+
+    rows: Sequence[Cost] = ()
+    unit: str = ""
+
+    def ratio(self, each: Comparison) -> float:
+        """What a level's call costs as a multiple of its baseline's; NaN if that is unknown."""
+        own, other = self._of([row_key(each), (*each.group.items(), each.baseline)])
+        return own / other if own > 0 and other > 0 else math.nan
+
+    def columns(self, rows: Sequence[Leveled]) -> list[TextColumn]:
+        """The column of the costs of ``rows``, if any is known."""
+        return _amounts("cost per 1,000 calls", self._of(list(map(row_key, rows))), self.unit)
+
+    def _of(self, keys: Sequence[object]) -> list[float]:
+        known: dict[object, float] = {row_key(row): row.cost_per_1000 for row in self.rows}
+        return [known.get(key, math.nan) for key in keys]
+
+
+NO_PRICES = Prices()
+
+
+def cost_table(prices: Prices, result: Comparisons | Summary | None, factor: str) -> Tabular:
     """A row for each level, with its mean in ``result`` and whatever is known of its calls."""
+    rows = prices.rows
     columns = level_columns(rows, factor)
     if result:
         means, units = _means(result), Units(result.scale)
         cells = [units.value(means[key]) if key in means else "–" for key in map(row_key, rows)]
         columns.append((outcome_name(result.question), "r", cells))
-    for heading, values, own_unit in (
-        ("cost per 1,000 calls", [row.cost_per_1000 for row in rows], unit),
-        ("median latency", [row.median_seconds for row in rows], "s"),
-        ("95% within", [row.p95_seconds for row in rows], "s"),
-    ):
-        columns += _amounts(heading, values, own_unit)
+    columns += prices.columns(rows)
+    columns += _amounts("median latency", [row.median_seconds for row in rows], "s")
+    columns += _amounts("95% within", [row.p95_seconds for row in rows], "s")
     columns += _amounts("tokens in", [row.input_tokens for row in rows], "", decimals=0)
     columns += _amounts("tokens out", [row.output_tokens for row in rows], "", decimals=0)
     known = len(columns) > len(level_columns(rows, factor)) + bool(result)

@@ -74,6 +74,17 @@ def join(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def some(names: Sequence[str]) -> str:
+    """Join a few names, and count the rest."""
+    names = list(dict.fromkeys(names))
+    return join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3:,} more"])
+
+
+def prefixed(opening: str, sentence: str) -> str:
+    """Put ``opening`` and a colon before a sentence."""
+    return f"{opening}: {sentence[0].lower()}{sentence[1:]}"
+
+
 def varying(groups: Iterable[Group]) -> list[str]:
     """The columns that tell ``groups`` apart."""
     groups = list(groups)
@@ -102,7 +113,7 @@ def design_size(scope: Scope) -> str:
         elif name in (SET.name, ITEM.name, ROW) or n > 1:
             size = count(n, name if name in (SET.name, ROW) else scope.design[name].noun)
             is_own = name in scope.unpaired and name != ROW
-            parts.append(f"{'at least ' * (n > 1)}{size} a level" if is_own else size)
+            parts.append(f"{'at least ' * (n > 1)}{size} a side" if is_own else size)
     return join([part for part in parts if part]) or "one value"
 
 
@@ -118,7 +129,7 @@ def scope_sentence(scope: Scope, *also_fixed: str) -> str:
             "No column names a set or an item, so the rows are taken as independent. If they "
             "share items or example sets, say so with --column item=NAME or --column set=NAME."
         )
-    fixed = [] if scope.n_sets or scope.n_phrases > 1 else ["this exact prompt"]
+    fixed = []
     for factor in (each for each in scope.design if each.name not in scope.sampled):
         if factor.name == ITEM.name:
             fixed += [f"these {factor.plural}"] * (CLUSTER.name not in scope.sampled)
@@ -128,11 +139,10 @@ def scope_sentence(scope: Scope, *also_fixed: str) -> str:
             fixed.append(f"this {factor.noun}")
 
     new, only = plurals(scope.sampled, scope.design), join([*fixed, *also_fixed])
-    if not new:
-        return f"The result speaks of {only} only."
-    return f"The result speaks of new {new} drawn as these were" + (
-        f", and of {only} only." if only else "."
-    )
+    sentences = [f"The result applies to other {new} like these."] if new else []
+    sentences += [f"{'It' if new else 'The result'} covers {only} only."] if only else []
+    is_one_prompt = not scope.n_sets and scope.n_phrases < 2
+    return " ".join([*sentences, *["A rewording may behave differently."] * is_one_prompt])
 
 
 def size_fields(scope: Scope) -> dict[str, int]:

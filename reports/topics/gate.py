@@ -20,11 +20,11 @@ _OTHER_ASSUMPTION = "how the missing rows, or the groups of a column that was no
 _CAUSES: dict[Cause, str] = {
     "worse": "{level} is worse than {baseline}: {effect}.",
     "unproven": "{level} may lose more than {margin} against {baseline}: {effect}.",
-    "doubted": f"Whether {{level}} loses against {{baseline}} turns on {_OTHER_ASSUMPTION}. Score "
-    "those rows, or declare the column with --fixed or --sampled.",
+    "doubted": f"Whether {{level}} loses against {{baseline}} depends on {_OTHER_ASSUMPTION}. "
+    "Score those rows, or declare the column with --fixed or --sampled.",
     "too_few": "{level} cannot be tested against {baseline}: there are too few sets or rows.",
     "few_sets": f"{{level}} is at {{effect}} against {{baseline}}, but it takes "
-    f"{SETS_FOR_EQUIVALENCE} example sets to exclude a loss, since a rare set may differ widely.",
+    f"{SETS_FOR_EQUIVALENCE} example sets to rule out a loss: a rare set can be very different.",
     "unpaired": "Half the rows or more of {level} and {baseline} have no partner in the other.",
 }
 
@@ -37,7 +37,7 @@ def gate_reasons(gate: Gate) -> list[str]:
     groups = GroupNames(each.group for each in result.comparisons)
     return reasons + [
         _CAUSES[cause].format(
-            level=quoted(each.level) + (f" ({name})" if (name := groups.of(each.group)) else ""),
+            level=quoted(each.level) + groups.where(each.group),
             baseline=quoted(each.baseline),
             effect=estimate_with_interval(each, result),
             margin=_margin(result),
@@ -71,9 +71,9 @@ def gate_summary(
 def _remarks(gate: Gate, judged: Comparisons, result: Comparisons) -> Iterator[str]:
     question, outcome = judged.question, outcome_name(judged.question)
     if gate.passed and gate.rule == "unproven":
-        yield f"A loss of more than {_margin(judged)} of {outcome} is excluded."
+        yield f"A loss of more than {_margin(judged)} of {outcome} is ruled out."
     elif gate.passed:
-        yield f"No loss of {outcome} was shown. To exclude one, use --fail-if unproven."
+        yield f"No loss of {outcome} was shown. To rule one out, use --fail-if unproven."
     if question.better == "unknown":
         yield f"More {outcome} is taken as better; if it is not, add --lower-is-better."
     if result.overall and (n := sum(map(_is_task_loss, result.comparisons))):

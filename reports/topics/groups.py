@@ -6,7 +6,7 @@ from typing import Any
 from shotstats.analysis.results import Group
 from shotstats.design.factors import TASK
 from shotstats.errors import count
-from shotstats.reports.topics.design import varying
+from shotstats.reports.topics.design import prefixed, varying
 
 
 def with_group(group: Group, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,6 +44,14 @@ class GroupNames:
     def of(self, group: Group) -> str:
         """The group's name; empty if it is the only one."""
         return ", ".join(self._phrase(name, group[name]) for name in self.columns if name in group)
+
+    def where(self, group: Group) -> str:
+        """The group's name in brackets, after a space; empty if it is the only one."""
+        return f" ({name})" if (name := self.of(group)) else ""
+
+    def opening(self, group: Group, sentence: str) -> str:
+        """Open ``sentence`` with the group's name, unless it is the only one."""
+        return prefixed(f"With {name}", sentence) if (name := self.of(group)) else sentence
 
     def rows(self, rows: Sequence[tuple[Group, str]]) -> list[str]:
         """Name each group and level. A level that all the rows share is left out."""

@@ -18,10 +18,11 @@ from shotstats.reports.topics.design import (
     term_name,
 )
 from shotstats.reports.topics.groups import with_group
+from shotstats.reports.topics.prose import plural
 
 _REASONS: dict[Reason, str] = {
     "adjustment": "the verdict is adjusted for the other comparisons, and the model's p is not",
-    "widening": "the verdict's interval has our corrections, and the model's has none",
+    "widening": "the verdict's interval is widened to be safe, and the model's is not",
     "one_set": "the model cannot see how sets or judges vary, since a level has only one",
     "doubt": "the verdict allows for missing rows and undeclared groups, and the model does not",
     "fixed": "the model takes every factor as sampled, and the verdict does not",
@@ -42,7 +43,7 @@ def omnibus_sentence(joint: Joint, result: Comparisons) -> str:
     test, question = joint.omnibus, result.question
     finding = "differ" if test.pvalue < question.alpha else "are not shown to differ"
     return (
-        f"Taken together, the {len(joint.linear.means):,} levels of {question.factor} {finding}: "
+        f"Taken together, the {len(joint.linear.means):,} {plural(question.factor)} {finding}: "
         f"F({test.df_numerator}, {test.df_denominator:.1f}) = {number(test.f, 2)}, "
         f"{p_equals(test.pvalue, alpha=question.alpha)}."
     )
@@ -64,7 +65,7 @@ def disagreement_sentences(joint: Joint, result: Comparisons) -> list[str]:
         "Go by the verdict." if sentences else "The joint model agrees with every verdict."
     )
     if any(each.group == joint.group and each.scope.n_sets == 1 for each in result.comparisons):
-        sentences.append("With one example set, the joint model speaks of that set only.")
+        sentences.append("With one example set, the joint model covers that set only.")
     return sentences
 
 
@@ -73,7 +74,7 @@ def joint_table(joint: Joint, result: Comparisons) -> Tabular:
     question, effects = result.question, joint.linear.effects
     units = Units(result.scale).fitted(0, min(each.high - each.low for each in effects))
     level = f"{confidence(question.alpha)} CI"
-    header = [question.factor, "against", units.heading("effect")]
+    header = [question.factor, "against", units.heading("change")]
     header += [level, "p"]
     rows = [
         [
@@ -126,7 +127,7 @@ def budget_sentence(joint: Joint, result: Comparisons) -> str:
     ]
     return (
         f"The standard deviation of {outcome_name(result.question)} is {units.size(own.estimate)} "
-        f"between the levels of {result.question.factor} (at most {units.size(own.high)})"
+        f"between {plural(result.question.factor)} (at most {units.size(own.high)})"
         + (f", against {join(parts)}." if parts else ".")
     )
 
@@ -136,7 +137,7 @@ def joint_blocks(joint: Joint, result: Comparisons) -> list[Block]:
     where = f" ({group_name(joint.group)})" if joint.group else ""
     failure = "" if joint.linear.converged else "The linear fit did not converge."
     findings = [failure, omnibus_sentence(joint, result), *disagreement_sentences(joint, result)]
-    limit = "These intervals take each source as normal; with skewed sets they are too narrow."
+    limit = "These intervals assume normal variation, and are too narrow if a few sets are extreme."
     return [
         Section(
             f"Joint model, with pooled variances and unadjusted p-values{where}",

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, Bias, LabelBias
+from shotstats.analysis.diagnostics.label_bias import FEWEST_SETS, Bias, LabelBias, Pattern
 from shotstats.analysis.scale import RATE
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section, Tabular
@@ -12,7 +13,7 @@ from shotstats.reports.figures.patterns import pattern_name, plot_patterns
 from shotstats.reports.figures.style import rows_height
 from shotstats.reports.results import Results
 from shotstats.reports.topics.design import quoted
-from shotstats.reports.topics.prose import where
+from shotstats.reports.topics.prose import class_name, where
 from shotstats.reports.topics.tables import columns, leading_first, numbers, tabular
 
 _RATE = Units(RATE)
@@ -27,18 +28,21 @@ def bias_section(results: Results) -> Section:
         return Section("", [])
     first, alpha = results.baseline_of(rows), results.question.alpha
     name = quoted(first.level) + where(first.group, results)
-    recency = _slope_sentence(first.recency, "Being the last example's class", "recency", alpha)
-    majority = _slope_sentence(first.majority, "One more example of a class", "majority", alpha)
+    recency = _slope_sentence(first.recency, "Showing a label last", "recency", alpha)
+    majority = _slope_sentence(first.majority, "One more example of a label", "majority", alpha)
     blocks: list[Block] = [
-        Paragraph(f"These figures are for {name}.", recency, majority),
-        *_patterns_plot(first, name, recency),
+        Paragraph(
+            f"Models tend to copy their examples' labels. This is for {name}.", recency, majority
+        ),
+        *_patterns_plot(first, name, recency, results),
         *_bias_table(rows, results),
     ]
     return Section("How the examples' labels pull the answers", blocks)
 
 
-def _patterns_plot(bias: LabelBias, name: str, finding: str) -> list[Plot]:
+def _patterns_plot(bias: LabelBias, name: str, finding: str, results: Results) -> list[Plot]:
     patterns = bias.patterns if len(bias.patterns) <= _MOST_PATTERNS_DRAWN else bias.endings
+    patterns = tuple(_in_words(pattern, results) for pattern in patterns)
     n_classes = len(patterns[0].shares)
     if n_classes > _MOST_CLASSES_DRAWN or len(patterns) > _MOST_PATTERNS_DRAWN:
         return []
@@ -58,6 +62,12 @@ def _patterns_plot(bias: LabelBias, name: str, finding: str) -> list[Plot]:
     return [plot]
 
 
+def _in_words(pattern: Pattern, results: Results) -> Pattern:
+    shares = {class_name(name, results): each for name, each in pattern.shares.items()}
+    labels = tuple(class_name(name, results) for name in pattern.labels)
+    return replace(pattern, labels=labels, shares=shares)
+
+
 def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
     cells: dict[str, Callable[[LabelBias], str]] = {"sets": lambda row: number(row.n_sets)}
     if any(row.recency for row in rows):
@@ -68,21 +78,21 @@ def _bias_table(rows: Sequence[LabelBias], results: Results) -> list[Tabular]:
         return []
     table = columns(leading_first(rows, results), results, cells)
     caption = (
-        "The change in a class's share of the answers, in points, with its "
+        "The change in how often a label is given, in points, with its "
         f"{confidence(results.question.alpha)} interval over sets, not adjusted."
     )
     if any("–" in cell for line in table.rows for cell in line[-2:]):
-        caption += " A dash marks what these prompts cannot tell."
+        caption += " A dash marks what these prompts cannot show."
     return [tabular("label-bias", caption, table, numbers(rows))]
 
 
 def _slope_sentence(slope: Bias | None, cause: str, bias: str, alpha: float) -> str:
     if slope is None:
-        return f"These prompts do not vary in a way that tells {bias} bias."
-    change = f"{cause} changes its share of the answers by {_RATE.difference(slope.estimate)}"
+        return f"These prompts do not vary in a way that could show {bias} bias."
+    change = f"{cause} changes how often it is given by {_RATE.difference(slope.estimate)}"
     if math.isinf(slope.low):
         return f"{change} in these prompts; an interval needs {FEWEST_SETS} sets that vary."
-    found = "is present" if slope.low > 0 else "is reversed" if slope.high < 0 else "is unresolved"
+    found = "is present" if slope.low > 0 else "is reversed" if slope.high < 0 else "is not shown"
     interval = f"{confidence(alpha)} CI {_RATE.interval(slope.low, slope.high)}"
     return f"{change} ({interval}), so {bias} bias {found}."
 

@@ -15,12 +15,13 @@ from shotstats.reports.topics.design import (
     group_name,
     join,
     outcome_name,
+    prefixed,
     scope_sentence,
     size_fields,
     varying,
 )
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.prose import mean_name, prefixed, size_of
+from shotstats.reports.topics.prose import mean_name, size_of
 from shotstats.reports.topics.sorting import best_first
 from shotstats.reports.topics.tables import MAIN_ROWS, MOST_TASK_ROWS, numbers, tabular
 from shotstats.reports.topics.tasks import task_table, task_weights, weights_sentence
@@ -108,11 +109,13 @@ def summary_sentences(result: Summary) -> list[str]:
         ]
     sentences.append(weights_sentence(result.question, [mean.scope for mean in result.means]))
     if any(mean.n_unreadable for mean in result.means):
-        sentences.append("A reply in which no answer could be read counts as wrong.")
+        sentences.append("Unreadable replies gave no clear answer, and count as wrong.")
     if any(mean.method == "bootstrap" and 1 < mean.scope.n_sets < 30 for mean in result.means):
         sentences.append("With under 30 sets, the bootstrap is too narrow: prefer the default.")
     if len({mean.level for mean in result.means}) > 1:
-        sentences.append("Overlap does not show whether two levels differ; `compare` tests that.")
+        sentences.append(
+            "To see whether two of these differ, use `shotstats compare`, not overlap."
+        )
     return sentences
 
 
@@ -128,8 +131,8 @@ def means_section(results: "Results") -> Section:
     if results.comparisons:
         blocks.append(
             Paragraph(
-                "These intervals include what all levels share, such as hard items, so their "
-                "overlap does not show whether two levels differ. The comparisons above do."
+                "Do not judge a difference by whether these ranges overlap. They include luck "
+                "that every prompt shares, such as hard items, which the comparisons cancel out."
             )
         )
         blocks += mean_plots(results)
@@ -152,7 +155,8 @@ def means_section(results: "Results") -> Section:
 def mean_plots(results: "Results", summary: Summary | None = None) -> list[Plot]:
     """The figures of the means of ``summary``, by default those that lead the report."""
     # The terminal uses this module too, and must not wait for matplotlib.
-    from shotstats.reports.figures.means import plot_means
+    from shotstats.reports.figures.means import mean_axis, plot_means
+    from shotstats.reports.figures.rows import outside_sentence
     from shotstats.reports.topics.row_plots import row_plots
 
     summary = summary or results.main_summary
@@ -168,9 +172,10 @@ def mean_plots(results: "Results", summary: Summary | None = None) -> list[Plot]
     marks = [f"Blue: the mean and its {confidence(question.alpha)} interval."]
     if any(len(mean.set_means) > 1 for mean in rows):
         answer += f"; single example sets give {units.value_interval(min(sets), max(sets))}"
-        marks.append("Grey dots: each set's mean.")
+        outside = outside_sentence(*mean_axis(summary, rows, answers))
+        marks.append(f"Grey dots: each set's mean. {outside}".strip())
     if answers:
-        marks.append("Dashed line: always answering with the commonest class.")
+        marks.append("Dashed line: always giving the most common label.")
     return row_plots(
         rows,
         results,

@@ -1,176 +1,89 @@
-"""The first screen: the finding, its size, one figure, the scope and what could overturn it."""
+"""A report's first screen: that of the terminal, with what only a report knows, and a figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from shotstats.analysis.results import Comparisons, Mean, Scope
+from shotstats.analysis.results import Mean
 from shotstats.analysis.scale import RATE
 from shotstats.design.factors import TASK
 from shotstats.errors import count
-from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph
+from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
+from shotstats.reports.topics.audit import audit_caveat
+from shotstats.reports.topics.comparisons.first_screen import first_screen
 from shotstats.reports.topics.comparisons.section import FIRST_ROWS, effect_plots
-from shotstats.reports.topics.comparisons.sentences import (
-    alternative_sentences,
-    doubt_of,
-    effect_sentence,
-    estimate_with_interval,
-    scope_sentences,
-    sign_sentence,
-    tally_sentence,
-    tasks_sentence,
-    units_of,
-    verdict_caveats,
-    verdict_word,
-)
 from shotstats.reports.topics.design import join, outcome_name, quoted, scope_sentence
 from shotstats.reports.topics.means import mean_plots
-from shotstats.reports.topics.prose import (
-    in_group,
-    mean_name,
-    plural,
-    prefixed,
-    singular,
-    size_of,
-    where,
-)
-from shotstats.reports.topics.sorting import best_first, by_interest, row_key
+from shotstats.reports.topics.prose import mean_name, over_tasks, scope_line, singular, where
+from shotstats.reports.topics.rates.section import rates_section, rates_title
+from shotstats.reports.topics.sorting import best_first, by_interest, leader, row_key
+from shotstats.reports.topics.tables import MAIN_ROWS, tabular
 from shotstats.reports.topics.tasks import weights_sentence
 
-_MOST_SENTENCES = 3
-_MOST_NAMED = 3
-_MOST_NOTES = 3
-_LONGEST_NAME = 60
+_MOST_LISTED = 3
+_LONGEST_NAMES = 120
 
 
-def title(results: Results) -> str:
-    """The finding in plain words."""
-    result, question = results.main_comparisons, results.question
-    if result is None:
-        return _mean_title(results)
-    lead, outcome, noun = by_interest(result)[0], outcome_name(question), singular(question.factor)
-    level, baseline = (_titled(name, question.factor) for name in (lead.level, lead.baseline))
-    over = _over_tasks(lead.scope)
-    place = over + where(lead.group, results)
-    if lead.verdict in ("better", "worse"):
-        verb, side = ("raises", "above") if lead.estimate > 0 else ("lowers", "below")
-        size = units_of(lead, result).size(lead.estimate)
-        if question.factor != "wording":
-            return f"{level} is {size} {side} {baseline} in {outcome}{place}"
-        return f"{level} {verb} {outcome} by {size} against {baseline}{place}"
-    several = any(each.level != lead.level for each in result.comparisons)
-    if lead.verdict == "equivalent":
-        margin = Units(result.scale).size(question.margin or 0)
-        subject = f"Every {noun}" if several else level
-        return f"{subject} is within {margin} of {baseline} in {outcome}{over}"
-    subject = f"any {noun}" if several else level
-    if any(each.verdict == "equivalent" for each in result.comparisons):
-        subject = level + where(lead.group, results)
-    return f"Whether {subject} differs from {baseline} in {outcome}{over} is unresolved"
+def answer(results: Results, *, plan: str = "") -> Section:
+    """The first screen without its figure. ``plan`` says what would settle the question."""
+    audit = audit_caveat(results.audit) if results.audit else ""
+    caveats = [audit, *_first(results.caveats, "warning"), _answers_caveat(results)]
+    if results.comparisons:
+        return first_screen(
+            results.comparisons,
+            prices=results.prices,
+            caveats=caveats,
+            data=_data(results),
+            before="First check the scoring, which may change all of this." * bool(audit),
+            plan=plan,
+        )
+    means, factor = results.main_summary.means, results.question.factor
+    scope = scope_line(means, len({mean.level for mean in means}), factor, _data(results))
+    warnings = [Caveat(text) for text in caveats if text]
+    if rates := results.rates:
+        return Section(rates_title(rates), [scope, *rates_section(rates).blocks, *warnings])
+    text = Paragraph(*_mean_sentences(results))
+    return Section(_mean_title(results), [scope, text, *warnings, *mean_plots(results)])
 
 
-def opening(results: Results, *, plan: str = "") -> list[Block]:
-    """The blocks under the title. ``plan`` says what would settle the unresolved."""
-    result = results.comparisons
-    if result is None:
-        return [scope_line(results), Paragraph(*_mean_sentences(results)), *mean_plots(results)]
-    main = result.overall or result
-    leading = set(map(id, by_interest(main)[:FIRST_ROWS]))
-    rows = best_first([c for c in main.comparisons if id(c) in leading], result.question)
-    figure = effect_plots(rows, results, result, name="finding")
-    findings = _findings(main, results, tasks_sentence(result) if result.overall else "", plan)
-    return [scope_line(results), *findings, *_doubts(main, results), *figure]
-
-
-def scope_line(results: Results) -> Aside:
-    """The models, the task, the levels and the size of the design."""
-    means, parts = results.main_summary.means, []
-    for name in dict.fromkeys(name for mean in means for name in mean.group):
-        values = list(dict.fromkeys(str(mean.group[name]) for mean in means if name in mean.group))
-        few = len(values) <= _MOST_NAMED
-        parts.append(f"{name}: {join(values)}" if few else f"{len(values):,} {plural(name)}")
-    data = [PurePath(p.data.items).name for m in results.manifests for p in m.study.parts.values()]
-    if data := list(dict.fromkeys(data or [each.name for each in results.inputs])):
-        parts.append(f"data: {_some(data, 'file')}")
-    if (n_levels := len({mean.level for mean in means})) > 1:
-        parts.append(f"{n_levels:,} {plural(results.question.factor)}")
-    return Aside(" · ".join([*parts, size_of([mean.scope for mean in means])]))
-
-
-def warnings(results: Results) -> list[Block]:
-    """What could change the reader's decision, then the notes on the input."""
-    texts = [*_first(results.caveats, "warning"), _fit_caveat(results), _answers_caveat(results)]
-    notes = " ".join(_first(results.notes, "note"))
-    return [
-        *(Caveat(text) for text in texts if text),
-        *([Aside(f"Notes: {notes}")] if notes else []),
+def opening(results: Results, *, plan: str = "") -> Section:
+    """The `answer` as a page shows it, with the figure and the notes on the input."""
+    screen = answer(results, plan=plan)
+    blocks: list[Block] = [
+        tabular(each.name, each.caption, each, each.data, most=MAIN_ROWS)
+        if isinstance(each, Tabular) and results.comparisons
+        else each
+        for each in screen.blocks
     ]
+    if (result := results.comparisons) and (main := results.main_comparisons):
+        leading = {id(each) for each in [leader(main), *by_interest(main)[: FIRST_ROWS - 1]]}
+        few = len(main.comparisons) <= FIRST_ROWS
+        rows = [each for each in main.comparisons if few or id(each) in leading]
+        blocks += effect_plots(best_first(rows, result.question), results, result, name="finding")
+    if notes := " ".join(_first(results.notes, "note")):
+        blocks.append(Aside(f"Notes: {notes}"))
+    return Section(screen.title, blocks)
+
+
+def _data(results: Results) -> str:
+    data = [PurePath(p.data.items).name for m in results.manifests for p in m.study.parts.values()]
+    names = list(dict.fromkeys(data or [each.name for each in results.inputs]))
+    few = len(names) <= _MOST_LISTED and len(join(names)) <= _LONGEST_NAMES
+    return join(names) if few or len(names) == 1 else count(len(names), "file")
 
 
 def _first(texts: Sequence[str], noun: str) -> Sequence[str]:
-    if (rest := len(texts) - _MOST_NOTES) <= 1:
+    if (rest := len(texts) - _MOST_LISTED) <= 1:
         return texts
-    return [*texts[:_MOST_NOTES], f"See {count(rest, f'more {noun}')} under Checks."]
-
-
-def _some(names: list[str], noun: str) -> str:
-    few = len(names) <= _MOST_NAMED and len(join(names)) <= 2 * _LONGEST_NAME
-    return join(names) if few or len(names) == 1 else count(len(names), noun)
-
-
-def _over_tasks(scope: Scope) -> str:
-    return f" over {count(n, TASK.noun)}" if (n := scope.count(TASK)) else ""
-
-
-def _doubts(result: Comparisons, results: Results) -> list[Caveat]:
-    """Say why any contrast besides the leading one had its verdict withheld."""
-    rows = [each for each in by_interest(result)[1:] if doubt_of(each)]
-    texts = [
-        prefixed(
-            f"For {quoted(each.level)}{where(each.group, results)}",
-            " ".join(alternative_sentences(each, result)),
-        )
-        for each in rows[:_MOST_NAMED]
-    ]
-    if rest := len(rows) - len(texts):
-        texts.append(f"The table of comparisons marks {count(rest, 'more such verdict')}.")
-    return list(map(Caveat, texts))
-
-
-def _titled(name: str, factor: str) -> str:
-    if name.isdecimal() and len(name) < _LONGEST_NAME:
-        return f"{factor} {name}"
-    return quoted(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1].rstrip() + "…")
-
-
-def _findings(result: Comparisons, results: Results, *last: str) -> list[Paragraph]:
-    lead, *rest = by_interest(result)
-    first = Paragraph(
-        in_group(lead.group, results, effect_sentence(lead, result)),
-        sign_sentence(lead, result),
-        *verdict_caveats(lead, result),
-        *([] if lead.too_few else scope_sentences(lead)),
-        weights_sentence(result.question, [lead.scope]),
-    )
-    others = [
-        f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)}, at "
-        f"{estimate_with_interval(each, result)}."
-        for each in rest[:_MOST_SENTENCES]
-    ]
-    if len(rest) >= _MOST_SENTENCES:
-        others = [tally_sentence(result)]
-        if lead.verdict in ("better", "worse"):
-            kind = "rise" if lead.estimate > 0 else "fall"
-            others.append(f"The title gives the largest {kind}, which tends to be overstated.")
-    return [first, Paragraph(*others, *last)]
+    return [*texts[:_MOST_LISTED], f"The report has {count(rest, f'more {noun}')} under Checks."]
 
 
 def _mean_title(results: Results) -> str:
     means, subject = results.main_summary.means, mean_name(results.question)
     low, high = (pick(means, key=lambda mean: mean.estimate) for pick in (min, max))
     units = Units(results.summary.scale).fitted(low.low, low.high)
-    over = _over_tasks(low.scope)
+    over = over_tasks(low.scope)
     if len(means) == 1:
         return f"{subject} is {units.value(low.estimate)}{over}"
     return f"{subject}{over} ranges from {units.value_interval(low.estimate, high.estimate)}"
@@ -189,53 +102,39 @@ def _mean_sentences(results: Results) -> list[str]:
 
     ranked = sorted(results.main_summary.means, key=lambda mean: -mean.estimate)
     return [
-        *map(sentence, ranked if len(ranked) <= _MOST_SENTENCES else [ranked[0], ranked[-1]]),
+        *map(sentence, ranked if len(ranked) <= _MOST_LISTED else [ranked[0], ranked[-1]]),
         "" if ranked[0].too_few else scope_sentence(ranked[0].scope),
         weights_sentence(question, [ranked[0].scope]),
         f"There is no second {singular(question.factor)} to compare with, so nothing is tested.",
     ]
 
 
-def _fit_caveat(results: Results) -> str:
-    rows = results.comparisons.comparisons if results.comparisons else ()
-    failed = [quoted(c.level) + where(c.group, results) for c in rows if not c.components.converged]
-    if not failed:
-        return ""
-    return (
-        f"The model did not converge for {_some(failed, 'comparison')}, so the interval and the "
-        "verdict there are approximate."
-    )
-
-
 def _answers_caveat(results: Results) -> str:
     """Warn where the model hardly does the task, so that a difference may mean little."""
     if not results.diagnosis.answers or not results.question.outcome.startswith("correct"):
         return ""
+    return " ".join(_weak_answers(results))
+
+
+def _weak_answers(results: Results) -> Iterator[str]:
     several = results.summary.overall is not None
     answers = list(results.diagnosis.answers)
     answers = answers if several else results.in_focus(answers)
-    floors = {row_key(each): each.majority_accuracy for each in answers}
-    means = [mean for mean in results.summary.means if row_key(mean) in floors]
+    guess = {row_key(each): each.majority_accuracy for each in answers}
+    means = [mean for mean in results.summary.means if row_key(mean) in guess]
     groups = {tuple(mean.group.items()) for mean in means}
-    weak = groups - {tuple(m.group.items()) for m in means if m.low > floors[row_key(m)]}
-    sentences, noun = [], singular(results.question.factor)
+    weak = groups - {tuple(m.group.items()) for m in means if m.low > guess[row_key(m)]}
+    noun, always = singular(results.question.factor), "always giving the most common label"
     place = "" if several else where(answers[0].group, results)
     if weak and several:
-        n_tasks = len({dict(group).get(TASK.name) for group in weak})
-        sentences.append(
-            f"In {count(n_tasks, TASK.noun)}, no {noun} is shown to beat "
-            "always answering with the commonest class."
-        )
+        tasks = count(len({dict(group).get(TASK.name) for group in weak}), TASK.noun)
+        yield f"In {tasks}, no {noun} is shown to beat {always}."
     elif weak:
-        sentences.append(
-            f"No {noun}{place} is shown to beat the "
-            f"{Units(RATE).value(answers[0].majority_accuracy)} that comes of always "
-            "answering with the commonest class."
-        )
+        score = Units(RATE).value(answers[0].majority_accuracy)
+        yield f"No {noun}{place} is shown to beat {always}, which scores {score}."
     collapsed, prompts = sum(a.n_collapsed for a in answers), sum(a.n_prompts for a in answers)
     if collapsed and collapsed >= prompts / 4:
-        sentences.append(
-            f"Under {collapsed:,} of {count(prompts, 'prompt')}{place} the model gave nearly every "
-            "item the same answer, so a change in accuracy may be only a change in that bias."
+        yield (
+            f"With {collapsed:,} of the {count(prompts, 'prompt')}{place}, the model gave almost "
+            "every item the same answer. A change in accuracy may only be a change in that habit."
         )
-    return " ".join(sentences)

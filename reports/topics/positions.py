@@ -24,10 +24,10 @@ def positions_section(results: Results) -> Section:
     if not rows:
         return Section("", [])
     lead, letters = max(rows, key=lambda row: row.low), list(rows[0].chosen)
-    place = GroupNames(row.group for row in rows).of(lead.group)
+    place = GroupNames(row.group for row in rows).where(lead.group)
     finding = Paragraph(
         "The model favours a letter or a position." if lead.low > 0 else "No bias was shown.",
-        f"With {quoted(lead.level)}{f' ({place})' * bool(place)}, {lead.favourite} was "
+        f"With {quoted(lead.level)}{place}, {lead.favourite} was "
         f"{_RATE.value(lead.chosen[lead.favourite])} of the choices and "
         f"{_RATE.value(lead.right[lead.favourite])} of the right answers.",
     )
@@ -43,7 +43,7 @@ def positions_section(results: Results) -> Section:
         "Each letter's percentage of the choices, with that of the right answers in brackets. "
         * (len(letters) <= _MOST_LETTERS)
         + "The excess is how many points more often the favourite was chosen than it was right; "
-        "its interval allows for its being the largest."
+        "its interval allows for having picked the largest."
     )
     shares = pd.DataFrame(
         {

@@ -5,13 +5,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Group, Scope
+from shotstats.analysis.results import Comparison, Group, Mean, Scope
 from shotstats.design.columns import NOUNS
-from shotstats.design.factors import ROW
-from shotstats.reports.topics.design import design_size, outcome_name
+from shotstats.design.factors import ROW, TASK
+from shotstats.errors import count
+from shotstats.reports.document.blocks import Aside
+from shotstats.reports.topics.design import design_size, join, outcome_name
 
 if TYPE_CHECKING:
     from shotstats.reports.results import Results
+
+_MOST_NAMED = 3
 
 
 def singular(factor: str) -> str:
@@ -42,18 +46,30 @@ def size_of(scopes: Sequence[Scope]) -> str:
     return f"up to {design_size(replace(largest, unpaired=()))}"
 
 
+def over_tasks(scope: Scope) -> str:
+    """The end of a title for a result over several tasks; empty for any other."""
+    return f" over {count(n, TASK.noun)}" if (n := scope.count(TASK)) else ""
+
+
+def scope_line(rows: Sequence[Comparison | Mean], n_levels: int, factor: str, data: str) -> Aside:
+    """The models, the data, the levels and the size of the design."""
+    parts = []
+    for name in dict.fromkeys(name for row in rows for name in row.group):
+        values = list(dict.fromkeys(str(row.group[name]) for row in rows if name in row.group))
+        few = len(values) <= _MOST_NAMED
+        parts.append(f"{name}: {join(values)}" if few else f"{len(values):,} {plural(name)}")
+    parts += [f"data: {data}"] * bool(data) + [f"{n_levels:,} {plural(factor)}"] * (n_levels > 1)
+    return Aside(" · ".join([*parts, size_of([row.scope for row in rows])]))
+
+
 def where(group: Group, results: "Results") -> str:
     """Name ``group`` in brackets, after a space, if the report has several."""
-    name = results.groups.of(group)
-    return f" ({name})" if name else ""
+    return results.groups.where(group)
 
 
-def prefixed(opening: str, sentence: str) -> str:
-    """Put ``opening`` and a colon before a sentence."""
-    return f"{opening}: {sentence[0].lower()}{sentence[1:]}"
-
-
-def in_group(group: Group, results: "Results", sentence: str) -> str:
-    """Open ``sentence`` with its group, if the report has several."""
-    name = results.groups.of(group)
-    return prefixed(f"With {name}", sentence) if name else sentence
+def class_name(name: str, results: "Results") -> str:
+    """A class's label word, if the class is only a code and the studies agree on its word."""
+    parts = (part for each in results.manifests for part in each.study.parts.values())
+    words = {(part.variants[part.baseline].labels or {}).get(name, name).strip() for part in parts}
+    is_code = name.lstrip("-").isdecimal() or name.lower() in ("true", "false")
+    return words.pop() if is_code and len(words) == 1 else name

@@ -62,8 +62,8 @@ def _table_checks(results: Results) -> Iterator[str]:
             converged = sum(each.components.converged for each in rows)
             boundary = sum(0 in each.components.variances.values() for each in rows)
             yield (
-                f"Of {count(len(rows), 'fit')}, {converged:,} converged, and {boundary:,} put a "
-                "variance at zero, which is allowed."
+                f"Of {count(len(rows), 'statistical fit')}, {converged:,} converged. In "
+                f"{boundary:,}, a source of variation was estimated at zero, which is normal."
             )
 
 

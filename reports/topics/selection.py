@@ -23,15 +23,15 @@ def selection_section(results: Results) -> Section:
         lead = "the baseline leads"
     text = Paragraph(
         f"Over {count(pick.n_sets, 'set')}{where(pick.group, results)}, {lead}.",
-        f"Pick the best {noun} on a random half of the sets, and it differs from the baseline by "
-        f"{units.difference(pick.chosen_gain)} there, and by "
-        f"{units.difference(pick.held_out_gain)} on the other half (the means of "
-        f"{pick.n_splits:,} splits).",
-        f"The pick was {quoted(pick.best)} in {chance(pick.picks.get(pick.best, 0))} of them.",
+        f"To see how much of that is luck, the best {noun} was picked on a random half of the "
+        f"sets, {pick.n_splits:,} times. On average the pick was at "
+        f"{units.difference(pick.chosen_gain)} there, and at "
+        f"{units.difference(pick.held_out_gain)} on the other half.",
+        f"The pick was {quoted(pick.best)} in {chance(pick.picks.get(pick.best, 0))} of the tries.",
         "Both halves have the same items, so any luck in the items remains.",
     )
     tables = [_table(picks, results)] if len(picks) > 1 else []
-    return Section(f"The best {noun} on other sets", [text, *tables])
+    return Section(f"Does the best {noun} hold up on other sets?", [text, *tables])
 
 
 def _table(picks: Sequence[Selection], results: Results) -> Tabular:

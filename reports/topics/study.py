@@ -67,7 +67,7 @@ def prompts_section(results: Results) -> Section:
 
 def _replying(study: Study, models: str) -> Iterator[str]:
     """What a hosted model did with the temperature and the limit is not ours to say."""
-    scored = "The prediction was read out of the reply, and was wrong if it named no one answer"
+    scored = "The prediction was read out of the reply, and was wrong if it gave no clear answer"
     if study.data.answer:
         how = (
             "The final answer was read from each reply"

@@ -12,7 +12,7 @@ from shotstats.reports.document.numbers import Units, confidence, number, pvalue
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.sentences import verdict_word
 from shotstats.reports.topics.design import join, outcome_name, quoted
-from shotstats.reports.topics.prose import singular, where
+from shotstats.reports.topics.prose import class_name, singular, where
 from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import columns, interval_cell, numbers, tabular
 
@@ -33,7 +33,7 @@ def subgroups_section(results: Results, result: Comparisons) -> Section:
         blocks.append(
             Paragraph(
                 f"Each comparison was repeated within each value of {split_by}.",
-                f"After Holm's adjustment for these {count(len(rows), 'test')}, "
+                f"Allowing for these {count(len(rows), 'test')}, "
                 f"{_findings(rows, results, result)}.",
                 "The splits were not planned, and an effect in one group of items but not in "
                 "another does not show that the groups differ. Take them as leads for the next "
@@ -55,6 +55,11 @@ def subgroups_section(results: Results, result: Comparisons) -> Section:
     return Section(f"Where a {singular(question.factor)} {verb} (exploratory)", blocks)
 
 
+def _value(subgroup: Subgroup, results: Results) -> str:
+    name = str(subgroup.value)
+    return class_name(name, results) if subgroup.column == "label" else name
+
+
 def _findings(rows: Sequence[Subgroup], results: Results, result: Comparisons) -> str:
     decided = [each for each in rows if each.comparison.verdict in ("better", "worse")]
     parts = []
@@ -62,12 +67,12 @@ def _findings(rows: Sequence[Subgroup], results: Results, result: Comparisons) -
         each = subgroup.comparison
         parts.append(
             f"{quoted(each.level)}{where(each.group, results)} is {verdict_word(each, result)} "
-            f"where {subgroup.column} is {quoted(subgroup.value)} "
+            f"where {subgroup.column} is {quoted(_value(subgroup, results))} "
             f"({Units(result.scale).difference(each.estimate)})"
         )
     if len(decided) > _MOST_NAMED:
-        parts.append(f"a difference is established in {len(decided) - _MOST_NAMED:,} more")
-    return join(parts) or "no difference is established"
+        parts.append(f"a difference is clear in {len(decided) - _MOST_NAMED:,} more")
+    return join(parts) or "no difference is clear"
 
 
 def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
@@ -78,12 +83,12 @@ def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
         results,
         {
             "items": lambda each: number(each.scope.n_items),
-            "effect": lambda each: units.number(each.estimate, signed=True),
+            "change": lambda each: units.number(each.estimate, signed=True),
             f"{confidence(question.alpha)} CI": lambda each: interval_cell(each, units),
-            "Holm p": lambda each: pvalue(each.pvalue_adjusted, alpha=question.alpha),
+            "adjusted p": lambda each: pvalue(each.pvalue_adjusted, alpha=question.alpha),
         },
     )
-    kinds = [f"{each.column}: {each.value}" for each in rows]
+    kinds = [f"{each.column}: {_value(each, results)}" for each in rows]
     lines = [[kind, *line] for kind, line in zip(kinds, table.rows, strict=True)]
     data = numbers(contrasts)
     data.insert(0, "items_with", kinds, allow_duplicates=True)

@@ -31,7 +31,7 @@ def weights_sentence(question: Question, scopes: Sequence[Scope]) -> str:
         return ""
     text = f"The tasks are weighted {weighting(question, scopes)}."
     if not any(TASK.name in scope.sampled for scope in scopes):
-        return f"{text} For new tasks like them, add --sampled task."
+        return f"{text} To cover other tasks like them, add --sampled task."
     if question.design[TASK.name].sampled_from:
         return text
     return f"{text} Some have no interval of their own, so the spread between them gives this one."

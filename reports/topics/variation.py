@@ -1,4 +1,4 @@
-"""What moves the number: the variance budget, and the orders of one set."""
+"""What moves the score: the variance budget, and the orders of one set."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -42,24 +42,25 @@ def variation_section(results: Results) -> Section:
     if spreads := results.diagnosis.orders:
         orders = [*_orders(results.baseline_of(spreads), results), _orders_table(spreads, results)]
         blocks.append(Section("The order of the examples", orders))
-    return Section("What moves the number", blocks)
+    return Section("What moves the score", blocks)
 
 
 def _budget(joints: Sequence[Joint], result: Comparisons, results: Results) -> list[Block]:
     (joint,), question = results.in_focus(joints), result.question
     place, shares = where(joint.group, results), prompt_shares(joint)
     text = Paragraph(
-        f"One mixed model over all levels{place} splits the variation by its source.",
+        f"Several things move the score{place}, and this shows how much each does. A standard "
+        "deviation is the size of a typical swing.",
         budget_sentence(joint, result),
         omnibus_sentence(joint, result),
         "" if joint.linear.converged else "The fit did not converge, so these are approximate.",
     )
     scope = next(each.scope for each in result.comparisons if each.group == joint.group)
-    answer = f"The largest estimate is that of {share_name(shares[0], result)}"
+    answer = f"The largest source appears to be {share_name(shares[0], result)}"
     plot = Plot(
         name="budget",
-        caption=f"What moves a prompt's mean{place}. {answer} ({design_size(scope)}). Lines are "
-        f"{confidence(question.alpha)} intervals, which are too narrow if sets are skewed. A row "
+        caption=f"What moves a prompt's score{place}. {answer} ({design_size(scope)}). Lines are "
+        f"{confidence(question.alpha)} intervals, too narrow if a few sets are extreme. A row "
         f"with × is how much the effect of {question.factor} itself changes with that source.",
         alt=f"A standard deviation for each source of variation. {answer}.",
         panels=[lambda ax: plot_budget(joint, result, ax=ax)],
@@ -80,9 +81,9 @@ def _budget_table(joints: Sequence[Joint], result: Comparisons, results: Results
         for joint in joints
         for share in joint.budget
     )
-    caption = "The variance budget, as standard deviations."
+    caption = "The standard deviation due to each source, from one mixed model of all levels."
     if any(share.source.endswith(ITEM.name) for share in joints[0].budget):
-        caption += " The item and residual rows are for single predictions, and shrink in a mean."
+        caption += " The item and residual rows are for single answers, and mostly average out."
     cells = Tabular([*names, *first.header], rows, "l" * len(names) + first.align)
     return tabular("budget", caption, cells, data.drop(columns="merged"), most=_MOST_BUDGET_ROWS)
 
@@ -93,9 +94,9 @@ def _orders(spread: OrderSpread, results: Results) -> list[Block]:
     orders = f"{'all' if spread.complete else 'up to'} {max(map(len, spread.means.values())):,}"
     size = f"{count(n_sets, 'set')}, in {orders} orders"
     answer = (
-        f"Under {name}, the order of the same examples moves {outcome} by "
+        f"With {name}, the order of the same examples moves {outcome} by "
         f"{units.size(spread.median_range)} from lowest to highest"
-        + (", in the median set" if n_sets > 1 else "")
+        + (", in a typical set" if n_sets > 1 else "")
     )
     text = Paragraph(
         f"{answer}. Across {size}, it runs from {units.value_interval(spread.low, spread.high)}.",
@@ -131,5 +132,5 @@ def _orders_table(spreads: Sequence[OrderSpread], results: Results) -> Tabular:
         for each in spreads
         for name, means in each.means.items()
     )
-    caption = "The lowest and highest mean of any order, and the range within the median set."
+    caption = "The lowest and highest mean of any order, and the range within a typical set."
     return tabular("orders", caption, cells, data)

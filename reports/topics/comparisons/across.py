@@ -49,8 +49,8 @@ def across_section(result: Comparisons, name: str) -> Section:
     lead = by_interest(result)[0]
     which = _subtraction(result, name)
     caption = (
-        f"How much each effect changes across {name}{which}: a difference of differences, paired "
-        "on any items and sets that the two sides share."
+        f"How much each effect changes across {name}{which}. It is a difference of differences, "
+        "paired on any items and sets that the two sides share."
     )
     first = _sentence(lead, result, name)
     text = Paragraph(first, *verdict_caveats(lead, result), tally_sentence(result))

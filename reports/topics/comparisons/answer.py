@@ -1,16 +1,16 @@
 """All that `compare` answers with, besides its rows: its JSON keys and its blocks."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Container, Iterator, Sequence, Set
 from typing import Any
 
-from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.results import Comparisons
 from shotstats.reports.document.blocks import Block, Paragraph, Section
+from shotstats.reports.document.numbers import p_equals
 from shotstats.reports.topics.comparisons.across import across_blocks, across_rows
+from shotstats.reports.topics.comparisons.first_screen import first_screen
 from shotstats.reports.topics.comparisons.rows import (
     alternatives_table,
     comparison_rows,
-    comparison_table,
     detail_rows,
     tasks_table,
 )
@@ -19,13 +19,16 @@ from shotstats.reports.topics.comparisons.sentences import (
     adjustment_sentence,
     comparison_sentences,
     doubt_of,
+    estimate_with_interval,
     shared_design_sentences,
-    sign_test_sentence,
     tasks_sentence,
 )
-from shotstats.reports.topics.design import design_size, group_name, outcome_name, quoted, varying
+from shotstats.reports.topics.costs import NO_PRICES, Prices
+from shotstats.reports.topics.design import quoted
+from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.joint import joint_blocks, joint_fields
-from shotstats.reports.topics.tasks import task_weights, weights_sentence
+from shotstats.reports.topics.sorting import best_first, leader
+from shotstats.reports.topics.tasks import task_weights
 
 
 def comparison_fields(result: Comparisons) -> dict[str, Any]:
@@ -44,18 +47,13 @@ def comparison_fields(result: Comparisons) -> dict[str, Any]:
     return fields
 
 
-def comparison_blocks(result: Comparisons, caveats: Sequence[object] = ()) -> Iterator[Block]:
-    """Each group's table and sentences; then the tasks, the changes and the joint models."""
-    main = result.overall or result
-    for group, members in groupby(main.comparisons, key=lambda each: each.group):
-        yield _group_section(main, group, list(members))
-    hints = [
-        f"To test whether an effect changes with the {name}, add --across {name}."
-        for name in varying(each.group for each in main.comparisons)
-        if name in ("model", "shots") and name not in result.across
-    ]
-    signs = sign_test_sentence(main) * (len(main.comparisons) > MOST_PARAGRAPHS)
-    yield Paragraph(adjustment_sentence(main), signs, *map(str, caveats), *hints)
+def comparison_blocks(
+    result: Comparisons, caveats: Sequence[object] = (), prices: Prices = NO_PRICES
+) -> Iterator[Block]:
+    """The first screen and the details; then the tasks, the changes and the joint models."""
+    yield (screen := first_screen(result, prices=prices, caveats=caveats))
+    said = {text for b in screen.blocks if isinstance(b, Paragraph) for text in b.sentences}
+    yield Section("Details", list(_details(result.overall or result, said, result.across)))
     if result.overall:
         doubted = alternatives_table(result, list(filter(doubt_of, result.comparisons)))
         table, text = tasks_table(result, result.overall), Paragraph(tasks_sentence(result))
@@ -66,16 +64,25 @@ def comparison_blocks(result: Comparisons, caveats: Sequence[object] = ()) -> It
         yield from joint_blocks(each, result)
 
 
-def _group_section(result: Comparisons, group: Group, rows: Sequence[Comparison]) -> Section:
-    weights = weights_sentence(result.question, [each.scope for each in rows])
-    title = f"{'Overall effect' if weights else 'Effect'} on {outcome_name(result.question)}"
-    if len({each.baseline for each in rows}) == 1:
-        title += f" against {quoted(rows[0].baseline)}"
-    details = [group_name(group), design_size(max(rows, key=lambda each: each.n_pairs).scope)]
-    blocks: list[Block] = [comparison_table(result, rows)]
-    if len(result.comparisons) <= MOST_PARAGRAPHS:
-        blocks += [Paragraph(*comparison_sentences(each, result)) for each in rows]
-    elif others := alternatives_table(result, rows):
-        blocks.append(others)
-    blocks.append(Paragraph(*shared_design_sentences(rows), weights))
-    return Section(f"{title} ({'; '.join(filter(None, details))})", blocks)
+def _details(result: Comparisons, said: Set[str], tested: Container[str]) -> Iterator[Block]:
+    """The tests of each contrast, or of the leader among many, without what is ``said`` already."""
+    rows, alpha = best_first(result.comparisons, result.question), result.question.alpha
+    groups = GroupNames(each.group for each in rows)
+    for each in rows if len(rows) <= MOST_PARAGRAPHS else [leader(result)]:
+        test = f"{p_equals(each.pvalue, alpha=alpha)}"
+        test += f", adjusted {p_equals(each.pvalue_adjusted, alpha=alpha)}" * (len(rows) > 1)
+        name = f"{quoted(each.level)} against {quoted(each.baseline)}{groups.where(each.group)}"
+        first = f"{name}: {estimate_with_interval(each, result)}{f', {test}' * (not each.too_few)}."
+        rest = comparison_sentences(each, result)[1:]
+        yield Paragraph(first, *(text for text in rest if text not in said))
+    if len(rows) > MOST_PARAGRAPHS and (others := alternatives_table(result, rows)):
+        yield others
+    yield Paragraph(
+        *(text for text in shared_design_sentences(rows, groups) if text not in said),
+        adjustment_sentence(result),
+        *(
+            f"To test whether an effect changes with the {name}, add --across {name}."
+            for name in groups.columns
+            if name in ("model", "shots") and name not in tested
+        ),
+    )

@@ -35,10 +35,10 @@ def detail_rows(result: Comparisons) -> list[dict[str, Any]]:
 def comparison_table(result: Comparisons, rows: Sequence[Comparison] | None = None) -> Tabular:
     """The table of ``rows``, or of every contrast."""
     rows, alpha = result.comparisons if rows is None else rows, result.question.alpha
-    columns = [*_names(result, rows), *_effects(result, rows)]
+    columns = [*_names(result, rows), *effect_columns(result, rows)]
     columns.append(("p", "r", [pvalue(each.pvalue, alpha=alpha) for each in rows]))
     if len(result.comparisons) > 1:
-        columns.append(("Holm p", "r", [pvalue(c.pvalue_adjusted, alpha=alpha) for c in rows]))
+        columns.append(("adjusted p", "r", [pvalue(c.pvalue_adjusted, alpha=alpha) for c in rows]))
     tests = [each.sign_test if each.sign_unit else None for each in rows]
     heading = "up-down-tied" if result.question.better == "unknown" else "won-lost-tied"
     columns += [
@@ -64,7 +64,7 @@ def tasks_table(result: Comparisons, overall: Comparisons) -> Tabular:
 
     names = list(dict.fromkeys(map(name_of, [*by_interest(overall), *rows])))
     if len(names) > 1:
-        caption = f"Each task's effect{units.in_unit}, with its verdict if it has one."
+        caption = f"Each task's change{units.in_unit}, with its verdict if it has one."
         return task_table(rows, names, name_of, cell, caption)
     return Tabular.from_columns(
         [
@@ -76,8 +76,8 @@ def tasks_table(result: Comparisons, overall: Comparisons) -> Tabular:
             ),
             (rows[0].baseline, "r", [units.value(each.baseline_mean) for each in rows]),
             (rows[0].level, "r", [units.value(each.level_mean) for each in rows]),
-            *_effects(result, rows),
-            ("Holm p", "r", [pvalue(each.pvalue_adjusted, alpha=alpha) for each in rows]),
+            *effect_columns(result, rows),
+            ("adjusted p", "r", [pvalue(each.pvalue_adjusted, alpha=alpha) for each in rows]),
             *_verdicts(result, rows),
         ]
     )
@@ -93,7 +93,7 @@ def alternatives_table(result: Comparisons, rows: Sequence[Comparison]) -> Tabul
         [
             *_names(result, [each for each, _ in pairs]),
             ("with", "l", [_assumption(other, units) for other in others]),
-            *_effects(result, others),
+            *effect_columns(result, others),
             ("verdict", "l", [verdict_word(other, result) for other in others]),
         ]
     )
@@ -126,7 +126,10 @@ def _names(result: Comparisons, rows: Sequence[Comparison]) -> list[TextColumn]:
     return columns
 
 
-def _effects(result: Comparisons, rows: Sequence[Comparison | Alternative]) -> list[TextColumn]:
+def effect_columns(
+    result: Comparisons, rows: Sequence[Comparison | Alternative]
+) -> list[TextColumn]:
+    """The columns of the estimates and their intervals."""
     units = Units(result.scale).fitted(0, min(each.high - each.low for each in rows))
     ends = [
         "too few to estimate"
@@ -135,7 +138,7 @@ def _effects(result: Comparisons, rows: Sequence[Comparison | Alternative]) -> l
         for each in rows
     ]
     return [
-        (units.heading("effect"), "r", [units.number(c.estimate, signed=True) for c in rows]),
+        (units.heading("change"), "r", [units.number(c.estimate, signed=True) for c in rows]),
         (f"{confidence(result.question.alpha)} CI", "r", ends),
     ]
 
@@ -144,9 +147,12 @@ def _verdicts(result: Comparisons, rows: Sequence[Comparison]) -> Iterator[TextC
     unread = [(each.level_unreadable, each.baseline_unreadable) for each in rows]
     if any(map(any, unread)):
         yield "unreadable", "r", [f"{own:,} against {other:,}" for own, other in unread]
-    causes = (f" ({cause})" if cause else "" for cause in map(_cause, rows))
-    words = [verdict_word(each, result) + cause for each, cause in zip(rows, causes, strict=True)]
-    yield "verdict", "l", words
+    yield "verdict", "l", [verdict_cell(each, result) for each in rows]
+
+
+def verdict_cell(each: Comparison, result: Comparisons) -> str:
+    """The verdict, with what took it away if anything did."""
+    return verdict_word(each, result) + (f" ({cause})" if (cause := _cause(each)) else "")
 
 
 def _cause(each: Comparison) -> str | None:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from matplotlib.axes import Axes
 
 from shotstats.analysis.contrasts.verdict import gain
-from shotstats.analysis.results import Comparison, Comparisons, Group
+from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.stats.interval import Interval
 from shotstats.design.factors import SET, TASK
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section
 from shotstats.reports.document.numbers import Units, confidence, number
-from shotstats.reports.figures.effects import plot_effects
+from shotstats.reports.figures.effects import effect_axis, plot_effects
+from shotstats.reports.figures.rows import outside_sentence
 from shotstats.reports.figures.style import ACCENT
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.rows import (
@@ -31,10 +31,10 @@ from shotstats.reports.topics.comparisons.sentences import (
     units_of,
 )
 from shotstats.reports.topics.design import design_size, outcome_name, quoted
-from shotstats.reports.topics.prose import in_group, prefixed, singular, size_of, where
+from shotstats.reports.topics.prose import size_of, where
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
-from shotstats.reports.topics.sorting import best_first, by_interest
+from shotstats.reports.topics.sorting import best_first, by_interest, leader
 from shotstats.reports.topics.tables import (
     MAIN_ROWS,
     MOST_TASK_ROWS,
@@ -46,7 +46,7 @@ from shotstats.reports.topics.tables import (
 from shotstats.reports.topics.tasks import weights_sentence
 
 #: How many contrasts the first figure holds.
-FIRST_ROWS = 8
+FIRST_ROWS = 24
 _MOST_DESCRIBED = 4
 
 
@@ -57,29 +57,28 @@ def effects_sections(results: Results, result: Comparisons) -> list[Section]:
     weights = weights_sentence(result.question, [each.scope for each in rows])
     blocks: list[Block] = [
         Paragraph(
-            "The findings rest on this table; tests in later sections are there to explain them.",
+            "The answer above rests on these tests. Later sections only explain it.",
             adjustment_sentence(main),
-            *_design(rows, results),
+            *shared_design_sentences(rows, results.groups),
             weights,
         ),
         contrast_table(
             "comparisons", _table_caption(main), replace(main, comparisons=rows), most=MAIN_ROWS
         ),
     ]
-    for each in rows if len(rows) <= _MOST_DESCRIBED else by_interest(main)[:_MOST_DESCRIBED]:
+    for each in rows if len(rows) <= _MOST_DESCRIBED else [leader(main)]:
         first, *rest = comparison_sentences(each, main)
-        blocks.append(Paragraph(in_group(each.group, results, first), *rest))
+        blocks.append(Paragraph(results.groups.opening(each.group, first), *rest))
     if len(rows) > _MOST_DESCRIBED:
         blocks += _alternatives("alternatives", main, by_interest(main))
     if len(rows) > FIRST_ROWS:
         drawn = rows if len(rows) <= MAIN_ROWS else by_interest(main)[:MAIN_ROWS]
         blocks += effect_plots(drawn, results, result, name="effects")
     ranked = replace(result, comparisons=best_first(result.comparisons, result.question))
-    more = [_per_item(ranked, results), selection_section(results)]
-    title = f"Each {singular(result.question.factor)} against the baseline"
+    title, best = "The tests behind the answer", selection_section(results)
     if result.overall:
-        return [Section(title, blocks), Section("Each task", [*_tasks(result, results), *more])]
-    return [Section(title, [*blocks, *more])]
+        return [Section(title, blocks), Section("Each task", [*_tasks(result, results), best])]
+    return [Section(title, [*blocks, _per_item(ranked, results), best])]
 
 
 def effect_plots(
@@ -88,16 +87,18 @@ def effect_plots(
     """The figures of ``rows``, which are some or all of the contrasts that lead the report."""
     question, every = result.question, (result.overall or result).comparisons
     decided = sum(each.verdict in ("better", "worse") for each in every)
-    answer = f"A difference is established in {decided:,} of {count(len(every), 'comparison')}"
-    answer = answer if decided else "No difference is established"
+    answer = f"The difference is clear in {decided:,} of {count(len(every), 'comparison')}"
+    answer = answer if every[1:] else "The difference is clear"
+    answer = answer if decided else "No difference is clear"
     caption = [f"{answer} ({size_of([each.scope for each in rows])}).", _marks(rows, result)]
     if result.overall:
-        caption.append("Grey dots: each task's own effect.")
+        caption.append("Grey dots: each task's own change.")
         result = _without_sets(result)
     if any(each.set_differences for each in rows):
-        caption.append("Grey dots: each example set's own difference.")
+        caption.append("Grey dots: each example set's own change.")
+    caption.append(outside_sentence(*effect_axis(result, rows)))
     if any(each.per_item for each in rows):
-        caption.append("Thin line: the interval that ignores sets.")
+        caption.append("Thin line: the range if the luck of the example sets is ignored.")
     if len(rows) < len(every):
         caption.append(f"These are the {len(rows)} leading comparisons.")
     return row_plots(
@@ -105,15 +106,15 @@ def effect_plots(
         results,
         lambda part, ax: plot_effects(result, rows=part, ax=ax),
         name=name,
-        caption=" ".join(caption),
+        caption=" ".join(filter(None, caption)),
         alt=f"Effects on {outcome_name(question)} with intervals, against zero. {answer}.",
     )
 
 
 def _marks(rows: Sequence[Comparison], result: Comparisons) -> str:
     question = result.question
-    blue = f"the effect and its {confidence(question.alpha)} interval"
-    blue = "the effect" if all(each.too_few for each in rows) else blue
+    blue = f"the change and its {confidence(question.alpha)} interval"
+    blue = "the change" if all(each.too_few for each in rows) else blue
     band = f" Band: the margin of {Units(result.scale).size(question.margin or 0)}."
     return f"Blue: {blue}; an open dot is inconclusive.{band * bool(question.margin)}"
 
@@ -127,11 +128,11 @@ def _without_sets(result: Comparisons) -> Comparisons:
 def _tasks(result: Comparisons, results: Results) -> list[Block]:
     """The forest plot of the leading contrast, and the table of them all."""
     overall, bare = result.overall or result, _without_sets(result)
-    lead, sign = by_interest(overall)[0], gain(result.question)
+    lead, sign = leader(overall), gain(result.question)
     tasks = sorted(bare.tasks_of(lead), key=lambda each: -sign * each.estimate)
     units, name = units_of(lead, overall), quoted(lead.level) + where(lead.group, results)
     ends = units.difference_interval(*sorted([tasks[0].estimate, tasks[-1].estimate]))
-    answer = f"The effect of {name} runs from {ends} over the {len(tasks):,} tasks"
+    answer = f"The change with {name} runs from {ends} over the {len(tasks):,} tasks"
 
     def draw(part: Sequence[Comparison], ax: Axes) -> None:
         plot_effects(bare, rows=part, ax=ax)
@@ -144,7 +145,7 @@ def _tasks(result: Comparisons, results: Results) -> list[Block]:
         name="tasks",
         names=["all tasks", *(str(each.group.get(TASK.name, "")) for each in tasks)],
         caption=f"{answer} ({design_size(lead.scope)} in all). {_marks(tasks, result)} Dashed "
-        "line: the overall effect.",
+        "line: the overall change.",
         alt=f"A forest plot. {answer}.",
     )
     cells = tasks_table(result, overall)
@@ -159,24 +160,6 @@ def _alternatives(name: str, result: Comparisons, rows: Sequence[Comparison]) ->
     cells = alternatives_table(result, sorted(rows, key=lambda each: not doubt_of(each)))
     caption = "The same comparisons under other assumptions."
     return [tabular(name, caption, cells, None)] if cells else []
-
-
-def _design(rows: Sequence[Comparison], results: Results) -> list[str]:
-    """Say what the contrasts speak of, once for all the groups that have one design."""
-    holders: dict[str, list[Group]] = {}
-    for group, members in groupby(rows, key=lambda each: each.group):
-        holders.setdefault(" ".join(shared_design_sentences(list(members))), []).append(group)
-    if len(holders) == 1:
-        return list(holders)
-    sentences = []
-    for text, groups in holders.items():
-        others = [group for own in holders.values() if own is not groups for group in own]
-        common = {k: v for k, v in groups[0].items() if all(g.get(k) == v for g in groups)}
-        name = results.groups.of(common)
-        if any(common.items() <= group.items() for group in others):
-            name = f"{results.groups.of(groups[0])} and {count(len(groups) - 1, 'other group')}"
-        sentences += [prefixed(f"With {name}", text)] if text else []
-    return sentences
 
 
 def _table_caption(result: Comparisons) -> str:
@@ -199,7 +182,7 @@ def _per_item(result: Comparisons, results: Results) -> Section:
         leading_first(rows, results),
         results,
         {
-            "effect": lambda c: units.number(c.estimate, signed=True),
+            "change": lambda c: units.number(c.estimate, signed=True),
             f"{level} CI, as reported": lambda c: units.interval(c.low, c.high),
             f"{level} CI, items alone": lambda c: units.interval(naive(c).low, naive(c).high),
             "width ratio": lambda c: number((c.high - c.low) / (naive(c).high - naive(c).low), 1),
@@ -208,12 +191,12 @@ def _per_item(result: Comparisons, results: Results) -> Section:
     claimed = sum(naive(each).low * naive(each).high > 0 for each in rows)
     held = sum(each.low * each.high > 0 for each in rows)
     text = Paragraph(
-        "The usual paired test averages over the example sets and treats only the items as "
-        "sampled, so it speaks of these very sets.",
-        f"Its interval excludes zero for {claimed:,} of {count(len(rows), 'comparison')}; the "
-        f"interval that is reported does for {held:,}.",
+        "The usual paired test allows for the luck of the items but not of the example sets, so "
+        "its answer holds for these very sets only.",
+        f"Its interval excludes zero in {claimed:,} of {count(len(rows), 'comparison')}, and the "
+        f"one reported here in {held:,}.",
     )
-    caption = "Each effect's interval with and without the variation between sets"
+    caption = "Each change's interval with and without the variation between sets"
     caption += f"{units.in_unit}."
     table = tabular("per-item", caption, cells, numbers(rows))
-    return Section("What ignoring the sets would claim", [text, table])
+    return Section("If the luck of the example sets were ignored", [text, table])

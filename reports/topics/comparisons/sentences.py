@@ -16,12 +16,14 @@ from shotstats.reports.topics.design import (
     join,
     outcome_name,
     plurals,
+    prefixed,
     quoted,
     scope_sentence,
     scoring_name,
+    some,
     term_name,
 )
-from shotstats.reports.topics.prose import prefixed
+from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.sorting import by_interest
 
 MOST_PARAGRAPHS = 8
@@ -30,6 +32,13 @@ MOST_PARAGRAPHS = 8
 def units_of(each: Comparison, result: Comparisons) -> Units:
     """Units with the precision that this contrast's interval supports."""
     return Units(result.scale).fitted(each.low, each.high)
+
+
+def means_agree(each: Comparison) -> bool:
+    """Whether the two means tell what the effect does. In an uneven design they need not."""
+    gap = each.level_mean - each.baseline_mean
+    is_close = abs(gap - each.estimate) <= 0.05 * (each.high - each.low) + 1e-12
+    return is_close and gap * each.estimate > -1e-12
 
 
 def verdict_word(each: Comparison | Alternative, result: Comparisons) -> str:
@@ -52,18 +61,21 @@ def effect_sentence(each: Comparison, result: Comparisons) -> str:
     question, units = result.question, units_of(each, result)
     level, baseline, outcome = quoted(each.level), quoted(each.baseline), outcome_name(question)
     effect = estimate_with_interval(each, result)
+    changed = f"Against {baseline}, {level} changed {outcome} by {units.difference(each.estimate)}"
     if each.too_few:
-        return (
-            f"{level} differed from {baseline} by {units.difference(each.estimate)} of {outcome}, "
-            f"but {_too_few(each)} is too few to estimate how far that could be off."
-        )
+        return f"{changed}, but {_too_few(each)} is too few to tell how much of that is chance."
     if each.verdict == "equivalent":
         return (
-            f"{level} is equivalent to {baseline} within {units.size(question.margin or 0)} of "
-            f"{outcome}: {effect}."
+            f"Against {baseline}, {level} changed {outcome} by {effect}, which is within the "
+            f"margin of {units.size(question.margin or 0)}."
         )
+    if doubt_of(each):
+        return f"Against {baseline}, {level} changed {outcome} by {effect}."
     if each.verdict == "inconclusive":
-        return f"The effect of {level} against {baseline} on {outcome} is unresolved: {effect}."
+        return (
+            f"{changed}, which could be chance: the true change could be anywhere from "
+            f"{units.difference_interval(each.low, each.high)} ({confidence(question.alpha)} CI)."
+        )
     means = ""
     if units.number(each.level_mean - each.baseline_mean) == units.number(each.estimate):
         means = f", from {units.value(each.baseline_mean)} to {units.value(each.level_mean)}"
@@ -81,7 +93,7 @@ def _too_few(each: Comparison) -> str:
     scope = each.scope
     for name in scope.unpaired:
         if name not in (ROW, ORDER.name) and scope.counts.get(name) == 1:
-            return f"one {scope.design[name].noun} a level"
+            return f"one {scope.design[name].noun} a side"
     return f"one {SET.noun}" if scope.n_sets == 1 else "one observation"
 
 
@@ -111,10 +123,10 @@ def sign_sentence(each: Comparison, result: Comparisons) -> str:
     name = f"sign test for these {limits} only" if limits else "sign test"
     text = f"{join(parts)} ({name}, {p_equals(test.pvalue, alpha=alpha)}"
     if test.smallest_pvalue >= alpha:
-        return f"{text}; {count(test.wins + test.losses, 'untied pair')} cannot reach {alpha:g})."
+        return f"{text}; too few to get below {alpha:g})."
     is_open = each.verdict == "inconclusive" and not doubt_of(each)
     if test.pvalue < alpha and each.sign_unit == SET.name and is_open:
-        return f"{text}); that test speaks of the median set, not of the mean."
+        return f"{text}); that test is about the typical set, not the average."
     return f"{text})."
 
 
@@ -123,12 +135,9 @@ def new_set_sentence(each: Comparison, result: Comparisons) -> str:
     if each.new_set is None:
         return ""
     units, new = Units(result.scale).fitted(each.new_set.low, each.new_set.high), each.new_set
-    up, down = ("were higher", "lower") if result.question.better == "unknown" else ("won", "lost")
     return (
-        f"With one new set, expect {units.difference_interval(new.low, new.high)}"
-        f" ({confidence(result.question.alpha)} prediction "
-        f"interval); of these sets, {new.win_chance:.0%} {up}, {new.tie_chance:.0%} tied and "
-        f"{new.loss_chance:.0%} {down}."
+        f"With any one new example set, expect {units.difference_interval(new.low, new.high)}"
+        f" ({confidence(result.question.alpha)} prediction interval)."
     )
 
 
@@ -164,7 +173,10 @@ def alternative_sentences(each: Comparison, result: Comparisons) -> Iterator[str
             option = shlex.join(["--fixed", other.name])
             yield f"For these groups only, the result is {found}; to ask that, add {option}."
         else:
-            yield f"For these sentences only (--fixed {PHRASE.name}), the result is {found}."
+            yield (
+                f"For these exact sentences (--fixed {PHRASE.name}), leaving other paraphrases "
+                f"aside, the result is {found}."
+            )
 
 
 def _reading(other: Alternative, each: Comparison, result: Comparisons) -> str:
@@ -177,49 +189,44 @@ def _reading(other: Alternative, each: Comparison, result: Comparisons) -> str:
     return f"{verdict_word(other, result)}, at {size} ({level} CI {ends})"
 
 
-def unreadable_sentence(each: Comparison) -> str:
-    """Count each level's replies with no answer in them; empty if there are none."""
-    if not each.level_unreadable + each.baseline_unreadable:
-        return ""
-    return (
-        f"No answer could be read in {count(each.level_unreadable, 'reply', 'replies')} under "
-        f"{quoted(each.level)} and {each.baseline_unreadable:,} under {quoted(each.baseline)}; "
-        "those count as wrong."
-    )
-
-
 def verdict_caveats(each: Comparison, result: Comparisons) -> list[str]:
     """Explain a verdict that the interval alone would not lead a reader to expect."""
     question, units, scope = result.question, units_of(each, result), each.scope
     caveats = [*alternative_sentences(each, result)]
     if each.pvalue < question.alpha <= each.pvalue_adjusted:
+        adjusted = p_equals(each.pvalue_adjusted, alpha=question.alpha)
         caveats.append(
-            f"Its interval excludes zero, but the effect does not survive adjustment for "
-            f"{len(result.comparisons):,} comparisons "
-            f"({p_equals(each.pvalue_adjusted, alpha=question.alpha)})."
+            f"Taken alone it would count as a difference, but among {len(result.comparisons):,} "
+            f"comparisons one may look this way by luck (adjusted {adjusted})."
         )
     if within_margin(Interval(each.low, each.high), question) and not doubt_of(each):
         if each.verdict == "inconclusive":
             caveats.append(
-                f"Its interval lies within the margin, but equivalence needs "
-                f"{SETS_FOR_EQUIVALENCE} sets, since a rare set may differ widely."
+                f"That is within the margin, but it takes {SETS_FOR_EQUIVALENCE} example sets to "
+                "call two prompts equivalent, since a rare set can behave very differently."
             )
         elif each.verdict != "equivalent":
             caveats.append(f"That is less than the margin of {units.size(question.margin or 0)}.")
     if not each.components.converged:
-        caveats.append("The fit did not converge, so the interval is approximate.")
-    naive = each.per_item
+        caveats.append("The statistical fit did not converge, so the range and verdict are rough.")
+    if (naive := each.per_item) and each.too_few and scope.n_sets == 1:
+        ends = units.fitted(naive.low, naive.high).difference_interval(naive.low, naive.high)
+        caveats.append(f"If you will use this very set, the range over other items is {ends}.")
+    return caveats
+
+
+def _naive_sentence(each: Comparison, result: Comparisons) -> str:
+    """Say if the usual test over items would claim what the verdict does not."""
+    naive, scope = each.per_item, each.scope
     prompts = [name for name in scope.sampled if name not in (ORDER.name, ITEM.name)]
-    if naive and each.too_few and scope.n_sets == 1:
-        ends = units.fitted(naive.low, naive.high).interval(naive.low, naive.high)
-        caveats.append(f"For this set alone, over new items, the interval is {ends}.")
-    elif naive and prompts and naive.low * naive.high > 0 and each.pvalue >= question.alpha:
-        luck = plurals(prompts, scope.design)
-        caveats.append(
-            f"A test over items alone would call it real ({units.interval(naive.low, naive.high)}),"
-            f" but that ignores the luck of the {luck}."
-        )
-    return [*caveats, *filter(None, [unreadable_sentence(each)])]
+    is_open = each.pvalue >= result.question.alpha and not each.too_few
+    if not (naive and prompts and is_open and naive.low * naive.high > 0):
+        return ""
+    ends = units_of(each, result).interval(naive.low, naive.high)
+    return (
+        f"A test over items alone would call it real ({ends}), but that ignores the luck of the "
+        f"{plurals(prompts, scope.design)}."
+    )
 
 
 def scope_sentences(each: Comparison) -> list[str]:
@@ -231,33 +238,41 @@ def scope_sentences(each: Comparison) -> list[str]:
     counted = (ITEM.name,) * scope.counted
     if own := [name for name in scope.unpaired if name not in (ROW, ORDER.name, *counted)]:
         sentences.append(
-            f"Each level had its own {plurals(own, scope.design)}, so the interval allows for the "
-            "luck of that draw."
+            f"The two sides had different {plurals(own, scope.design)}, and the range allows for "
+            "the luck of that draw."
         )
     if scope.evened:
         sentences.append(
-            f"The {plurals(scope.evened, scope.design)} did not meet the same items under both "
-            "levels, so each one's own leniency was estimated and removed."
+            f"The {plurals(scope.evened, scope.design)} did not see the same items on both "
+            "sides, so each one's leniency was estimated and removed."
         )
     if scope.counted and ITEM.name in scope.sampled:
-        sentences.append("The table gives counts, so the levels could not be paired item by item.")
+        sentences.append(
+            "The table gives counts, so the two sides could not be paired item by item."
+        )
     return sentences
+
+
+def few_sets_sentence(each: Comparison) -> str:
+    """Say that the interval was widened for having few sets; empty if it was not."""
+    if each.too_few or each.corrections.widening != FEW_SETS_WIDENING:
+        return ""
+    scope = each.scope
+    few = (f.name for f in scope.design if f.skewed and f.shared and f.name in scope.sampled)
+    return (
+        f"With fewer than {FEW_SETS} {plurals(few, scope.design)}, the range is widened to be "
+        "safe, and only a large change gets a verdict."
+    )
 
 
 def design_sentences(each: Comparison) -> list[str]:
     """Give the `scope_sentences`, and say what the design cannot tell apart."""
-    scope, sentences = each.scope, scope_sentences(each)
+    sentences = [*scope_sentences(each), *filter(None, [few_sets_sentence(each)])]
     if each.too_few:
         return sentences
-    if each.corrections.widening == FEW_SETS_WIDENING:
-        few = (f.name for f in scope.design if f.skewed and f.shared and f.name in scope.sampled)
-        sentences.append(
-            f"With fewer than {FEW_SETS} {plurals(few, scope.design)}, intervals are widened, and "
-            "only a large effect gets a verdict."
-        )
     for term, others in () if doubt_of(each) else each.components.merged.items():
         names = join([term_name(name, each.scope.design) for name in (term, *others)])
-        sentences.append(f"The design cannot separate the variances of {names}: they are merged.")
+        sentences.append(f"This design cannot separate the variation due to {names}.")
     return sentences
 
 
@@ -267,7 +282,7 @@ def sign_test_sentence(result: Comparisons) -> str:
     shared_first = sorted(result.question.design, key=lambda factor: not factor.shared)
     counted = " or else ".join(factor.plural for factor in shared_first if factor.name in units)
     limits = join([*dict.fromkeys(n for each in result.comparisons for n in _sign_limits(each))])
-    limit = f", speaks of these {limits} only" if limits else ""
+    limit = f", covers these {limits} only" if limits else ""
     return f"The sign test counts {counted}{limit}, and never sets the verdict." if counted else ""
 
 
@@ -276,8 +291,8 @@ def adjustment_sentence(result: Comparisons) -> str:
     if len(result.comparisons) == 1:
         return ""
     return (
-        f"Verdicts use p-values adjusted by Holm's method for {len(result.comparisons):,} "
-        "comparisons; the intervals are not adjusted."
+        f"Verdicts use p-values adjusted for {len(result.comparisons):,} comparisons (Holm's "
+        "method); the intervals are not adjusted."
     )
 
 
@@ -286,26 +301,31 @@ def comparison_sentences(each: Comparison, result: Comparisons) -> list[str]:
     return [
         effect_sentence(each, result),
         *verdict_caveats(each, result),
+        _naive_sentence(each, result),
         sign_sentence(each, result),
         new_set_sentence(each, result),
     ]
 
 
-def shared_design_sentences(rows: Sequence[Comparison]) -> list[str]:
-    """The design's sentences, once each, naming the levels if they hold for only some."""
-    holders: dict[str, list[str]] = {}
+def shared_design_sentences(rows: Sequence[Comparison], groups: GroupNames) -> list[str]:
+    """The design's sentences, once each, naming the levels or groups if they hold for only some."""
+    holders: dict[str, list[Comparison]] = {}
     for each in rows:
         for sentence in design_sentences(each):
-            holders.setdefault(sentence, []).append(quoted(each.level))
+            holders.setdefault(sentence, []).append(each)
+
+    def opening(own: Sequence[Comparison]) -> str:
+        levels, places = {c.level for c in own}, {groups.of(c.group) for c in own}
+        if len(own) == sum(each.level in levels for each in rows):
+            return f"For {some([quoted(each.level) for each in own])}"
+        if len(own) == sum(groups.of(each.group) in places for each in rows):
+            return f"With {some([groups.of(each.group) for each in own])}"
+        return f"For {some([quoted(each.level) + groups.where(each.group) for each in own])}"
+
     return [
-        text if len(names) == len(rows) else prefixed(f"For {_some(names)}", text)
-        for text, names in sorted(holders.items(), key=lambda each: len(each[1]) < len(rows))
+        text if len(own) == len(rows) else prefixed(opening(own), text)
+        for text, own in sorted(holders.items(), key=lambda each: len(each[1]) < len(rows))
     ]
-
-
-def _some(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3:,} more"])
 
 
 def tally_sentence(result: Comparisons) -> str:
@@ -320,4 +340,4 @@ def tally_sentence(result: Comparisons) -> str:
 
 def tasks_sentence(result: Comparisons) -> str:
     """Count the verdicts of single tasks, which are adjusted apart from the overall ones."""
-    return prefixed("Task by task, after Holm's adjustment", tally_sentence(result))
+    return prefixed("Task by task, allowing for the number of tests", tally_sentence(result))

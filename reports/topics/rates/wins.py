@@ -90,7 +90,7 @@ class WinsTopic:
                 for n in ("wins", "losses", "ties")
             ),
             counts_column("missing", [each.n_missing for each in judged]),
-            ("Holm p" if pvalues[1:] else "p", "r", pvalues),
+            ("adjusted p" if pvalues[1:] else "p", "r", pvalues),
         )
 
     def sentences(self) -> list[str]:
@@ -104,7 +104,7 @@ class WinsTopic:
         alpha = self.question.alpha
         against = f" against {quoted(judged.opponent)}" if judged.opponent else ""
         finding = {
-            "inconclusive": "which cannot be told from 50%",
+            "inconclusive": "which is too close to 50% to call",
             "equivalent": "which is within the margin of 50%",
         }.get(each.verdict, f"which is {'above' if each.estimate > 0 else 'below'} 50%")
         finding = "which has no verdict" if doubt_of(each) else finding
@@ -121,7 +121,7 @@ class WinsTopic:
         scopes = [each.scope for each, _ in self._rates]
         if any(judged.total > each.scope.n_items for each, judged in self._rates):
             items = count(max(scope.n_items for scope in scopes), "item")
-            yield f"Judgments of one item go together, so the evidence is that of {items}."
+            yield f"Judgments of one item tend to agree, so the sample size is {items}."
         fullest = max(scopes, key=lambda scope: len(scope.counts))
         yield scope_sentence(fullest, *["this judging"] * (fullest.count(JUDGE) < 2))
         yield from filter(None, [weights_sentence(self.question, scopes)])

@@ -21,7 +21,7 @@ from shotstats.readers.tables.values import as_numbers
 from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.topics.beside import BESIDE, other_scoring_table
 from shotstats.reports.topics.checked import agreement_table
-from shotstats.reports.topics.costs import cost_table
+from shotstats.reports.topics.costs import Prices, cost_table
 
 Result = TypeVar("Result", Comparisons, Summary)
 
@@ -40,12 +40,18 @@ def with_beside(answer: Output[Result], inputs: Inputs) -> Output[Result]:
         and (twin := other_scoring(frame, question))
     ):
         tables.append(other_scoring_table(result, summarise(*twin)))
-    frame, unit = _with_usage(inputs, notes)
-    if rows := list(costs(frame, question, over=TASK.name if result.overall else None)):
+    if (prices := prices_of(inputs, result, notes)).rows:
         means = None if inputs.strata or checks else result  # those have tables of their own
-        tables.append(cost_table(rows, means, question.factor, unit))
+        tables.append(cost_table(prices, means, question.factor))
     fields = {table.name: table.data for table in tables}
     return answer.adding(*tables, notes=notes, **fields) if tables or notes else answer
+
+
+def prices_of(inputs: Inputs, result: Comparisons | Summary, notes: list[Note]) -> Prices:
+    """Each level's costs, over all tasks if ``result`` is. What is unreadable joins ``notes``."""
+    frame, unit = _with_usage(inputs, notes)
+    over = TASK.name if result.overall else None
+    return Prices(list(costs(frame, inputs.question, over=over)), unit)
 
 
 def tables_beside(answer: Output[Any]) -> list[Tabular]:

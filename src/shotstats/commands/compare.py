@@ -16,7 +16,7 @@ from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.levels import split
 from shotstats.analysis.results import Comparisons
-from shotstats.commands.beside import with_beside
+from shotstats.commands.beside import prices_of, with_beside
 from shotstats.commands.declaration import command
 from shotstats.commands.gate import check_gate, gated
 from shotstats.commands.inputs import Inputs, TableLike, prepare
@@ -45,9 +45,10 @@ def compare(
     markdown: Markdown = None,
     **options: Unpack[TableOptions],
 ) -> Output[Comparisons]:
-    """Does each level's effect survive the variance between example sets?
+    """Is a prompt better than the baseline, or was it luck?
 
-    Sets, orders and items are taken as random draws, and the verdict speaks of new ones.
+    The verdict allows for the luck of the example sets, orders and items, so it applies to
+    others like them.
     Judgments of wins, with no baseline, are compared with 50%.
 
     Parameters
@@ -55,11 +56,12 @@ def compare(
     tables
         Files, run folders, folders of logs or data frames. name=path names a level.
     these_items
-        Speak of these items only, not of new ones.
+        Give a verdict for these items only, not for others like them.
     all_pairs
         Compare every two levels, not each with the baseline.
     joint
-        Also fit one model over all levels: an omnibus test, odds ratios and a variance budget.
+        Also fit one model over all levels: an overall test, odds ratios, and how much each
+        source of variation moves the score.
     across
         Also test whether each effect differs between the values of this column, such as
         model or shots.
@@ -133,7 +135,7 @@ def compare_of(
         result=result,
         key="comparisons",
         rows=comparison_rows(result),
-        blocks=lambda: comparison_blocks(result, table.caveats),
+        blocks=lambda: comparison_blocks(result, table.caveats, prices_of(inputs, result, [])),
         extra=asked | comparison_fields(result),
         notes=notes,
     )

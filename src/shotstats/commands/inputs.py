@@ -191,7 +191,7 @@ def _request(options: TableOptions, strata: tuple[str, ...]) -> ReadOptions:
         if ours not in (*OURS, *request.design_columns, *roles):
             hint = f"Write {theirs}={ours}." if fold(theirs) in OURS else suggestion(ours, OURS)
             raise ShotstatsError(
-                f"--column takes our name, then yours, and {ours!r} is not one of ours. {hint}"
+                f"--column takes a role, then your column, and {ours!r} is not a role. {hint}"
             )
     return request
 

@@ -47,17 +47,17 @@ class TableOptions(TypedDict, total=False):
 
     factor: Annotated[
         str | None,
-        _table("The column whose levels are compared. Default: wording, or else the files."),
+        _table("The column that names what is compared. Default: wording, or else the files."),
     ]
     baseline: Annotated[
         str | None,
-        _table("The level that the others are compared with. A run folder supplies its own."),
+        _table("The prompt or other level to compare the rest with. A run folder knows its own."),
     ]
     outcome: Annotated[
         Names | None,
         _table(
             "The column that is measured. Default: correct, or a log's first metric. Give "
-            "several for yes-or-no outcomes and their conjunction."
+            "several yes-or-no outcomes to see how often all of them pass."
         ),
     ]
     checked_by: Annotated[
@@ -67,10 +67,11 @@ class TableOptions(TypedDict, total=False):
             "Default: one named like human_score. none leaves the judge's scores as they are."
         ),
     ]
-    lower_is_better: Annotated[bool, _table("A fall in the outcome is the gain.", False)]
+    lower_is_better: Annotated[bool, _table("Less of the outcome is better, as for a cost.", False)]
     by: Annotated[Names, _table("Analyse each group of this column apart; one or several.", ())]
     column: Annotated[
-        Mapping[str, str] | None, _table("Map a name of ours to a column of yours, as in set=seed.")
+        Mapping[str, str] | None,
+        _table("Say which of your columns plays a role, as in set=seed or item=id."),
     ]
     split: Annotated[
         Mapping[str, str] | None,
@@ -96,13 +97,15 @@ class TableOptions(TypedDict, total=False):
     unit: Annotated[
         str | None, _table("The outcome's unit, such as '$' or ms. % says that it is a rate.")
     ]
-    alpha: Annotated[float, _table("One minus the level of the intervals.", 0.05)]
+    alpha: Annotated[
+        float, _table("The accepted chance of a false alarm; 0.05 gives 95% CIs.", 0.05)
+    ]
     seed: Annotated[int, _table("The seed of any resampling.", 0)]
     fixed: Annotated[
-        Names, _table("Speak only of the values that this factor or column has here.", ())
+        Names, _table("Make the result cover only the values that this column has here.", ())
     ]
     sampled: Annotated[
-        Names, _table("Speak of new values of this factor or column, such as task.", ())
+        Names, _table("Make the result cover other values of this column too, such as task.", ())
     ]
     declare: Annotated[
         Sequence[Factor],

@@ -13,7 +13,7 @@ from shotstats.analysis.levels import split
 from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.analysis.results import Comparisons
 from shotstats.commands.audit import audit_for_report
-from shotstats.commands.beside import tables_beside, with_beside
+from shotstats.commands.beside import prices_of, tables_beside, with_beside
 from shotstats.commands.compare import compare_of
 from shotstats.commands.declaration import command
 from shotstats.commands.gate import check_gate, gated
@@ -33,7 +33,7 @@ from shotstats.commands.summary import summary_of
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
-from shotstats.reports.publish.contents import contents
+from shotstats.reports.publish.contents import contents, terminal_answer
 from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder
 from shotstats.reports.publish.rendering import write_report
 from shotstats.reports.publish.results_json import report_fields
@@ -45,7 +45,7 @@ from shotstats.reports.publish.sharing import (
     with_text,
 )
 from shotstats.reports.results import Results
-from shotstats.reports.topics.sorting import by_interest
+from shotstats.reports.topics.sorting import leader
 
 _UNWEIGHTED = Note(
     "unweighted", "The comparisons count every item alike; only the means weigh the strata."
@@ -90,7 +90,7 @@ def report(
     write_report(laid_out.report, folder, extra=files, overwrite=overwrite)
     paths = {Path(page).suffix[1:]: str(folder / page) for page in PAGES}
     wrote = Paragraph(f"Wrote {' and '.join(paths.values())}")
-    return answer.adding(Paragraph(laid_out.plan), wrote, notes=shown.renamings, **paths)
+    return answer.adding(wrote, notes=shown.renamings, **paths)
 
 
 def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
@@ -109,7 +109,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
             note = Note("no_plan", "No next study is planned. {why}", why=error)
             result = replace(result, notes=(*result.notes, note))
         if shown.items and not question.checks:
-            moved = moved_items(table.frame, levels, by_interest(result)[0])
+            moved = moved_items(table.frame, levels, leader(result))
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
     )
@@ -124,6 +124,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         diagnosis=diagnosis,
         withheld=shown.withheld,
         beside=tables_beside(summary),
+        prices=prices_of(inputs, summary.result, []),
         more_checks=list(more_checks(table.frame, question, plans.result.goal)) if plans else (),
         moved=moved or (),
         inputs=[described(source) for source in table.sources],
@@ -145,7 +146,9 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         result=results,
         key=main.key,
         rows=main.rows,
-        blocks=main.blocks,
+        blocks=(lambda: [terminal_answer(results), *tables_beside(main)])
+        if result
+        else main.blocks,
         extra=extra,
         notes=notes,
     )

@@ -33,7 +33,7 @@ def summary(
 ) -> Output[Summary]:
     """Each level's mean or rate, with its interval.
 
-    Judgments of wins give win rates, and several outcomes are given with their conjunction.
+    Judgments of wins give win rates. Several outcomes also give how often all of them pass.
 
     Parameters
     ----------

@@ -17,7 +17,7 @@ _COUNTED = {
     "The first error: {error}",
     "refused_replies": "replies were refusals ({where}), counted as wrong.",
     "filtered_replies": "replies were stopped by a content filter ({where}), counted as wrong.",
-    "unreadable_replies": "replies named no one answer ({where}), counted as wrong.",
+    "unreadable_replies": "replies gave no clear answer ({where}), counted as wrong.",
 }
 
 

@@ -124,7 +124,8 @@ class RunFolder:
             caveats=(
                 *low_mass_notes(label_mass(frame)),
                 *cut_off_notes(cut_off(frame)),
-                *call_notes(calls_of(frame)),
+                # Every analysis counts the unreadable replies itself, level by level.
+                *(n for n in call_notes(calls_of(frame)) if n.code != "unreadable_replies"),
                 *store.notes(),
                 *self.unfinished(len(frame)),
             ),

@@ -208,7 +208,7 @@ def _design_notes(study: Study) -> list[Note]:
         notes.append(
             Note(
                 "chosen_sets",
-                "The example sets were chosen, not drawn at random, so results speak only of "
+                "The example sets were chosen, not drawn at random, so results apply only to "
                 "sets chosen in the same way.",
             )
         )

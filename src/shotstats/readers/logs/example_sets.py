@@ -27,7 +27,7 @@ _DRAWN = Note(
 ONE_SET = Note(
     "one_set_logged",
     "Other example sets were not tested: every run shows the same examples, so the result "
-    "speaks of that set only.",
+    "covers that set only.",
 )
 _IDENTIFIED = Note("sets_identified", "Example sets were identified from the logged prompts.")
 _AVERAGED = Note(

@@ -106,7 +106,7 @@ def _with_clusters(
         return table
     table = table.having(frame.assign(cluster=numbered_clusters(frame, found)))
     if CLUSTER.name not in frame:
-        text = "Items that share their {name!r} count as a cluster; {option} speaks of these only."
+        text = "Items that share their {name!r} count as a cluster; {option} covers these only."
         option = shlex.join(["--fixed", found[0]])
         note = Note("clusters_found", text, name=found[0], option=option)
         adopted |= dict.fromkeys(found, CLUSTER.name)

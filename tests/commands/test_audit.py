@@ -10,7 +10,7 @@ from shotstats.commands.audit import audit_for_report
 from shotstats.commands.audit_inputs import _with_run_columns
 from shotstats.commands.inputs import prepare
 from shotstats.reports.document.blocks import Plot
-from shotstats.reports.topics.audit import audit_caveats, audit_section
+from shotstats.reports.topics.audit import audit_caveat, audit_section
 
 ANSWERS = pd.DataFrame(
     {
@@ -162,7 +162,7 @@ def test_the_report_quotes_answers_only_on_request():
     assert "Zanzibar" in repr(quoting)
     assert "Zanzibar" not in repr(private) + output.to_json()
     assert any(isinstance(block, Plot) for block in private.blocks)
-    assert "at fault" in audit_caveats(output.result)[0].text
+    assert "at fault" in audit_caveat(output.result)
 
 
 def test_an_outcome_that_is_not_correctness_has_no_audit_in_its_report():

@@ -33,10 +33,10 @@ def test_interval_refuses_what_is_not_a_count(counts):
 
 def test_a_plain_table_of_wins():
     assert summary(VOTES[20:]).text.endswith(
-        'The win rate of "table" is 50.0% (95% CI 34.5% to 65.5%), which cannot be told from 50% '
-        "(p = 1.00), on 30 judgments; 1 more had no verdict.\nA tie counts as half a win.\n"
-        "The result speaks of new items drawn as these were, and of this exact prompt and this "
-        "judging only."
+        'The win rate of "table" is 50.0% (95% CI 34.5% to 65.5%), which is too close to 50% to '
+        "call (p = 1.00), on 30 judgments; 1 more had no verdict.\nA tie counts as half a win.\n"
+        "The result applies to other items like these. It covers this judging only. A rewording "
+        "may behave differently."
     )
 
 

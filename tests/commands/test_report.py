@@ -49,7 +49,8 @@ def test_the_numbers_are_those_of_compare_and_summary(tmp_path, no_quarto):
     saved = json.loads((tmp_path / "results.json").read_text("utf-8"))
     assert saved["comparisons"] == compared.to_dict()["comparisons"]
     assert saved["summary"] == shotstats.summary(frame).to_dict()["summary"]
-    assert str(answer).startswith(str(compared))
+    title, _, finding, _, table = str(compared).split("\n\n")[:5]
+    assert all(part in str(answer) for part in (title, finding.split("\n")[0], table))
     pd.testing.assert_frame_equal(answer.to_frame(), compared.to_frame())
     table = pd.read_csv(tmp_path / "tables/comparisons.csv")
     assert table["low"].tolist() == pytest.approx(compared.to_frame()["low"].tolist(), abs=1e-15)
@@ -140,7 +141,7 @@ def test_a_run_shows_its_wordings_and_checks_but_its_items_only_if_asked(
     assert "Review: examples " in (folder / "report.qmd").read_text("utf-8")
     shotstats.run(study, folder)
     text = "".join((folder / name).read_text("utf-8") for name in ("report.qmd", "results.json"))
-    for shown in ("Classify each review.", "plain forward pass", "items.csv", "Calibration"):
+    for shown in ("Classify each review.", "plain forward pass", "items.csv", "Calibrating"):
         assert shown in text
     for private in ("dull", "so fine", str(tmp_path), str(small_model)):
         assert private not in text

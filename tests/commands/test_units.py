@@ -35,7 +35,7 @@ def test_a_cost_is_not_a_percentage(cli):
 def test_the_unit_reaches_sentences_tables_and_axes(unit, means):
     output = shotstats.compare(DOLLARS, **COST, unit=unit)
     assert means in output.text
-    assert f"effect ({unit})" in output.text
+    assert f"change ({unit})" in output.text
     effects = plot_effects(output.result, ax=Figure().subplots())
     assert effects.get_xlabel().endswith(f"({unit})")
     assert effects.get_xlim()[1] < 0.001
@@ -102,7 +102,7 @@ def test_no_part_of_a_report_shows_a_cost_as_a_rate(tmp_path, monkeypatch):
     frame["cost"] = 1e-4 * (1 + (frame.wording == "B") + frame.set / 9 + rng.random(len(frame)))
     results = shotstats.report(frame, output=tmp_path, **COST, unit="$").result
     text = to_markdown(contents(results).report).text
-    assert "raises cost by \\$0.000096" in text
+    assert "raised cost by \\$0.000096" in text
     assert "points" not in text
     assert not re.search(r"\d\.\d+%|\b0\.000\b", text)
 

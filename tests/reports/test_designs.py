@@ -96,17 +96,21 @@ def first_screen(output):
 @pytest.mark.parametrize(
     ("design", "said", "unsaid"),
     [
-        ("clusters", ["(20 clusters and 100 items)", "of 20 clusters, lost"], ["example set"]),
+        ("clusters", ["· 20 clusters and 100 items", "of 20 clusters, lost"], ["example set"]),
         ("clusters and sets", ["luck of the example sets and clusters", "these items only, p"], []),
-        ("fixed judges", ['judge "rater_1" alone', "these judges only."], ["new items and judges"]),
-        ("sampled judges", ["new items and judges", "test for these judges only"], ["alone"]),
-        ("unpaired sets", ["at least 5 sets a level", "its own example sets"], ["won", "sign"]),
-        ("unpaired items", ["at least 100 items a level", "its own items"], ["won", "partner"]),
-        ("one set each", ["one example set a level is too few"], ["speaks of"]),
-        ("one judge each", ["one judge a level is too few"], ["example set", "observation"]),
-        ("paraphrases", ["For these sentences only (--fixed phrase)"], ["exact prompt"]),
-        ("counts", ["gives counts", "new items"], ["these items", "its own items"]),
-        ("counts of sets", ["100% won, 0% tied and 0% lost"], []),
+        (
+            "fixed judges",
+            ['judge "rater_1" alone', "these judges only."],
+            ["other items and judges"],
+        ),
+        ("sampled judges", ["other items and judges", "test for these judges only"], ["alone"]),
+        ("unpaired sets", ["at least 5 sets a side", "different example sets"], ["won", "sign"]),
+        ("unpaired items", ["at least 100 items a side", "different items"], ["won", "partner"]),
+        ("one set each", ["one example set a side is too few"], ["applies to"]),
+        ("one judge each", ["one judge a side is too few"], ["example set", "observation"]),
+        ("paraphrases", ["For these exact sentences (--fixed phrase)"], ["A rewording"]),
+        ("counts", ["gives counts", "other items"], ["these items", "different items"]),
+        ("counts of sets", ["won in 4 of 4 example sets and lost in 0"], []),
     ],
 )
 def test_each_design_is_told_in_its_own_words(design, said, unsaid):
@@ -134,7 +138,9 @@ def test_bbh_gives_one_answer_on_one_screen(data):
     output = shotstats.compare(data / "bbh/replies.parquet", baseline="direct")
     (overall,) = output.to_dict()["overall"]
     assert [overall["estimate"], overall["se"]] == pytest.approx([0.2095, 0.0069], abs=5e-5)
-    assert len(output.text.splitlines()) <= 45
+    screen, details = output.text.split("\nDetails\n")
+    assert len(screen.splitlines()) <= 20
+    assert len(details.splitlines()) <= 27 + 10
 
 
 @pytest.mark.parametrize("wordings", [("plain", "terse"), ("plain", "kind", "rude", "terse")])
@@ -142,13 +148,13 @@ def test_many_tasks_take_a_line_each(wordings):
     rows = tasks(57, wordings=wordings)
     for output in shotstats.compare(rows, baseline="plain"), shotstats.summary(rows):
         lines, found = output.text.splitlines(), output.to_dict()
-        assert lines[0].startswith("Overall")
-        assert sum("topic_" in line for line in lines) == 57 > len(lines) - 30
-        assert "The tasks are weighted equally. For new tasks" in output.text
+        assert "over 57 tasks" in lines[0] or lines[0].startswith("Overall mean")
+        assert sum("topic_" in line for line in lines) == 57 > len(lines) - 45
+        assert "The tasks are weighted equally. To cover other tasks" in output.text
         assert found["overall"][-1].keys() - {"n_tasks"} == found[output.key][-1].keys() - {"task"}
         mean = output.to_frame().query("level == 'terse'").estimate.mean()
         assert found["overall"][-1]["estimate"] == pytest.approx(mean)
-    assert "speaks of new tasks" in compare("tasks", sampled="task").text
+    assert "applies to other tasks" in compare("tasks", sampled="task").text
 
 
 def test_unequal_weights_are_said_and_given():
@@ -200,7 +206,7 @@ def test_unreadable_replies_are_counted_for_each_level():
     output = shotstats.compare(rows, baseline="plain")
     (row,) = output.to_dict()["comparisons"]
     assert (row["level_unreadable"], row["baseline_unreadable"]) == (terse, plain)
-    assert f'{terse} replies under "terse" and {plain} under "plain"' in output.text
+    assert re.search(rf"unreadable\nterse .* {terse}\nplain .* {plain}\n", output.text)
     assert shotstats.summary(rows).to_frame().n_unreadable.tolist() == [plain, terse]
 
 
@@ -208,11 +214,11 @@ def test_unreadable_replies_are_counted_for_each_level():
     ("design", "opening", "method"),
     [
         ("clusters", "20 clusters", "cluster and item within cluster"),
-        ("fixed judges", 'judge "2" alone', "by a t test of the differences"),
-        ("unpaired sets", "its own example sets", "shotstats' own, not a published method"),
-        ("unpaired items", "its own items", "difference of their means"),
+        ("fixed judges", "covers these judges only", "by a t test of the differences"),
+        ("unpaired sets", "different example sets", "shotstats' own, not a published method"),
+        ("unpaired items", "different items", "difference of their means"),
         ("counts", "gives counts", "Agresti and Caffo"),
-        ("tasks", 'against "plain" over 3 tasks', "weighted equally"),
+        ("tasks", 'than "plain" on accuracy over 3 tasks', "weighted equally"),
         ("grouped", "--fixed demos", 'groups of "demos"'),
         ("blanks", "at the worst score", "with the worst score"),
     ],

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,8 @@ from shotstats.reports.document.bibliography import references
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.results import Results
-from shotstats.reports.topics.opening import title
+from shotstats.reports.topics.comparisons.first_screen import first_screen
+from shotstats.reports.topics.costs import Prices
 
 SNAPSHOTS = Path(__file__).with_name("report_prose")
 QUESTION = Question(baseline="plain", margin=0.02)
@@ -115,28 +117,99 @@ def test_the_prose_of_each_verdict(case):
     assert text == (SNAPSHOTS / f"{case}.md").read_text("utf-8")
 
 
+def screen(*rows, costs=(), question=QUESTION, **extras):
+    """The first screen of contrasts named a, b and c. The first cost is the baseline's."""
+    rows = tuple(replace(each, level=name) for each, name in zip(rows, "abc", strict=False))
+    calls = [
+        SimpleNamespace(group=rows[0].group, level=name, cost_per_1000=cost)
+        for name, cost in zip(["plain", "a", "b"], costs, strict=False)
+    ]
+    result = results(*rows, question=question).comparisons
+    return first_screen(result, prices=Prices(calls, "$"), **extras)
+
+
+def what_to_do(section):
+    (paragraph,) = (b for b in section.blocks if getattr(b, "lead", "") == "What to do:")
+    return paragraph.text
+
+
+BEHIND = contrast("inconclusive", -0.02, 0.03, 0.2, (12, 18, 0, 0.36))
+SLIGHT = contrast("better", 0.008, 0.005, 0.003, (22, 8, 0, 0.016))
+WIDE = contrast("inconclusive", 0.2, 0.3, 0.2, (17, 13, 0, 0.58))
+FEW_SETS = replace(BEHIND, scope=replace(SCOPE, counts=SCOPE.counts | {"set": 12}))
+
+
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ((WORSE, BETTER), '"b" raises accuracy by 3.1 points against "plain"'),
-        ((INCONCLUSIVE, WORSE), '"b" lowers accuracy by 4.4 points against "plain"'),
-        ((EQUIVALENT, EQUIVALENT), 'Every wording is within 2.0 points of "plain" in accuracy'),
-        ((EQUIVALENT, INCONCLUSIVE), 'Whether "b" differs from "plain" in accuracy is unresolved'),
+        ([WORSE, BETTER], '"b" is better than "plain" on accuracy: 64.3% against 61.2%'),
+        ([WORSE], '"a" is worse than "plain" on accuracy: 56.8% against 61.2%'),
+        ([WORSE, WORSE], '"plain" beats every other wording on accuracy'),
+        ([BEHIND, WORSE], 'No wording is shown to beat "plain" on accuracy, and "b" is worse'),
+        ([EQUIVALENT, BEHIND], 'No wording is shown to beat "plain" on accuracy'),
         (
-            (INCONCLUSIVE, INCONCLUSIVE),
-            'Whether any wording differs from "plain" in accuracy is unresolved',
+            [EQUIVALENT, EQUIVALENT],
+            'No difference that matters: every wording is within 2.0 points of "plain" on accuracy',
         ),
+        ([INCONCLUSIVE], 'Too close to call: "a" scored 62.6% and "plain" 61.2% on 200 items'),
+        ([WIDE], 'Too little data to call: "a" scored 81.2% and "plain" 61.2% on 200 items'),
+        ([replace(BETTER, level_mean=0.6)], '"a" is better than "plain" on accuracy: +3.1 points'),
     ],
 )
 def test_the_title_claims_no_more_than_every_verdict_allows(rows, expected):
-    named = (replace(each, level=name) for each, name in zip(rows, "ab", strict=True))
-    assert title(results(*named)) == expected
+    assert screen(*rows).title == expected
 
 
-def test_a_fall_that_is_a_gain_is_still_called_a_fall():
+@pytest.mark.parametrize(
+    ("rows", "costs", "opening"),
+    [
+        ([BETTER], [1, 1.01], 'Switch to "a".'),
+        ([BETTER], [1, 4], 'Switch to "a", if the gain is worth the cost. A call'),
+        ([BETTER, BETTER], [], 'Switch to "a". "b" also beats "plain", and may be as good'),
+        ([SLIGHT], [], "Pick on cost"),
+        ([EQUIVALENT], [4, 1], 'Pick on cost: "a" and "plain" differ by too little to matter. A'),
+        ([WORSE], [1, 4], 'Keep "plain". A call'),
+        ([WORSE], [4, 1], 'Keep "plain", unless the saving is worth the loss.'),
+        ([INCONCLUSIVE], [], 'Keep "plain" for now: "a" is not shown to be better. To settle'),
+        ([BEHIND], [], 'Keep "plain": a gain of 2.0 points or more does not fit the data.'),
+        ([FEW_SETS], [], 'Keep "plain" for now'),
+        ([BEHIND, INCONCLUSIVE], [], 'Keep "plain" for now'),
+        ([CASES["one-set"]], [], "Score more before you decide."),
+    ],
+)
+def test_what_to_do_follows_the_verdict_and_the_cost(rows, costs, opening):
+    assert what_to_do(screen(*rows, costs=costs)).startswith(opening)
+
+
+def test_a_cheaper_wording_that_is_undecided_comes_with_its_worst_case():
+    assert "a loss of up to 1.5 points" in what_to_do(screen(INCONCLUSIVE, costs=[4, 1]))
+
+
+def test_groups_that_disagree_are_advised_apart():
+    large = replace(WORSE, group={"model": "large", "shots": 4})
+    section = first_screen(results(BETTER, large).comparisons)
+    assert what_to_do(section) == 'With gpt2: switch to "terse". With large: keep "plain".'
+
+
+def test_many_wordings_are_ranked_around_the_baseline_and_the_text_is_the_leaders():
+    section = screen(WORSE, BEHIND, INCONCLUSIVE, costs=[1, 2, 3])
+    _, text, *_, table = section.blocks
+    assert [row[:2] for row in table.rows] == [
+        ["c", "62.6%"],
+        ["plain", "61.2%"],
+        ["b", "59.2%"],
+        ["a", "56.8%"],
+    ]
+    assert [row[-1] for row in table.rows] == ["–", "$1.00", "$3.00", "$2.00"]
+    assert text.text.startswith('Against "plain", "c" changed')
+
+
+def test_where_less_is_better_a_fall_is_the_gain_and_is_still_called_a_fall():
     question = replace(QUESTION, outcome="errors", better="lower")
-    found = results(replace(WORSE, verdict="better"), question=question)
-    assert title(found) == '"terse" lowers errors by 4.4 points against "plain"'
+    section = screen(INCONCLUSIVE, replace(WORSE, verdict="better"), question=question)
+    assert section.title == '"b" is better than "plain" on errors: 56.8% against 61.2%'
+    assert "lowered errors by 4.4 points" in section.blocks[1].text
+    assert [row[0] for row in section.blocks[-1].rows] == ["b", "plain", "a"]
 
 
 def test_the_bibtex_holds_just_what_the_methods_cite():

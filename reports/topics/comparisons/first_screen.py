@@ -31,6 +31,8 @@ from shotstats.reports.topics.tasks import weights_sentence
 
 _MOST_DOUBTS = 3
 _LONGEST_NAME = 60
+#: Rates this far apart are not close, whatever their test says.
+_WIDE_GAP = 0.1
 
 
 def first_screen(
@@ -55,6 +57,7 @@ def first_screen(
         What must be done before acting on the result, and the study that would settle it.
     """
     main = result.overall or result
+    prices = NO_PRICES if main.question.outcome.lower() == "cost" else prices
     lead, groups = leader(main), GroupNames(each.group for each in main.comparisons)
     first = groups.opening(lead.group, effect_sentence(lead, main))
     scope = [*scope_sentences(lead), weights_sentence(main.question, [lead.scope])]
@@ -101,7 +104,9 @@ def title(result: Comparisons) -> str:
 
 def _open_title(lead: Comparison, result: Comparisons, level: str, baseline: str) -> str:
     outcome, units, scope = outcome_name(result.question), units_of(lead, result), lead.scope
-    opening = "No verdict" if lead.too_few or doubt_of(lead) else "Too close to call"
+    is_close = not result.scale.is_rate or abs(lead.estimate) < _WIDE_GAP
+    opening = "Too close to call" if is_close else "Too little data to call"
+    opening = "No verdict" if lead.too_few or doubt_of(lead) else opening
     opening += f" on {outcome}" * (outcome != "accuracy")
     items = f" on {count(scope.n_items, 'item')}" * bool(scope.n_items and not scope.unpaired)
     place = over_tasks(scope) or items

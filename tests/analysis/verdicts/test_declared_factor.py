@@ -25,7 +25,7 @@ def test_the_verdict_speaks_of_new_values_of_a_declared_factor(rows):
     (each,) = answer.result.comparisons
     assert each.se == pytest.approx(0.5 / np.sqrt(7), rel=0.02)
     assert each.verdict == "inconclusive"
-    assert "new example sets, items and personas" in answer.text
+    assert "other example sets, items and personas" in answer.text
 
 
 def test_a_declared_factor_may_be_fixed(rows):

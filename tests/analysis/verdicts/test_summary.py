@@ -84,7 +84,7 @@ def test_bootstrap_depends_on_the_seed_and_not_on_names_or_row_order(study):
 
 def test_rows_of_a_set_with_no_item_column_are_averaged_openly(study):
     result = summarise(study.drop(columns="item"), Question())
-    assert "rows of each cell were averaged" in str(result.notes[0])
+    assert "rows of each prompt were averaged" in str(result.notes[0])
     assert result.means[0].scope.sampled == ("set", "order")
 
 

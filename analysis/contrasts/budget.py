@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri, fdtrc, fdtri
 
 from shotstats.analysis.stats.arrays import Floats
-from shotstats.analysis.stats.mixed.fit import Fit
+from shotstats.analysis.stats.mixed.fit import Fit, Optimum
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.newton import inverse
 
@@ -66,14 +66,17 @@ def factor_share(fit: Fit, test: Omnibus, alpha: float) -> Share:
     return Share("level", estimate, min(max(seen - radius, 0.0), estimate), seen + radius)
 
 
-def random_shares(fit: Fit, layout: Layout, alpha: float) -> list[Share]:
+def random_shares(fit: Optimum, layout: Layout, alpha: float) -> list[Share]:
     """Each random term's standard deviation, taking its effects as normal.
 
     A variance estimate is a mean square less the noise in it, and each is a scaled chi-square.
     Their limits are combined by the modified large-sample rule (Graybill and Wang 1980), so the
     interval has real width even when the estimate is zero.
     """
-    df = {frozenset[str](): 1, frozenset([layout.fixed or ""]): fit.means.shape[1] - 1}
+    df = {
+        frozenset[str](): 1,
+        frozenset([layout.fixed or ""]): layout.sizes.get(layout.fixed or "", 1) - 1,
+    }
     for term in sorted(layout.terms, key=lambda term: layout.n_levels[term.name]):
         used = sum(n for factors, n in df.items() if factors < term.factors)
         df[term.factors] = max(layout.n_levels[term.name] - used, 1)

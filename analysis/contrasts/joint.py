@@ -15,9 +15,9 @@ from shotstats.analysis.contrasts.compare import within
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.results import Comparison, Comparisons, Group
 from shotstats.analysis.stats.arrays import Floats, lookup
-from shotstats.analysis.stats.mixed.fit import Fit
+from shotstats.analysis.stats.mixed.fit import Fit, Optimum
 from shotstats.analysis.stats.mixed.layout import Layout
-from shotstats.analysis.stats.mixed.reml import fit_reml
+from shotstats.analysis.stats.mixed.reml import fit_reml, fit_variances
 from shotstats.analysis.stats.observations import Observations, stack
 from shotstats.analysis.stats.progress import Progress
 from shotstats.design.factors import ITEM, ORDER, SET, Design
@@ -189,7 +189,7 @@ def _linear(
     )
 
 
-def _random_budget(fit: Fit, layout: Layout, design: Design, alpha: float) -> list[Share]:
+def _random_budget(fit: Optimum, layout: Layout, design: Design, alpha: float) -> list[Share]:
     """The joint model's random terms, estimated beside the crossings that are in its residual.
 
     All levels tend to fail an item under the same examples. That noise cancels between levels,
@@ -199,7 +199,7 @@ def _random_budget(fit: Fit, layout: Layout, design: Design, alpha: float) -> li
     names = [name for name in names if name != "residual"]
     if (shared := _without_lone_orders(layout.observations)) is not layout.observations:
         layout = Layout(shared, names, LEVEL)
-        fit = fit_reml(layout)
+        fit = fit_variances(layout)
     shares = random_shares(fit, layout, alpha)
     common = [each.name for each in design if each.shared and each.name in layout.sizes]
     varying = {design.path(name)[0] for name in common if layout.sizes[name] > 1}
@@ -212,7 +212,7 @@ def _random_budget(fit: Fit, layout: Layout, design: Design, alpha: float) -> li
     by_item = f"{LEVEL}:{ITEM.name}", ":".join((LEVEL, *design.path(ITEM.name)))
     names = [name for name in names if layout.complete or name not in by_item]
     fuller = Layout(layout.observations, (*names, *crossings), LEVEL)
-    better = {share.source: share for share in random_shares(fit_reml(fuller), fuller, alpha)}
+    better = {share.source: share for share in random_shares(fit_variances(fuller), fuller, alpha)}
     *named, residual = shares
     lost = tuple(share.source for share in named if share.source not in better)
     kept = [replace(better[s.source], merged=s.merged) for s in named if s.source in better]

@@ -99,7 +99,10 @@ class Cholesky:
             blas.dsyrk(-1.0, g.reshape(n * e, -1).T, 1.0, self._root, lower=1, overwrite_c=1)
             return
         i, j = batch.pairs
-        squares = g[:, 0].take(i, 1) * g[:, 0].take(j, 1) if e == 1 else (g.mT @ g)[:, i, j]
+        if e == 1:
+            squares = g[:, 0].take(i, 1) * g[:, 0].take(j, 1)
+        else:  # given one array twice, NumPy would mirror each triangle, which takes longer
+            squares = (g.mT @ g.copy()).reshape(n, -1).take(i * g.shape[2] + j, 1)
         np.subtract.at(self._entries, update.ravel(), squares.ravel())
 
 

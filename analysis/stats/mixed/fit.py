@@ -58,8 +58,23 @@ class Components:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
-    """REML fits of one design to n studies, with k variances and p means.
+class Optimum:
+    """REML's k variances for n studies of one design.
+
+    Attributes
+    ----------
+    variances : (n, k)
+    information : (n, k, k)
+        The expected curvature of the deviance in the variances, boundary or not.
+    """
+
+    variances: Floats
+    information: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit(Optimum):
+    """Those variances, with p means and the errors of both.
 
     Attributes
     ----------
@@ -68,23 +83,18 @@ class Fit:
         is the residual, under the name of the coarsest term that equals it.
     means : (n, p)
         The mean at each level of the fixed factor.
-    variances : (n, k)
     loadings : (k, p, p)
         The covariance of the means is these matrices, weighted by the variances.
     covariance : (n, k, k)
         Of the variances, taking those on the boundary as known, as lmerTest does.
-    information : (n, k, k)
-        The expected curvature of the deviance in the variances, boundary or not.
     criterion : (n,)
         Minus twice the restricted log-likelihood.
     """
 
     terms: Mapping[str, tuple[str, ...]]
     means: Floats
-    variances: Floats
     loadings: Floats
     covariance: Floats
-    information: Floats
     criterion: Floats
     converged: Flags
 

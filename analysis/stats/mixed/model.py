@@ -16,7 +16,7 @@ from shotstats.analysis.stats.mixed.basis import stable_basis
 from shotstats.analysis.stats.mixed.equations import Equations
 from shotstats.analysis.stats.mixed.formula import ModelArrays, model_arrays
 from shotstats.analysis.stats.mixed.logistic import fit_logistic
-from shotstats.analysis.stats.mixed.unbalanced import fit_unbalanced
+from shotstats.analysis.stats.mixed.unbalanced import Search
 from shotstats.errors import ShotstatsError, count, listing, suggestion
 
 Family = Literal["linear", "gaussian", "logistic", "binomial"]
@@ -166,7 +166,7 @@ def _check_terms(groups: Mapping[str, Codes], x: "csr_array[np.float64]") -> Non
 
 
 def _linear(equations: Equations, arrays: ModelArrays, basis: Floats) -> MixedModel:
-    fit = fit_unbalanced(equations, arrays.y, dict.fromkeys([*arrays.groups, "residual"], ()))
+    fit = Search(equations, arrays.y).fit(dict.fromkeys([*arrays.groups, "residual"], ()))
     if not fit.variances.any():
         raise ShotstatsError(
             "The fixed effects give the outcome exactly, so nothing is left to vary."

@@ -1,68 +1,83 @@
 """REML for any design, by Newton's method on the sparse equations."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.equations import Equations, Projection
-from shotstats.analysis.stats.mixed.fit import Fit, least_variances, total_variance
+from shotstats.analysis.stats.mixed.fit import Fit, Optimum, least_variances, total_variance
 from shotstats.analysis.stats.mixed.newton import Slope, covariance, derivatives, minimise
 from shotstats.analysis.stats.progress import Progress
 
 _POOLS = ThreadpoolController()
 
 
-def fit_unbalanced(equations: Equations, y: Floats, terms: Mapping[str, tuple[str, ...]]) -> Fit:
-    """Fit one study. ``terms`` are as in `Fit`, whose means are here the coefficients."""
-    # NumPy and SciPy each bring a pool of threads, and on small blocks the two fight for cores.
-    with _POOLS.limit(limits=1, user_api="blas"):
-        return _fit(equations, y, terms)
+class Search:
+    """The search for one study's variances, on outcomes that are scaled to a variance of 1."""
 
+    def __init__(self, equations: Equations, y: Floats) -> None:
+        n, k = equations.n, len(equations.terms) + 1
+        self._equations, self._centre = equations, equations.least_squares(y)
+        fitted = np.asarray(equations.x @ self._centre)
+        squares = np.sum((y - fitted) ** 2)
+        self._scale = float(total_variance(squares, n - equations.p, np.abs(fitted).max()))
+        self._unit = self._scale or np.inf
+        self._y, lower = (y - fitted) / np.sqrt(self._unit), least_variances(k)
+        self._progress, self._steps = Progress(f"Fitting a linear mixed model to {n:,} rows"), 0
+        with _one_thread():
+            start = np.full((1, k), 1 / k) if self._scale else lower[None]
+            self._best = minimise(self._objective, start, lower)
+        self._free = self._best.x > lower
+        self.optimum = Optimum(
+            variances=self._best.x * self._free * self._scale,
+            information=self._best.slope.curvature / self._unit**2,
+        )
 
-def _fit(equations: Equations, y: Floats, terms: Mapping[str, tuple[str, ...]]) -> Fit:
-    n, p, k = equations.n, equations.p, len(terms)
-    progress, steps = Progress(f"Fitting a linear mixed model to {n:,} rows"), count(1)
-    centre = equations.least_squares(y)
-    fitted = np.asarray(equations.x @ centre)
-    scale = float(total_variance(np.sum((y - fitted) ** 2), n - p, np.abs(fitted).max()))
-    unit = scale or np.inf
-    scaled = (y - fitted) / np.sqrt(unit)
+    def fit(self, terms: Mapping[str, tuple[str, ...]]) -> Fit:
+        """Add the errors. ``terms`` are as in `Fit`, whose means are here the coefficients."""
+        best, free, scale = self._best, self._free, self._scale
+        n, p, k = self._equations.n, self._equations.p, len(terms)
+        with _one_thread():
+            at = _Deviance(self._equations, self._y, best.x[0])
+            means, of_means = self._centre + at.beta * np.sqrt(scale), at.covariance
+            del at
+            there = np.append(best.slope.gradient, of_means)
+            slopes = derivatives(self._gradient_and_covariance, there, best, free, self._progress)
+        # The covariance is homogeneous in the variances, so they weight its slopes to itself.
+        loadings, sigma = slopes[:, k:].reshape(k, p, p), best.x[0] * free[0]
+        loadings += (of_means - np.tensordot(sigma, loadings, 1)) / (sigma.sum() or 1)
+        return Fit(
+            terms=terms,
+            means=means[None],
+            variances=self.optimum.variances,
+            loadings=loadings,
+            covariance=covariance(slopes[None, :, :k], best, free) * scale**2,
+            information=self.optimum.information,
+            criterion=best.slope.value + (n - p) * np.log(2 * np.pi * self._unit),
+            converged=best.converged,
+        )
 
-    def objective(sigma: Floats, _: Codes) -> Slope:
-        progress.update(f"step {next(steps)}")
+    def _objective(self, sigma: Floats, _: Codes) -> Slope:
+        self._steps += 1
+        self._progress.update(f"step {self._steps}")
         try:
-            return _Deviance(equations, scaled, sigma[0]).slope()
+            return _Deviance(self._equations, self._y, sigma[0]).slope()
         except np.linalg.LinAlgError:
-            return Slope.out_of_range(k)
+            return Slope.out_of_range(sigma.size)
 
-    def gradient_and_covariance(sigma: Floats) -> Floats:
-        at = _Deviance(equations, scaled, sigma)
+    def _gradient_and_covariance(self, sigma: Floats) -> Floats:
+        at = _Deviance(self._equations, self._y, sigma)
         return np.append(at.gradient, at.covariance)
 
-    lower = least_variances(k)
-    best = minimise(objective, np.full((1, k), 1 / k) if scale else lower[None], lower)
-    free, at = best.x > lower, _Deviance(equations, scaled, best.x[0])
-    means, of_means, sigma = centre + at.beta * np.sqrt(scale), at.covariance, best.x[0] * free[0]
-    del at
-    there = np.append(best.slope.gradient, of_means)
-    slopes = derivatives(gradient_and_covariance, there, best, free, progress)
-    # The covariance is homogeneous in the variances, so they weight its slopes to itself exactly.
-    loadings = slopes[:, k:].reshape(k, p, p)
-    loadings += (of_means - np.tensordot(sigma, loadings, 1)) / (sigma.sum() or 1)
-    return Fit(
-        terms=terms,
-        means=means[None],
-        variances=sigma[None] * scale,
-        loadings=loadings,
-        covariance=covariance(slopes[None, :, :k], best, free) * scale**2,
-        information=best.slope.curvature / unit**2,
-        criterion=best.slope.value + (n - p) * np.log(2 * np.pi * unit),
-        converged=best.converged,
-    )
+
+def _one_thread() -> AbstractContextManager[object]:
+    """NumPy and SciPy each bring a pool of threads, and on small blocks the two fight for cores."""
+    limit: AbstractContextManager[object] = _POOLS.limit(limits=1, user_api="blas")
+    return limit
 
 
 class _Deviance:

@@ -12,7 +12,7 @@ from shotstats.analysis.question import Question
 from shotstats.analysis.stats.mixed.layout import Layout
 from shotstats.analysis.stats.mixed.newton import Slope, minimise
 from shotstats.analysis.stats.mixed.reml import fit_reml
-from shotstats.analysis.stats.mixed.unbalanced import fit_unbalanced
+from shotstats.analysis.stats.mixed.unbalanced import Search
 from shotstats.analysis.stats.observations import Observations
 
 CROSSED = ("set", "set:order", "item", "set:item")
@@ -71,7 +71,7 @@ def test_sums_of_squares_equal_the_general_solver(seed, sets, orders, items):
     values += sum(rng.normal(size=shape) * rng.integers(2) for shape in shapes)
     design = Layout(observations(values), CROSSED)
     fast = fit_reml(design)
-    plain = fit_unbalanced(design.equations, design.cells.values, fast.terms)
+    plain = Search(design.equations, design.cells.values).fit(fast.terms)
     assert fast.criterion == pytest.approx(plain.criterion, abs=1e-5)
     assert fast.variance_of(ONE).value == pytest.approx(plain.variance_of(ONE).value, rel=1e-3)
 

@@ -1,8 +1,10 @@
-"""One attempt at a chat completion, on the official client. Retrying is the dispatcher's job."""
+"""One attempt at a chat completion. Retrying is the dispatcher's job."""
 
+import json
 import math
 import os
 import re
+import ssl
 import time
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
@@ -10,7 +12,6 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 import httpx2
-import openai
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from shotstats.errors import ShotstatsError
@@ -20,7 +21,7 @@ from shotstats.tasks.reply import Finish, Reply
 OPENAI_ADDRESS = "https://api.openai.com/v1"
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length")
+_HEADERS = {"accept": "application/json", "user-agent": "shotstats"}
 _CONNECT_SECONDS = 10.0
 
 _FINISHES: dict[str | None, Finish] = {"length": "length", "content_filter": "filtered"}
@@ -63,8 +64,8 @@ class Server:
         prefix = provider.upper().replace("-", "_")
         self._address_name, self._key_name = f"{prefix}_BASE_URL", f"{prefix}_API_KEY"
         self._model, self._is_openai = model, prefix == "OPENAI"
-        self._key, address = os.environ.get(self._key_name, "").strip(), self._address()
-        at_openai = address.host == httpx2.URL(OPENAI_ADDRESS).host
+        self._key, self.url = os.environ.get(self._key_name, "").strip(), self._address()
+        at_openai = self.url.host == httpx2.URL(OPENAI_ADDRESS).host
         if at_openai and not self._key:
             raise ShotstatsError(f"Set the environment variable {self._key_name} to your key.")
         if not re.fullmatch(r"[ -~]*", self._key):
@@ -73,15 +74,12 @@ class Server:
         # OpenAI has deprecated max_tokens, and some other servers ignore what replaces it.
         self._limit_names = ["max_tokens", "max_completion_tokens"][:: -1 if at_openai else 1]
         self._refused: set[str] = set()
-        self.client = openai.OpenAI(
-            base_url=address,
-            api_key="set by _authorise",
-            max_retries=0,
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False,
-                trust_env=address.host not in _LOOPBACK,  # or a proxy would be sent the key
-                event_hooks={"request": [self._authorise]},
-            ),
+        self.client = httpx2.Client(
+            auth=self._authorise if self._key else None,
+            headers=_HEADERS | (_openai_headers() if self._is_openai else {}),
+            limits=httpx2.Limits(),  # none: the dispatcher says how many calls go at once
+            follow_redirects=False,
+            trust_env=self.url.host not in _LOOPBACK,  # or a proxy would be sent the key
         )
 
     def ask(self, request: Request, seconds: float) -> Reply | Failure:
@@ -96,19 +94,13 @@ class Server:
         }
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         try:
-            response = self.client.post(
-                "/chat/completions",
-                body=body,
-                cast_to=httpx2.Response,
-                options={"timeout": timeout},
-            )
-        except openai.APIStatusError as error:
-            self._reached = True
-            return self._refusal(error, body)
-        except openai.APIConnectionError as error:
+            response = self.client.post(self.url, json=body, timeout=timeout)
+        except (httpx2.RequestError, ssl.SSLError) as error:
             return self._no_response(error, seconds)
         self._reached = True
-        return self._reply(response, body, request.limit)
+        if response.is_success:
+            return self._reply(response, body, request.limit)
+        return self._refusal(response, body)
 
     def _address(self) -> httpx2.URL:
         text = os.environ.get(self._address_name, "").strip()
@@ -116,22 +108,17 @@ class Server:
             address = httpx2.URL(text or (OPENAI_ADDRESS if self._is_openai else ""))
             if address.scheme in ("http", "https") and address.host:
                 path = address.path.rstrip("/").removesuffix("/chat/completions")
-                return address.copy_with(path=path or "/")
+                return address.copy_with(path=f"{path}/chat/completions")
         # An address may hold a password, so no message shows one.
         raise ShotstatsError(
             f"Set the environment variable {self._address_name} to the server's address, such as "
             f"http://localhost:8000/v1, and {self._key_name} to its key if it needs one."
         )
 
-    def _authorise(self, request: httpx2.Request) -> None:
-        """Add this provider's key, and keep from others what the client took from OPENAI_*."""
-        if not self._is_openai:
-            for name in request.headers.keys() - {*_PLAIN_HEADERS, "user-agent", "authorization"}:
-                del request.headers[name]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
-        elif not request.url.userinfo:
-            request.headers.pop("authorization", None)
+    def _authorise(self, request: httpx2.Request) -> httpx2.Request:
+        """Add the key, which counts before any password in the address."""
+        request.headers["authorization"] = f"Bearer {self._key}"
+        return request
 
     def _reply(
         self, response: httpx2.Response, body: dict[str, Any], limit: int
@@ -158,31 +145,28 @@ class Server:
             reply["temperature_refused"] = True
         return reply
 
-    def _no_response(self, error: openai.APIConnectionError, seconds: float) -> Failure:
-        cause = error.__cause__
+    def _no_response(self, cause: Exception, seconds: float) -> Failure:
         unsent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
         said = self._redactor.message(str(cause)) or type(cause).__name__
         if unsent and not self._reached:
             remedy = f"Check that the server is running, and {self._address_name}."
             return Failure("run", f"No server answers ({said}). {remedy}")
-        if isinstance(error, openai.APITimeoutError) and not unsent:
+        if isinstance(cause, httpx2.TimeoutException) and not unsent:
             return Failure("slow", f"No reply in {seconds:.3g} s (see --timeout).", billed=True)
         return Failure("passing", f"The connection failed: {said}", billed=not unsent)
 
-    def _refusal(self, error: openai.APIStatusError, body: dict[str, Any]) -> Reply | Failure:
+    def _refusal(self, response: httpx2.Response, body: dict[str, Any]) -> Reply | Failure:
         """Sort a response that has an error's status."""
-        status, content = error.status_code, error.body
-        if isinstance(content, dict):
-            content = content.get("message") or content.get("detail") or content
+        status, (content, codes) = response.status_code, _error_of(response.text.strip())
         said = f"HTTP {status}: {self._redactor.message(str(content or 'no message'))}"
-        words = f"{error.code} {error.type} {error.param} {content}".lower()
+        words = f"{codes} {content}".lower()
         if status in (400, 403) and _FILTERED.search(words):
             return Reply(text="", finish="filtered")
         if status in (400, 422) and (amended := self._amended(words, body, said)):
             return amended
         if remedy := self._remedy(status, words):
             return Failure("run", f"{remedy} ({said})")
-        wait = _retry_after(error.response.headers)
+        wait = _retry_after(response.headers)
         if status == 429 or (status >= 500 and wait is not None):
             return Failure("limited", said, wait)
         passing = status >= 500 or status in (408, 409)
@@ -216,6 +200,32 @@ class Server:
             return Failure("run", f"The model takes no temperature of yours. Set it to 1 ({said})")
         self._refused.add(name)
         return Failure("amended", said)
+
+
+def _openai_headers() -> dict[str, str]:
+    """Read the variables by which OpenAI's own client names the account and adds headers."""
+    found = {
+        "openai-organization": os.environ.get("OPENAI_ORG_ID", ""),
+        "openai-project": os.environ.get("OPENAI_PROJECT_ID", ""),
+    }
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, _, value = line.partition(":")
+        found[name.strip().lower()] = value
+    found.pop("authorization", None)
+    return {name: value.strip() for name, value in found.items() if name and value.strip()}
+
+
+def _error_of(text: str) -> tuple[object, str]:
+    """Return an error's message, and its code, type and parameter if it has them."""
+    try:
+        error = json.loads(text)
+    except (ValueError, RecursionError):
+        return text, ""
+    error = error.get("error", error) if isinstance(error, dict) else error
+    if not isinstance(error, dict):
+        return error, ""
+    codes = " ".join(str(error.get(name)) for name in ("code", "type", "param"))
+    return error.get("message") or error.get("detail") or error, codes
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

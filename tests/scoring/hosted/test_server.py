@@ -130,6 +130,8 @@ def test_one_wording_may_fail_throughout_and_again(serve, sorter, tickets, run):
         (error(404, "No such thing.", code="model_not_found"), "no model 'm'", 1),
         (error(400, "m is not a valid model ID"), "no model 'm'", 1),
         (error(429, "Check your plan.", code="insufficient_quota"), "quota or credit", 1),
+        ((404, {"detail": "Not here."}), "HTTP 404: Not here", 1),
+        ((401, b"<h1>Who?</h1>"), "HTTP 401: <h1>Who", 1),
         (error(402), "quota or credit", 1),
         (error(429, headers={"retry-after": 7200}), "no call for 120 minutes", 1),
         (error(400, "Roles must alternate."), "in a row gave no answer.*alternate", 60),
@@ -180,6 +182,8 @@ def test_a_key_goes_to_its_own_provider_alone(serve, tickets, run, monkeypatch):
     sent = [{each.get("authorization") for each in m.headers} for m in (keyless, own, openai)]
     assert sent == [{None}, {f"Bearer {KEY}"}, {"Bearer secret API_KEY"}]
     assert "secret" not in str(keyless.headers + own.headers)
+    own_headers = [openai.headers[0][name] for name in ("openai-project", "x-gateway")]
+    assert own_headers == ["secret PROJECT_ID", "secret"]
 
     serve(lambda _: error(307, headers={"location": f"{own.address}/chat/completions"}))
     with pytest.raises(ShotstatsError, match="redirects"):
@@ -192,7 +196,7 @@ def test_openai_has_its_usual_address_and_needs_a_key(monkeypatch):
         server.Server("openai", "m")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with (found := server.Server("openai", "m")).client:
-        assert found.client.base_url == "https://api.openai.com/v1/"
+        assert found.url == "https://api.openai.com/v1/chat/completions"
         assert found._limit_names[0] == "max_completion_tokens"
 
 

@@ -73,9 +73,10 @@ def random_shares(fit: Optimum, layout: Layout, alpha: float) -> list[Share]:
     Their limits are combined by the modified large-sample rule (Graybill and Wang 1980), so the
     interval has real width even when the estimate is zero.
     """
+    fixed = layout.fixed or ""
     df = {
         frozenset[str](): 1,
-        frozenset([layout.fixed or ""]): layout.sizes.get(layout.fixed or "", 1) - 1,
+        frozenset([fixed]): layout.sizes.get(fixed, 1) - 1,
     }
     for term in sorted(layout.terms, key=lambda term: layout.n_levels[term.name]):
         used = sum(n for factors, n in df.items() if factors < term.factors)

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from shotstats.analysis.stats.bootstrap import Seed
 from shotstats.analysis.stats.interval import Interval
@@ -38,7 +38,7 @@ def count_intervals(successes: int, trials: int, *, alpha: float = 0.05, rng: Se
     """
     rate = successes / trials
     se = math.sqrt(rate * (1 - rate) / trials)
-    half = -float(ndtri(alpha / 2)) * se
+    half = -NormalDist().inv_cdf(alpha / 2) * se
     # Resampling 0s and 1s is drawing from a binomial, whatever the number of trials.
     means = np.random.default_rng(rng).binomial(trials, rate, _N_RESAMPLES) / trials
     low, high = np.quantile(means, [alpha / 2, 1 - alpha / 2]).tolist()

@@ -3,7 +3,6 @@
 from numbers import Real
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from shotstats.analysis.stats.arrays import Codes, Floats
@@ -34,6 +33,8 @@ def finite_vector(values: ArrayLike, name: str) -> Floats:
 
 def label_codes(labels: ArrayLike, n: int, name: str) -> Codes:
     """Number the distinct values among ``n`` labels from 0."""
+    import pandas as pd  # slow to load, and a count's intervals do without
+
     array = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)
     if array.shape != (n,):
         raise ShotstatsError(f"{name} must have one label for each of the {n:,} values.")

@@ -1,8 +1,7 @@
 """Wilson's interval for a count of independent successes."""
 
 import math
-
-from scipy.special import ndtri
+from statistics import NormalDist
 
 from shotstats.analysis.stats.checks import check_alpha, finite_numbers
 from shotstats.analysis.stats.interval import Interval
@@ -47,7 +46,7 @@ def wilson(successes: float, n: float, *, alpha: float = 0.05) -> Interval:
             f"There cannot be {successes:g} successes in {n:g} trials. Give the successes first, "
             "then n, which must be above 0."
         )
-    z = -float(ndtri(alpha / 2))
+    z = -NormalDist().inv_cdf(alpha / 2)
     centre = (successes + z**2 / 2) / (n + z**2)
     half = z * math.sqrt(successes * (1 - successes / n) + z**2 / 4) / (n + z**2)
     return Interval(centre - half if successes else 0.0, centre + half if successes < n else 1.0)

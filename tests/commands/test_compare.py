@@ -108,7 +108,8 @@ def test_r_script_replaces_no_file(cli, path, name):
 def test_compare_loads_nothing_that_it_does_not_use(path):
     code = (
         "import sys, shotstats; shotstats.compare(sys.argv[1], baseline='plain');"
-        "print([*{'torch', 'matplotlib', 'statsmodels', 'scipy.stats'} & {*sys.modules}])"
+        "print([*{'torch', 'matplotlib', 'statsmodels', 'scipy.stats', 'pydantic'}"
+        " & {*sys.modules}])"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "[]\n"
 

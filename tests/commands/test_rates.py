@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -23,6 +25,13 @@ def test_interval_prints_what_the_function_returns(cli):
     assert "too few to estimate" in str(interval(1, 1))
     rows = json.loads(cli("interval", 0, 25, "--json").out)["intervals"]
     assert [row["low"] for row in rows] == [0, None, None]
+
+
+def test_interval_loads_neither_pandas_nor_scipy():
+    code = "import sys, shotstats.cli as c; c.main(['interval', '3', '4']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "Wilson" in loaded
+    assert not {"pandas", "scipy"} & {*loaded}
 
 
 @pytest.mark.parametrize("counts", [(5, 4), (-1, 4), (0, 0), (0.64, 400), ("3", 4), (1, 10**30)])

@@ -15,7 +15,6 @@ from shotstats.commands.option_checks import gate_rule
 from shotstats.commands.output import Output
 from shotstats.errors import ShotstatsError
 from shotstats.reports.document.comment import to_comment
-from shotstats.reports.publish.sharing import shareable_notes
 from shotstats.reports.topics.gate import gate_reasons, gate_section, gate_summary
 from shotstats.runs.atomic import write_files
 
@@ -51,6 +50,8 @@ def gated(
     """Add the check of ``result`` to ``answer``, and write its summary to the file ``markdown``."""
     if not (rule := gate_rule(fail_if, markdown)):
         return answer
+    from shotstats.reports.publish.sharing import shareable_notes  # loads the study's schema
+
     analyse = win_rates if result and result.comparisons[0].judgments else compare
     table = inputs.table
     found = gate(rule, result, table, inputs.question, analyse=analyse, unused=inputs.unused)

@@ -2,8 +2,6 @@
 
 from numbers import Real
 
-import pandas as pd
-
 from shotstats.analysis.means.count import Count, count_intervals
 from shotstats.commands.declaration import command
 from shotstats.commands.option_checks import check_alpha, check_seed
@@ -52,9 +50,9 @@ def interval(successes: int, trials: int, *, alpha: float = 0.05, seed: int = 0)
         result=result,
         blocks=lambda: count_blocks(result),
         key="intervals",
-        rows=pd.DataFrame(
+        rows=[
             {"method": name, **facts, "low": found and found.low, "high": found and found.high}
             for name, found in count_methods(result).items()
-        ),
+        ],
         extra={"successes": result.successes, "trials": result.trials, **facts, "alpha": alpha},
     )

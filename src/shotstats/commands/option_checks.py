@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from shotstats.analysis.question import Rule
 from shotstats.analysis.scale import scale_of
 from shotstats.errors import ShotstatsError, listing, suggestion
-from shotstats.readers.files.header import fold
-from shotstats.readers.files.records import as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def check_alpha(alpha: object) -> None:
@@ -33,13 +33,14 @@ def check_seed(seed: object) -> None:
 def gate_rule(fail_if: object, markdown: str | PathLike[str] | None) -> Rule | None:
     """Read ``fail_if``, and refuse a place for its summary that is not one."""
     rules: dict[str, Rule] = {"worse": "worse", "unproven": "unproven"}
-    if fail_if is not None and fold(str(fail_if)) not in rules:
+    typed = str(fail_if).strip().casefold()
+    if fail_if is not None and typed not in rules:
         raise ShotstatsError(f"--fail-if is {fail_if!r}. {suggestion(str(fail_if), rules)}")
     if markdown is not None and fail_if is None:
         raise ShotstatsError("--markdown writes the summary of a check. Add --fail-if worse.")
     if markdown is not None and (Path(markdown).suffix != ".md" or Path(markdown).is_dir()):
         raise ShotstatsError("--markdown takes a file name that ends in .md.")
-    return rules.get(fold(str(fail_if)))
+    return rules.get(typed)
 
 
 def parse_margin(typed: float | str | None) -> float | None:
@@ -54,7 +55,7 @@ def parse_margin(typed: float | str | None) -> float | None:
     return margin
 
 
-def check_margin(margin: float, values: pd.Series, typed: object, unit: str | None) -> None:
+def check_margin(margin: float, values: "pd.Series", typed: object, unit: str | None) -> None:
     """Refuse a margin that is not in the units of the outcome."""
     scale = scale_of(values, str(values.name), unit)
     if scale.is_bounded and margin >= 1:
@@ -72,6 +73,9 @@ def check_margin(margin: float, values: pd.Series, typed: object, unit: str | No
 
 def population_shares(typed: Mapping[str, float | str], strata: Sequence[str]) -> dict[str, float]:
     """Return a share for each stratum, from fractions, percentages or the population's counts."""
+    from shotstats.readers.files.header import fold  # these two load pandas
+    from shotstats.readers.files.records import as_text
+
     spelling = {fold(name): name for name in strata}
     shares = {}
     for key, value in typed.items():

@@ -2,18 +2,17 @@
 
 import html
 import json
-import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Generic, TypeVar
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from shotstats.analysis.question import Question
 from shotstats.design.notes import Note
 from shotstats.reports.document.blocks import Block
 from shotstats.reports.document.terminal import to_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Result = TypeVar("Result")
 
@@ -25,8 +24,8 @@ class Output(Generic[Result]):
     ----------
     result
         The full result object, for callers who want more than the rows.
-    key, rows
-        The result as a table, and that table's key in the JSON object.
+    key
+        The key of `rows` in the JSON object.
     blocks
         A function that tells the result, in sentences and tables.
     extra
@@ -40,13 +39,20 @@ class Output(Generic[Result]):
         *,
         result: Result,
         key: str,
-        rows: pd.DataFrame,
+        rows: "pd.DataFrame | list[dict[str, Any]]",
         blocks: Callable[[], Iterable[Block]] = tuple,
         extra: Mapping[str, Any] | None = None,
         notes: Iterable[Note] = (),
     ) -> None:
-        self.result, self.key, self.rows, self.blocks = result, key, rows, blocks
+        self.result, self.key, self._rows, self.blocks = result, key, rows, blocks
         self.extra, self.note_values = dict(extra or {}), tuple(notes)
+
+    @cached_property
+    def rows(self) -> "pd.DataFrame":
+        """The result as a table."""
+        import pandas as pd  # `interval` prints its answer in less time than this takes
+
+        return pd.DataFrame(self._rows)
 
     @cached_property
     def text(self) -> str:
@@ -74,14 +80,16 @@ class Output(Generic[Result]):
             notes=(*self.note_values, *notes),
         )
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """Return the result as a table, in the outcome's own units."""
         return self.rows.copy()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that ``--json`` prints. A number that is undefined is ``None``."""
+        from shotstats.commands.json_values import plain
+
         content = {self.key: self.rows, **self.extra, "notes": self.notes}
-        return {key: _plain(value) for key, value in content.items()}
+        return {key: plain(value) for key, value in content.items()}
 
     def to_json(self) -> str:
         """Return what ``--json`` prints, with a line for each row."""
@@ -109,27 +117,3 @@ class Output(Generic[Result]):
 def question_fields(question: Question) -> dict[str, Any]:
     """What was asked, for the top of a JSON object."""
     return {name: getattr(question, name) for name in ("factor", "outcome", "better", "alpha")}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, pd.DataFrame):
-        names, columns = list(map(str, value.columns)), (_cells(c) for _, c in value.items())
-        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    if isinstance(value, Note):
-        return str(value)
-    if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
-        return None
-    return value
-
-
-def _cells(column: pd.Series) -> list[Any]:
-    if column.dtype == object:
-        return list(map(_plain, column))
-    defined = column.notna() & ~column.isin([math.inf, -math.inf])
-    return column.astype(object).where(defined, None).tolist()

@@ -223,13 +223,13 @@ def _described(answers: pd.DataFrame, frame: pd.DataFrame, metric: str) -> pd.Da
 
 def _rescorings(
     rows: pd.DataFrame, systems: Sequence[Group], metric: str, options: AuditOptions
-) -> list[list[Rescoring]]:
-    """Compare each scoring that changes any answer's score."""
-    return [
-        rescore(rows, systems, other, alpha=options.alpha)
-        for other in other_scorings(rows, metric, options.stops)
-        if (other.scores != rows["reported"]).any()
-    ]
+) -> list[tuple[Rescoring, ...]]:
+    """Compare each scoring that changes any answer's score, for every system."""
+    tried = other_scorings(rows, metric, options.stops)
+    others = [other for other in tried if (other.scores != rows["reported"]).any()]
+    by_system = zip(systems, rows.groupby("system"), strict=True)
+    found = (rescore(own, system, others, alpha=options.alpha) for system, (_, own) in by_system)
+    return list(zip(*found, strict=True)) if others else []
 
 
 def _groups(frame: pd.DataFrame, columns: Sequence[str]) -> Iterator[tuple[Group, pd.DataFrame]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 
+import numpy as np
 import pandas as pd
 
 from shotstats.analysis.audit.extraction import NEXT_QUESTION
@@ -78,34 +79,28 @@ def other_scorings(rows: pd.DataFrame, metric: str, stops: Stops) -> Iterator[Ot
 
 
 def rescore(
-    rows: pd.DataFrame, systems: Sequence[Group], other: OtherScoring, *, alpha: float
-) -> list[Rescoring]:
-    """Set one scoring against the reported one, paired by answer, for each system."""
-    results = []
-    for system, (_, own) in zip(systems, rows.groupby("system"), strict=True):
-        score = other.scores[own.index]
-        design = _design(own)
-        stacked = pd.concat(
-            [design.assign(side="reported", y=own["reported"]), design.assign(side="new", y=score)],
-            ignore_index=True,
-        )
-        question = Question(factor="side", outcome="y", baseline="reported", alpha=alpha)
+    rows: pd.DataFrame, system: Group, others: Sequence[OtherScoring], *, alpha: float
+) -> Iterator[Rescoring]:
+    """Set each scoring of one system's ``rows`` against the reported one, paired by answer."""
+    design, reported = _design(rows), rows["reported"]
+    sides = pd.concat([design.assign(side=0), design.assign(side=1)], ignore_index=True)
+    question = Question(factor="side", outcome="y", baseline="0", alpha=alpha)
+    for other in others:
+        score = other.scores[rows.index]
+        stacked = sides.assign(y=np.concatenate([reported, score]))
         (difference,) = compare(stacked, question).comparisons
-        results.append(
-            Rescoring(
-                system=system,
-                scoring=other.scoring,
-                setting=other.setting,
-                reported=float(own["reported"].mean()),
-                score=float(score.mean()),
-                estimate=difference.estimate,
-                low=difference.low,
-                high=difference.high,
-                n_changed=int((score != own["reported"]).sum()),
-                n_undecided=int(other.undecided[own.index].sum()),
-            )
+        yield Rescoring(
+            system=system,
+            scoring=other.scoring,
+            setting=other.setting,
+            reported=float(reported.mean()),
+            score=float(score.mean()),
+            estimate=difference.estimate,
+            low=difference.low,
+            high=difference.high,
+            n_changed=int((score != reported).sum()),
+            n_undecided=int(other.undecided[rows.index].sum()),
         )
-    return results
 
 
 def reversals(results: Sequence[Rescoring]) -> list[Reversal]:

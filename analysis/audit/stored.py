@@ -74,7 +74,8 @@ def each(column: pd.Series, function: Callable[[Any], object]) -> pd.Series:
     """Map a function over a column, calling it once for each distinct value."""
     cells = column.tolist()
     values = {cell: function(cell) for cell in dict.fromkeys(cells)}
-    return pd.Series([values[cell] for cell in cells], column.index, dtype=object)
+    found = np.fromiter(map(values.__getitem__, cells), object, len(cells))
+    return pd.Series(found, column.index, dtype=object, copy=False)
 
 
 def with_lists_as_spans(gold: pd.Series) -> pd.Series:

@@ -68,14 +68,14 @@ def repaired_f1(output: str, gold: Gold) -> float:
     >>> repaired_f1("Essex and Kent", (("Kent", "Essex"),))
     1.0
     """
-    return max(
-        [
-            _aligned([set(words(text)) for text in said], list(map(_repaired_bag, answer)))
-            * (not units_conflict(output, "".join(answer)))
-            for answer in gold
-            for said in _splittings(output, answer)
-        ]
-    )
+    best = 0.0
+    for answer in gold:
+        wanted = list(map(_repaired_bag, answer))
+        for said in _splittings(output, answer):
+            score = _aligned([set(words(text)) for text in said], wanted)
+            if score > best and not units_conflict(output, "".join(answer)):
+                best = score
+    return best
 
 
 def repaired_em(output: str, gold: Gold) -> float:

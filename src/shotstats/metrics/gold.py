@@ -23,6 +23,8 @@ def parse_gold(cell: str) -> Gold:
     >>> parse_gold('[["Kent", "Essex"], "both counties"]')
     (('Kent', 'Essex'), ('both counties',))
     """
+    if "|" not in cell and not cell.startswith(("[", "{")):
+        return ((cell,),) if cell.strip() else ()
     listed = _listed(cell)
     if listed is None:
         return _answers(_alternatives(cell))

@@ -9,8 +9,12 @@ _SPELLINGS = str.maketrans({char: f"\\{letter}" for letter, char in _ESCAPES.ite
 
 def stop_position(text: str, stops: Iterable[str]) -> int | None:
     """Return where the earliest stop string starts, or ``None`` if the text holds none."""
-    found = [position for stop in stops if stop and (position := text.find(stop)) >= 0]
-    return min(found, default=None)
+    first = None
+    for stop in stops:
+        if stop and stop in text:
+            position = text.index(stop)
+            first = position if first is None or position < first else first
+    return first
 
 
 def cut(text: str, stops: Iterable[str]) -> str:

@@ -137,9 +137,10 @@ def _kinds_of_golds(frame: pd.DataFrame, gold: pd.Series) -> list[AnswerKind]:
     # The rows of one prompt are as many as the items, whatever names those.
     prompts = [name for name in ("wording", *APART, *DESIGN) if name != ITEM.name]
     rows = pd.DataFrame({name: _texts(frame, name) for name in prompts})
+    n_items = rows.value_counts().groupby("task").max().to_dict()
     kinds = {
-        task: answer_kinds(gold[tasks == task].unique().tolist(), n_items=own.value_counts().max())
-        for task, own in rows.groupby("task")
+        task: answer_kinds(own.unique().tolist(), n_items=n_items[task])
+        for task, own in gold.groupby(tasks)
     }
     return [kinds[task][cell] for task, cell in zip(tasks.tolist(), gold.tolist(), strict=True)]
 

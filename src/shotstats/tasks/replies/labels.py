@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from shotstats.metrics.marks import first_sentence, lower_case, marked_answers
 from shotstats.tasks.replies.mentions import Mention, find_mentions
+from shotstats.tasks.replies.patterns import word_start
 from shotstats.tasks.replies.reader import REVISION
 
 _WRAPPING = " \t*_\"'`“”‘’()[]{}$#>.!。"
@@ -15,9 +16,14 @@ _FIELD = re.compile(r"[\W_]*+(?!confidence|not\b)(?:(?:option|choice) |[a-z]{3,}
 _JOINED = re.compile(r"[\W_]*?(?:,|/|&|\bor\b|\band\b)[\W_]*(?:(?:maybe|possibly|option) \W*)?")
 _BREAKS_OFF = re.compile(r"""[*_"']*(?:[.,:;!)\n]|\s+[-–—(]|$| because\b| since\b)""")
 _CONCLUSION = re.compile(
-    r"\b(?:therefore|thus|hence|overall|ultimately|in (?:conclusion|summary|the end)|on balance"
-    r"|that leaves|(?:^|(?<=[.,] ))so)\b",
-    re.IGNORECASE | re.MULTILINE,
+    word_start(
+        *("therefore", "thus", "hence", "overall", "ultimately", "on balance", "that leaves"),
+        "in (?:conclusion|summary|the end)",
+        "so(?:(?<=^so)|(?<=[.,] so))",
+        any_case=True,
+    )
+    + r"\b",
+    re.MULTILINE,
 )
 _CONTRAST = re.compile(r"\b(?:but|however|yet)\b", re.IGNORECASE)
 _DISCUSSED = re.compile(r"[A-Z] (?!because|since)[a-z]|(?<=\()[A-Za-z]\) [a-z]")

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from shotstats.metrics.marks import lower_case
+from shotstats.tasks.replies.patterns import word_start
 
 _MARKS = r"""[\s*_"'`“”‘’$(){}\[\]]*"""
 _CONTEXT = 48
 
-_LETTER = re.compile(r"(?<![^\W_])(?<!\b\w\.)[A-Za-z](?![^\W_]|['’-]\w|\.\w|[+#])")
+# What shows that the letter before it stands alone.
+_ALONE = r"(?![^\W_])(?<![^\W_].)(?<!\b\w\..)(?!['’.-]\w|[+#])"
 _OPTION = re.compile(rf"\b(?:option|choice|letter|answer)s?:?{_MARKS}$")
 _INTRODUCED = re.compile(
     r"(?:^|[\n.:,;/>=-]|\b(?:is|be|it['’]s|with|for|choose|pick|select|say|so|therefore|thus|hence"
@@ -24,21 +26,33 @@ _READS_ON = re.compile(r" +(?!(?:is|because|since|as|and|or|but|seems|fits)\b)[\
 _DETERMINER = re.compile(r" +(?!(?:because|since|as|or|and|it|i|the|this|that|they|s?he)\b)\w")
 _IN_A_NUMBER = re.compile(r"(?:[0-9][.,/]|out of |(?<!\w)-)$")
 
-_NEGATED = re.compile(
-    r"(?:\b(?:not|never|nor|neither|cannot|hardly|whether|if|far from|rather than|instead of"
-    r"|rules? out|eliminates?|than)|n['’]t)(?: (?!but\b|so\b|only\b|just\b)[\w'’]+){0,4}"
-    rf"{_MARKS}$|\b(?:no|non|nothing)[ -]$"
+_NEGATIONS = (
+    "not|never|nor|neither|cannot|hardly|whether|if|far from|rather than|instead of|rules? out"
+    "|eliminates?|than"
+)
+_THEN_A_FEW_WORDS = rf"(?: (?!but\b|so\b|only\b|just\b)[\w'’]+){{0,4}}{_MARKS}$"
+_NEGATED = (
+    re.compile(word_start(*_NEGATIONS.split("|")) + _THEN_A_FEW_WORDS),
+    re.compile(r"n['’]t" + _THEN_A_FEW_WORDS),
+    re.compile(word_start("no(?:n|thing)?[ -]$")),
 )
 _RULED_OUT = re.compile(
     rf"{_MARKS}(?:\?|(?:is|are|seems|[:–—-]) *(?:also |clearly )?"
     r"(?:incorrect|wrong|not\b|out\b|ruled out)|isn['’]t|can(?:not|['’]t)|does(?: not|n['’]t))"
 )
+_FIELDS = ("sentiment", "label", "verdict", "class(?:ification)?", "category", "rating", "choice")
 _CHOSEN = re.compile(
-    r"\b(?:(?:choose|pick|select|prefer|i like|go with|going with|(?:i|we)(?:['’]d| would) say)"
-    r"|(?:classif|categori|label|rate)\w*(?: \w+){0,3} as"
-    r"|(?:correct|right|best|final)(?: option| choice| one)?\W{0,3}(?:is|would be|:)"
-    r"|(?:sentiment|label|verdict|class|classification|category|rating|choice)[*\"']*:"
-    rf"){_MARKS}(?:(?:option|choice){_MARKS})?$"
+    word_start(
+        *("choose", "pick", "select", "prefer", "i like", "go with", "going with"),
+        *(rf"{who}(?:['’]d| would) say" for who in ("i", "we")),
+        *(rf"{verb}\w*(?: \w+){{0,3}} as" for verb in ("classif", "categori", "label", "rate")),
+        *(
+            rf"{praise}(?: option| choice| one)?\W{{0,3}}(?:is|would be|:)"
+            for praise in ("correct", "right", "best", "final")
+        ),
+        *(rf"{field}[*\"']*:" for field in _FIELDS),
+    )
+    + rf"{_MARKS}(?:(?:option|choice){_MARKS})?$"
 )
 _CONFIRMED = re.compile(
     r"[^\n.,;:]{0,30}?\b(?:is|seems|would be) (?:the |clearly )?"
@@ -51,8 +65,7 @@ _FILLER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """A label in a text, with the few lower-case words on each side of it."""
 
     name: str
@@ -64,7 +77,9 @@ class Mention:
     @property
     def ruled_out(self) -> bool:
         """As in "not really positive" or "B is wrong"."""
-        return bool(_NEGATED.search(self.before) or _RULED_OUT.match(self.after))
+        return any(each.search(self.before) for each in _NEGATED) or bool(
+            _RULED_OUT.match(self.after)
+        )
 
     @property
     def chosen(self) -> bool:
@@ -118,17 +133,17 @@ def _words(lower: str, words: Mapping[str, str]) -> Iterator[Mention]:
 
 
 def _letters(text: str, lower: str, letters: Mapping[str, str]) -> Iterator[Mention]:
-    for match in _LETTER.finditer(text):
-        if name := letters.get(match[0].lower()):
-            found = _mention(name, lower, *match.span())
-            if _stands_as_option(match[0], found):
-                yield found
+    wanted = "".join(letters)
+    for match in re.finditer(f"[{wanted}{wanted.upper()}]{_ALONE}", text):
+        found = _mention(letters[match[0].lower()], lower, *match.span())
+        if _stands_as_option(match[0], found):
+            yield found
 
 
 def _stands_as_option(letter: str, found: Mention) -> bool:
     """Tell an option from an article, a pronoun, a variable or vitamin C."""
     before, after = found.before, found.after
-    if after.startswith(_CLOSING_MARKS) and _OPENING_MARK.search(before):
+    if after.startswith(_CLOSING_MARKS) and _OPENING_MARK.search(before, len(before) - 2):
         return True
     if letter in "aAiI" and _READS_ON.match(after):
         return letter.isupper() and before.endswith(("option ", "choice "))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from shotstats.metrics import cut
+from shotstats.tasks.replies.patterns import word_start
 from shotstats.tasks.replies.reasoning import without_reasoning
 
 #: What a model writes to end its turn, if a server passes it on.
@@ -12,7 +13,10 @@ END_TOKENS = ("<|endoftext|>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "</s
 
 #: A reply takes back what it has said.
 REVISION = re.compile(
-    r"\b(?:wait|actually|correction|on (?:second thoughts?|reflection))\b", re.IGNORECASE
+    word_start(
+        "wait", "actually", "correction", "on second thoughts?", "on reflection", any_case=True
+    )
+    + r"\b"
 )
 
 _NEXT_EXAMPLE = re.compile(

@@ -68,7 +68,7 @@ def gate(
     if result is None:
         faults.append(Note("nothing_compared", "There are no two levels to compare."))
         return Gate(rule=rule, judged=None, failures=(), faults=tuple(faults))
-    rows = _that_count(result)
+    rows = result.deciding
     if rule == "worse":
         causes = [_loss(each, question) for each in rows]
     else:
@@ -77,7 +77,7 @@ def gate(
             return _as_proofs(analyse(frame, asked))
 
         checked = with_alternatives(proofs(table.frame, question), table.frame, proofs, unused)
-        causes = [_unproven(each, question) for each in _that_count(checked)]
+        causes = [_unproven(each, question) for each in checked.deciding]
     found = ((each, _unusable(each) or cause) for each, cause in zip(rows, causes, strict=True))
     return Gate(
         rule=rule,
@@ -85,20 +85,6 @@ def gate(
         failures=tuple((each, cause) for each, cause in found if cause),
         faults=tuple(dict.fromkeys(faults)),
     )
-
-
-def _that_count(result: Comparisons) -> list[Comparison]:
-    """The overall contrasts, and any that are part of none."""
-    wholes = result.overall.comparisons if result.overall else ()
-
-    def is_part(each: Comparison) -> bool:
-        return any(
-            (each.level, each.baseline) == (whole.level, whole.baseline)
-            and whole.group.items() < each.group.items()
-            for whole in wholes
-        )
-
-    return [*wholes, *(each for each in result.comparisons if not is_part(each))]
 
 
 def _unusable(each: Comparison) -> Cause | None:

@@ -13,6 +13,7 @@ from shotstats.analysis.checked.scores import Correction
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.scale import Scale, scale_of
+from shotstats.analysis.sequential.looks import FINAL, Look, look_of
 from shotstats.analysis.stats.arrays import Codes, Floats, combine, lookup
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.weights import by_set
@@ -56,6 +57,7 @@ class Level:
     n_counted: int = 0
     n_unreadable: int = 0
     correction: Correction | None = None
+    look: Look = FINAL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +155,7 @@ def split(frame: pd.DataFrame, question: Question) -> Split:
             )
         else:
             level = _with_counts(level, frame, rows[~np.isnan(values[rows])], scale, place)
-            groups.setdefault(group, {})[level.name] = level
+            groups.setdefault(group, {})[level.name] = replace(level, look=look_of(frame, rows))
     notes += _notes([level for levels in groups.values() for level in levels.values()], values)
 
     low, high = float(np.nanmin(values)), float(np.nanmax(values))

@@ -32,6 +32,10 @@ class Question:
         What each task counts for in an overall result; 1 unless it is named here.
     checked_by
         For an outcome that a judge gave, the column with trusted scores for a random part of it.
+    planned
+        How many sets, or items if it has no sets, the study will have when it is finished.
+    chosen_among
+        How many candidates the level was picked from, on other data; 0 if it was not picked.
     """
 
     factor: str = "wording"
@@ -45,6 +49,8 @@ class Question:
     design: Design = DEFAULT_DESIGN
     task_weights: Mapping[str, float] = field(default_factory=dict)
     checked_by: Mapping[str, str] = field(default_factory=dict)
+    planned: int | None = None
+    chosen_among: int = 0
 
     @property
     def checks(self) -> str | None:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from shotstats.analysis.question import Question
 from shotstats.analysis.scale import Scale
+from shotstats.analysis.sequential.looks import Look
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from shotstats.analysis.contrasts.joint import Joint
     from shotstats.analysis.means.judged import JudgedRates
     from shotstats.analysis.means.strata import StratifiedMeans
+    from shotstats.analysis.sequential.best import Best
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 AlternativeKind = Literal["fixed", "worst_case", "judge", "outcome"]
@@ -173,6 +176,9 @@ class Comparison:
         Both levels' rows with no outcome, and each level's replies with no answer in them.
     judgments
         For a win rate, which is compared with one half in place of a level.
+    look
+        Unless this is the one look at a finished study, the look for which ``low``, ``high`` and
+        ``pvalue`` allow.
     """
 
     group: Group
@@ -206,6 +212,7 @@ class Comparison:
     level_unreadable: int = 0
     baseline_unreadable: int = 0
     judgments: Judgments | None = None
+    look: Look | None = None
     alternatives: tuple[Alternative, ...] = ()
 
 
@@ -234,6 +241,20 @@ class Comparisons:
     joints: "tuple[Joint, ...] | None" = None
     across: Mapping[str, "Comparisons"] = field(default_factory=dict)
     overall: "Comparisons | None" = None
+
+    @cached_property
+    def best(self) -> "tuple[Best, ...]":
+        """Each group's leading level, if there was a choice, allowing for that choice."""
+        from shotstats.analysis.sequential.best import leaders  # which builds on this
+
+        return leaders(self)
+
+    @property
+    def deciding(self) -> list[Comparison]:
+        """The contrasts that a decision rests on: the overall ones, and any that is in none."""
+        wholes = self.overall.comparisons if self.overall else ()
+        parts = {id(each) for whole in wholes for each in self.tasks_of(whole)}
+        return [*wholes, *(each for each in self.comparisons if id(each) not in parts)]
 
     def tasks_of(self, whole: Comparison) -> list[Comparison]:
         """The contrasts that ``whole``, a row of ``overall``, is the mean of."""

@@ -20,6 +20,7 @@ from shotstats.analysis.levels import Level, Split, describe, split
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Group
 from shotstats.analysis.sampling import item_means
+from shotstats.analysis.sequential.looks import FINAL, most_cautious
 from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.observations import Observations
@@ -112,12 +113,14 @@ def overall(
     found = []
     for group, members, weights in over_tasks(keyed, table):
         rows, estimates = [each for each, _ in members], [estimate for _, estimate in members]
+        looks = most_cautious(each.look or FINAL for each in rows)
         effects = np.array([each.estimate for each in rows])
         result = Contrast(
             estimate=estimate_over_tasks(estimates, weights, table),
             differences=Observations({TASK.name: np.arange(len(rows))}, effects),
             level_mean=float(weights @ [each.level_mean for each in rows]),
             baseline_mean=float(weights @ [each.baseline_mean for each in rows]),
+            look=looks,
         )
         totals: dict[str, Any] = {
             name: sum(getattr(each, name) for each in rows) for name in _COUNTS
@@ -195,7 +198,9 @@ def comparison_of(
     """One contrast's result, as yet unadjusted and with no verdict."""
     estimate, test, differences = result.estimate, result.estimate.inference, result.differences
     largest = table.scale.limits[1] - table.scale.limits[0]
-    interval = estimate.interval(question.alpha, (-largest, largest))
+    look, scope = result.look, estimate.scope
+    look = look.of_planned(scope.n_sets or scope.n_items, question.planned)
+    interval = estimate.interval(look.alpha(question.alpha), (-largest, largest))
     unit, signs = _signs(result, gain(question), table.span)
     if question.checks:  # corrected scores are right in the mean, but not one by one
         unit, signs = None, sign_test([])
@@ -217,7 +222,7 @@ def comparison_of(
         corrections=estimate.corrections,
         low=interval.low,
         high=interval.high,
-        pvalue=float(test.pvalue()[0]),
+        pvalue=look.pvalue(float(test.pvalue()[0])),
         pvalue_adjusted=1.0,
         verdict="inconclusive",
         level_mean=result.level_mean,
@@ -232,7 +237,8 @@ def comparison_of(
         if question.checks
         else predict_new_set(result, signs, alpha=question.alpha, largest=largest),
         components=estimate.components,
-        scope=estimate.scope,
+        scope=scope,
+        look=None if look == FINAL else look,
         n_pairs=0 if differences is None else len(differences),
         n_unpaired=result.n_unpaired,
     )

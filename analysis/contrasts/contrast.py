@@ -11,6 +11,7 @@ from shotstats.analysis.contrasts.pairing import lines_up, overlaps, pair
 from shotstats.analysis.estimate import Estimate, estimate_mean
 from shotstats.analysis.levels import Level, Split, all_orders
 from shotstats.analysis.sampling import OF_ITEMS, fixed_factors, shared_part
+from shotstats.analysis.sequential.looks import Look, most_cautious
 from shotstats.analysis.stats.mixed.fit import Variance
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.unshared import Unshared, counted_items, measure_unshared
@@ -32,6 +33,7 @@ class Contrast:
     differences: Observations | None
     level_mean: float
     baseline_mean: float
+    look: Look
     n_unpaired: int = 0
 
 
@@ -78,12 +80,15 @@ def contrast(level: Level, baseline: Level, table: Split) -> Contrast | None:
     unpaired = (*disjoint, *[ITEM.name] * bool(level.n_counted and baseline.n_counted))
     is_counted = bool(level.n_counted or baseline.n_counted)
     scope = replace(estimate.scope, unpaired=unpaired, counted=is_counted, evened=tuple(scattered))
+    look = most_cautious([level.look, baseline.look])
     return Contrast(
         estimate=replace(estimate, scope=scope),
         differences=differences if differences.codes else None,
         level_mean=rates[0],
         baseline_mean=rates[1],
-        n_unpaired=pairs.n_unpaired,
+        look=look,
+        # A level that is decided is dropped, while the baseline goes on.
+        n_unpaired=0 if look.until_decided else pairs.n_unpaired,
     )
 
 

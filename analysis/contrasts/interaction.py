@@ -14,6 +14,7 @@ from shotstats.analysis.levels import Level, Split, all_orders
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Group
 from shotstats.analysis.sampling import OF_ITEMS
+from shotstats.analysis.sequential.looks import most_cautious
 from shotstats.design.columns import APART
 from shotstats.design.factors import ITEM, ROW, TASK
 from shotstats.design.notes import Note
@@ -96,6 +97,7 @@ def _changes(
         if pairs is None:
             return {}
         changes[name] = replace(a, observations=pairs.differences, all_orders=all_orders(a, b))
+        changes[name] = replace(changes[name], look=most_cautious([a.look, b.look]))
         if a.correction and b.correction:
             measured = a.correction.measured + b.correction.measured
             changes[name] = replace(
@@ -132,4 +134,5 @@ def _difference(effects: Sequence[Contrast | None], table: Split) -> Contrast | 
         differences=None,
         level_mean=after.level_mean - before.level_mean,
         baseline_mean=after.baseline_mean - before.baseline_mean,
+        look=most_cautious([after.look, before.look]),
     )

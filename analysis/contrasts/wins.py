@@ -15,6 +15,7 @@ from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Corrections, Group, Judgments
 from shotstats.analysis.sampling import OF_ITEMS, shared_part
 from shotstats.analysis.scale import RATE
+from shotstats.analysis.sequential.looks import FINAL
 from shotstats.analysis.stats.sign_test import sign_test
 from shotstats.analysis.stats.wilson import wilson
 from shotstats.design.factors import ITEM, SET, TASK
@@ -71,6 +72,7 @@ def _against_even(
         differences=paired if paired.count(SET.name) > 1 else paired.mean_by(*OF_ITEMS),
         level_mean=EVEN + float(estimate.inference.estimate[0]),
         baseline_mean=EVEN,
+        look=level.look,
     )
     opponents = rows["opponent"].dropna().unique() if "opponent" in rows else []
     opponent = str(opponents[0]) if len(opponents) == 1 else None
@@ -79,9 +81,10 @@ def _against_even(
 
     n, others = level.n_rows, (lead.count(name) for name in lead.codes if name != ITEM.name)
     if lead.count(ITEM.name) == n > 1 >= max(others, default=0) and all(abs(lead.values) == EVEN):
-        score = wilson(int(np.sum(lead.values > 0)), n, alpha=question.alpha)
+        look = each.look or FINAL
+        score = wilson(int(np.sum(lead.values > 0)), n, alpha=look.alpha(question.alpha))
         low, high = score.low - EVEN, score.high - EVEN
-        pvalue = 2 * float(ndtr(-abs(each.estimate) / EVEN * np.sqrt(n)))
+        pvalue = look.pvalue(2 * float(ndtr(-abs(each.estimate) / EVEN * np.sqrt(n))))
         each = replace(each, test_se=EVEN / n**0.5, test_df=np.inf, corrections=Corrections())
     signs = sign_test(rows[question.outcome].dropna() - EVEN)
     judgments = Judgments(opponent, signs.wins, signs.losses, signs.ties, level.n_missing)

@@ -11,7 +11,7 @@ from shotstats.analysis.contrasts.compare import adjust, compare
 from shotstats.analysis.diagnostics.predictions import FEWEST_ITEMS_A_VALUE, count_items
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
-from shotstats.analysis.results import Comparison, Comparisons
+from shotstats.analysis.results import Comparison
 from shotstats.analysis.stats.arrays import combine, lookup
 from shotstats.design.factors import CLUSTER, ITEM, TASK
 from shotstats.errors import ShotstatsError
@@ -84,17 +84,10 @@ def subgroups(frame: pd.DataFrame, question: Question, *, columns: Sequence[str]
             except ShotstatsError:  # No value is shared by a level and the baseline.
                 skipped.append(column)
                 continue
-            for each in _over_tasks(result):
+            for each in result.deciding:
                 group = dict(each.group)
                 value = str(group.pop(column, ""))
                 found.append(Subgroup(column, value, replace(each, group=group)))
     judged = adjust([each.comparison for each in found], question) if found else []
     pairs = zip(found, judged, strict=True)
     return Subgroups(tuple(replace(each, comparison=new) for each, new in pairs), tuple(skipped))
-
-
-def _over_tasks(result: Comparisons) -> list[Comparison]:
-    """The overall contrasts, and those of single tasks that are in none of them."""
-    totals = result.overall.comparisons if result.overall else ()
-    parts = {id(each) for whole in totals for each in result.tasks_of(whole)}
-    return [*totals, *(each for each in result.comparisons if id(each) not in parts)]

@@ -17,6 +17,7 @@ from shotstats.reports.topics.comparisons.sentences import doubt_of
 from shotstats.reports.topics.design import join, outcome_name, plurals, quoted, term_noun
 from shotstats.reports.topics.prose import plural, singular, size_of
 from shotstats.reports.topics.rates.section import topic_of
+from shotstats.reports.topics.sequential import sequential_methods
 from shotstats.reports.topics.study import prompts_section, study_sentences
 from shotstats.reports.topics.tasks import weighting
 
@@ -98,6 +99,7 @@ def _tests(result: Comparisons) -> Iterator[str]:
     if totals:
         yield _over_tasks(question, [each.scope for each in totals])
     yield from _corrections(tested)
+    yield from sequential_methods(result)
     sizes = [f"{len(rows):,} tests"] * (len(rows) > 1)
     sizes += [f"apart from those for {len(totals):,} overall ones"] * (len(totals) > 1)
     if sizes:

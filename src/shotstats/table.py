@@ -50,6 +50,8 @@ class Table:
         The factor that each of some columns was taken for.
     task_weights
         What each task counts for in an overall result; 1 unless it is named here.
+    chosen_among
+        How many candidates the level was picked from, on rows that are left out.
     """
 
     frame: pd.DataFrame
@@ -64,6 +66,7 @@ class Table:
     own_columns: tuple[str, ...] = ()
     adopted: Mapping[str, str] = field(default_factory=dict)
     task_weights: Mapping[str, float] = field(default_factory=dict)
+    chosen_among: int = 0
 
     def having(self, frame: pd.DataFrame, *notes: Note) -> Self:
         """Return this table with other rows, and with more notes."""

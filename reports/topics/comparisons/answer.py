@@ -27,13 +27,14 @@ from shotstats.reports.topics.costs import NO_PRICES, Prices
 from shotstats.reports.topics.design import quoted
 from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.joint import joint_blocks, joint_fields
+from shotstats.reports.topics.sequential import best_fields
 from shotstats.reports.topics.sorting import best_first, leader
 from shotstats.reports.topics.tasks import task_weights
 
 
 def comparison_fields(result: Comparisons) -> dict[str, Any]:
     """The JSON keys for the contrasts' details, and for what else was asked."""
-    fields: dict[str, Any] = {"details": detail_rows(result)}
+    fields: dict[str, Any] = {"details": detail_rows(result), "best": best_fields(result)}
     if overall := result.overall:
         fields["overall"], fields["overall_details"] = (
             comparison_rows(overall),

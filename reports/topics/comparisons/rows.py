@@ -200,6 +200,7 @@ def _details(each: Comparison) -> dict[str, Any]:
         **{name: getattr(each, name) for name in names},
         **asdict(each.components),
         "corrections": asdict(each.corrections),
+        "look": each.look and asdict(each.look),
         "alternatives": [asdict(other) for other in each.alternatives],
         "scope": scope_fields(each.scope),
         "per_item": each.per_item and asdict(each.per_item),

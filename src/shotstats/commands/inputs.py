@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Unpack
 
 import numpy as np
@@ -95,6 +96,9 @@ def prepare(
     check_alpha(options["alpha"])
     check_seed(options["seed"])
     margin = parse_margin(options.get("margin"))
+    planned = options["planned"]
+    if planned is not None and not (isinstance(planned, Integral) and planned > 1):
+        raise ShotstatsError("--planned takes the finished study's count of sets or items, from 2.")
     if share and not strata:
         raise ShotstatsError("Shares need --strata, the column that names each item's stratum.")
     request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
@@ -119,6 +123,8 @@ def prepare(
         alpha=float(options["alpha"]),
         design=design,
         task_weights=table.task_weights,
+        planned=planned,
+        chosen_among=table.chosen_among,
     )
     inputs = Inputs(table, question, int(options["seed"]), reading.conjoined)
     for column in _names(strata):

@@ -94,6 +94,13 @@ class TableOptions(TypedDict, total=False):
     margin: Annotated[
         float | str | None, _table("The smallest difference that matters, such as 0.02 or 2%.")
     ]
+    planned: Annotated[
+        int | None,
+        _table(
+            "This is an early look at a study of so many sets, or items if it has no sets. "
+            "A run folder knows its own."
+        ),
+    ]
     unit: Annotated[
         str | None, _table("The outcome's unit, such as '$' or ms. % says that it is a rate.")
     ]

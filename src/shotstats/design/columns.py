@@ -24,6 +24,13 @@ COUNT = "n"
 #: the same text and label words.
 KEYS = ("phrase_key", "set_key", "order_key", "item_key", "prompt_key")
 
+#: Unless its table is the one look at a finished study, a run records in these how it was stopped,
+#: what share of its data is in hand, and how many verdicts it has given at growing sizes.
+LOOK, LOOK_SHARE, LOOK_NUMBER = LOOKS = ("look", "look_share", "look_number")
+
+#: The values of `LOOK`. Rows that were for choosing the best prompt are no part of its measurement.
+PLANNED, UNTIL_DECIDED, CHOOSING = "planned", "until decided", "choosing"
+
 #: Each class has a column of this prefix and its name, with its label's log-probability.
 LOG_PROBABILITY = "logprob_"
 

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from shotstats.design.columns import APART, COUNT, DESIGN, WIN
+from shotstats.design.columns import APART, COUNT, DESIGN, LOOKS, WIN
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.readers.files import text_column
@@ -23,6 +23,7 @@ OURS = (
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated"),
     *("prediction_norm", "correct_norm", "n_options", "option_order"),
     *("output", "raw_output", "gold", "choices", "stop", "finish", "metric", "error"),
+    *LOOKS[1:],
 )
 
 #: What tables call the item, the likeliest first.

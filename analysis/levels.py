@@ -36,6 +36,8 @@ class Level:
     ----------
     observations
         Repeats are averaged. In a table with no design column, the only factor is ``"row"``.
+    answers, rows
+        The same with nothing averaged or corrected, and the place of each in the table.
     all_orders
         Every set has each order of its examples.
     unnamed_items
@@ -50,6 +52,8 @@ class Level:
 
     name: str
     observations: Observations
+    answers: Observations
+    rows: Codes
     all_orders: bool
     unnamed_items: bool
     n_rows: int
@@ -271,7 +275,7 @@ def _level(
     if not len(scored):
         return None
     codes = _design_codes(scored, design, place)
-    observations = Observations(codes or {ROW: np.arange(len(scored))}, values[scored])
+    observations = answers = Observations(codes or {ROW: np.arange(len(scored))}, values[scored])
     counts = np.bincount(observations.index(*observations.codes))
     unnamed_items = ITEM.name not in codes and counts.min() > 1
     if counts.max() > 1 and not unnamed_items:
@@ -281,6 +285,8 @@ def _level(
     return Level(
         name=str(place[question.factor]),
         observations=observations,
+        answers=answers,
+        rows=scored,
         all_orders=_has_all_orders(observations, place.get("shots")),
         unnamed_items=bool(unnamed_items),
         n_rows=len(scored),

@@ -1,14 +1,14 @@
 """Everything that a report says, as result objects."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 from shotstats.analysis.audit.results import Audit
 from shotstats.analysis.checked.more import MoreChecks
 from shotstats.analysis.diagnostics.diagnosis import Diagnosis
-from shotstats.analysis.diagnostics.items import MovedItem
+from shotstats.analysis.diagnostics.items import Changes
 from shotstats.analysis.planning.results import Plans
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons, Summary
@@ -47,10 +47,10 @@ class Results:
         The columns that describe the items, but whose values the user did not ask to show.
     beside
         The tables of a judge's checks, of length-normalised means and of costs.
-    moved
-        The items that moved most in the leading contrast.
-    item_text, prompt
-        The text of those items, and one whole prompt. Empty without ``include_text``.
+    changes
+        The items that changed. Its ``items`` is the whole list, as in ``tables/changes.csv``.
+    prompt
+        One whole prompt. Empty without ``include_text``.
     notes, caveats
         What the readers and the analyses said of the table, as others may read it.
     """
@@ -66,8 +66,7 @@ class Results:
     beside: Sequence[Tabular] = ()
     prices: Prices = NO_PRICES
     more_checks: Sequence[MoreChecks] = ()
-    moved: Sequence[MovedItem] = ()
-    item_text: Mapping[object, str] = field(default_factory=dict)
+    changes: Changes | None = None
     prompt: str = ""
     inputs: Sequence[Input] = ()
     notes: Sequence[str] = ()

@@ -73,6 +73,8 @@ class Tabular:
         Lower-case letters, digits and hyphens. A name used twice gets a number.
     data
         The unrounded numbers, for the CSV file. Without them it holds ``rows``.
+    details
+        How many of the last columns hold long text, which a page sets under the rest of its row.
     """
 
     header: Sequence[str]
@@ -82,6 +84,7 @@ class Tabular:
     name: str = "table"
     caption: str = ""
     data: "pd.DataFrame | None" = None
+    details: int = 0
 
     @classmethod
     def from_columns(cls, columns: Iterable["TextColumn"]) -> "Tabular":
@@ -92,6 +95,27 @@ class Tabular:
 
 #: A heading, an ``l`` or an ``r``, and the cells.
 TextColumn = tuple[str, str, Sequence[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filterable:
+    """The start of a long table, of which a browser shows more, with controls to filter it.
+
+    Attributes
+    ----------
+    note
+        Where the rest is.
+    rows, rows_note
+        What the browser has in place of the table's rows and of ``note``.
+    choices
+        The places of the columns that get a menu of their values.
+    """
+
+    table: Tabular
+    note: str
+    rows: Sequence[Sequence[str]]
+    rows_note: str
+    choices: Sequence[int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,4 +155,4 @@ class Section:
     blocks: Sequence["Block"]
 
 
-Block = Paragraph | Aside | Caveat | Bullets | Verbatim | Tabular | Plot | Section
+Block = Paragraph | Aside | Caveat | Bullets | Verbatim | Tabular | Filterable | Plot | Section

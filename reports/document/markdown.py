@@ -10,6 +10,7 @@ from shotstats.reports.document.blocks import (
     Block,
     Bullets,
     Caveat,
+    Filterable,
     Paragraph,
     Plot,
     Section,
@@ -62,6 +63,7 @@ class Markdown:
     text: str = ""
     plots: dict[str, Plot] = field(default_factory=dict)
     tables: dict[str, Tabular] = field(default_factory=dict)
+    filterable: dict[str, Filterable] = field(default_factory=dict)
 
 
 def to_markdown(report: Section) -> Markdown:
@@ -96,6 +98,11 @@ def _block(block: Block, depth: int, source: Markdown, used: Counter[str]) -> It
             name = _unique(f"tbl-{block.name}", used)
             source.tables[name.removeprefix("tbl-")] = block
             yield f"::: {{#{name}}}\n{_pipe_table(block)}\n\n{_caption(block.caption)}\n:::"
+        case Filterable(table=table, note=note):
+            inner = [text for b in (table, Aside(note)) for text in _block(b, depth, source, used)]
+            source.filterable[name := next(reversed(source.tables))] = block
+            options = f'.filterable rows="tables/{name}.json" details={table.details}'
+            yield "\n\n".join([f":::: {{{options}}}", *inner, "::::"])
         case Plot():
             name = _unique(f"fig-{block.name}", used).removeprefix("fig-")
             source.plots[name] = block

@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from shotstats.reports.document.blocks import Section, Tabular
-from shotstats.reports.document.exports import to_csv, to_latex
+from shotstats.reports.document.exports import to_browser, to_csv, to_latex
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.figures.saving import figure_files
-from shotstats.reports.publish.folder import PAGES, check_folder, has_pages, publish
+from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder, has_pages, publish
 from shotstats.reports.publish.quarto import Quarto, QuartoError, find_quarto
 
 _STYLE = resources.files("shotstats.reports.publish") / "style"
+_UNREAD = (".csv", ".tex", ".pdf", RESULTS)  # by Quarto
 
 
 def source_files(report: Section) -> dict[str, bytes]:
@@ -25,7 +26,12 @@ def source_files(report: Section) -> dict[str, bytes]:
         "report.qmd": f"{(_STYLE / 'front-matter.yml').read_text('utf-8')}\n{source.text}".encode(),
         "_quarto.yml": b"project:\n  render: [report.qmd]\n",
     }
-    for name in ("report.css", "typst-show.typ", "report.lua"):
+    for name in (
+        "report.css",
+        "typst-show.typ",
+        "report.lua",
+        *["filter.js"] * bool(source.filterable),
+    ):
         files[f"style/{name}"] = (_STYLE / name).read_bytes()
     for name, plot in source.plots.items():
         files |= {f"figures/{name}.{kind}": data for kind, data in figure_files(plot).items()}
@@ -33,6 +39,8 @@ def source_files(report: Section) -> dict[str, bytes]:
         # The byte-order mark tells Excel that the file is UTF-8.
         files[f"tables/{name}.csv"] = to_csv(_numbers(table)).encode("utf-8-sig")
         files[f"tables/{name}.tex"] = to_latex(table).encode()
+    for name, block in source.filterable.items():
+        files[f"tables/{name}.json"] = to_browser(block).encode()
     return files
 
 
@@ -71,7 +79,8 @@ def _numbers(table: Tabular) -> pd.DataFrame:
 def _render(quarto: Quarto, files: Mapping[str, bytes], page: str) -> bytes:
     """Render in a scratch copy, since Quarto writes and deletes files beside its source."""
     with tempfile.TemporaryDirectory(prefix="shotstats-") as scratch:
-        publish(Path(scratch), files, overwrite=False)
+        needed = {name: data for name, data in files.items() if not name.endswith(_UNREAD)}
+        publish(Path(scratch), needed, overwrite=False)
         quarto.run("render", "--to", PAGES[page], folder=Path(scratch))
         if not (rendered := Path(scratch) / page).is_file():
             raise QuartoError(f"Quarto at {quarto.path} ended without writing {page}.")

@@ -16,7 +16,7 @@ from shotstats.analysis.diagnostics.subgroups import item_columns
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Question
-from shotstats.design.columns import KEYS
+from shotstats.design.columns import ITEM_TEXT, KEYS, RIGHT_ANSWER
 from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note, Private
 from shotstats.metrics import METRICS
@@ -48,8 +48,8 @@ class Shareable:
 
     Attributes
     ----------
-    text, items
-        Whether the report may quote text, and whether it may list single items.
+    text
+        Whether the report may quote text.
     withheld
         The columns that describe the items, but whose values it may not show.
     renamings
@@ -60,7 +60,6 @@ class Shareable:
     question: Question
     strata: Strata | None
     text: bool
-    items: bool
     withheld: Sequence[str]
     renamings: Sequence[Note]
 
@@ -81,10 +80,7 @@ def shareable(
         frame = _numbered(frame, {*question.design.names} - {ITEM.name, *named})
     found = _item_columns(table, question)
     shown = tuple(name for name in found if include_text or name in named)
-    notes, caveats = (
-        tuple(Note("shared", "{text}", text=text) for text in shareable_notes(own, table.sources))
-        for own in (table.notes, table.caveats)
-    )
+    notes, caveats = (shareable_notes(own, table.sources) for own in (table.notes, table.caveats))
     shares = (
         {names.get(name, name): share for name, share in strata.shares.items()} if strata else {}
     )
@@ -95,7 +91,6 @@ def shareable(
         question=replace(question, baseline=baseline, task_weights=weights),
         strata=strata and replace(strata, shares=shares),
         text=include_text,
-        items=include_text or own or _has_item_numbers(table),
         withheld=[name for name in found if name not in shown],
         renamings=[
             Note("renamed", "The report calls {name} {short!r}.", name=Private(name), short=short)
@@ -105,7 +100,7 @@ def shareable(
 
 
 def with_text(results: Results, sources: Sequence[Source]) -> Results:
-    """Let the report quote answers and, of a single run, a prompt and the items that moved."""
+    """Let the report quote answers and, of a single run, a prompt."""
     if [source.kind for source in sources] != ["run"]:
         return replace(results, include_text=True)
     folder = RunFolder(sources[0].path or "")
@@ -116,14 +111,7 @@ def with_text(results: Results, sources: Sequence[Source]) -> Results:
     )
     prefix, query = texts.first(prompt)
     [model, *_] = folder.manifest().models.values()
-    items, moved = folder.items(prompt.task), {each.item for each in results.moved}
-    shown = items[[name for name in texts.template(prompt).item_columns if name in items]]
-    return replace(
-        results,
-        include_text=True,
-        prompt=model.prompt or prefix.whole(query.text),
-        item_text={item: " / ".join(row) for item, *row in shown.itertuples() if item in moved},
-    )
+    return replace(results, include_text=True, prompt=model.prompt or prefix.whole(query.text))
 
 
 def described(source: Source) -> Input:
@@ -138,16 +126,10 @@ def described(source: Source) -> Input:
 
 def _item_columns(table: Table, question: Question) -> list[str]:
     """The columns by which the results could be split further."""
-    others = [name for name in table.frame.columns if name not in (*OURS, *KEYS, *METRICS)]
+    taken = (*OURS, *KEYS, *METRICS, ITEM_TEXT, RIGHT_ANSWER)
+    others = [name for name in table.frame.columns if name not in taken]
     found = table.item_columns or item_columns(table.frame, others)
     return [name for name in found if name not in (question.factor, question.outcome, *question.by)]
-
-
-def _has_item_numbers(table: Table) -> bool:
-    """Whether the items go by number, in a column that the user gave as the item's."""
-    notes = (note for note in table.notes if note.code == "adopted")
-    guessed = any(note.fields["ours"] == ITEM.name for note in notes)
-    return not guessed and ITEM.name in table.frame and is_numeric_dtype(table.frame[ITEM.name])
 
 
 def _short_names(values: Iterable[object]) -> dict[str, str]:

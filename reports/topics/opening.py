@@ -11,6 +11,7 @@ from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph, S
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.audit import audit_caveat
+from shotstats.reports.topics.changes import changes_sentence
 from shotstats.reports.topics.comparisons.first_screen import first_screen
 from shotstats.reports.topics.comparisons.section import FIRST_ROWS, effect_plots
 from shotstats.reports.topics.design import join, outcome_name, quoted, scope_sentence
@@ -35,6 +36,7 @@ def answer(results: Results, *, plan: str = "") -> Section:
             prices=results.prices,
             caveats=caveats,
             data=_data(results),
+            changed=changes_sentence(results),
             before="First check the scoring, which may change all of this." * bool(audit),
             plan=plan,
         )

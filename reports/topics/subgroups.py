@@ -1,11 +1,10 @@
-"""Where a level loses: by class, by item column and by item."""
+"""Where a level loses: by class and by item column."""
 
 from collections.abc import Sequence
 
 from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.diagnostics.subgroups import MOST_VALUES, Subgroup
 from shotstats.analysis.results import Comparisons
-from shotstats.design.factors import ITEM
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Section, Tabular
 from shotstats.reports.document.numbers import Units, confidence, number, pvalue
@@ -13,7 +12,6 @@ from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.sentences import verdict_word
 from shotstats.reports.topics.design import join, outcome_name, quoted
 from shotstats.reports.topics.prose import class_name, singular, where
-from shotstats.reports.topics.sorting import by_interest
 from shotstats.reports.topics.tables import columns, interval_cell, numbers, tabular
 
 _MOST_NAMED = 3
@@ -49,8 +47,6 @@ def subgroups_section(results: Results, result: Comparisons) -> Section:
                 "values only on request: add --include-text, or name one column with --by."
             )
         )
-    if results.moved:
-        blocks.append(_items(results, result))
     verb = "differs" if question.better == "unknown" else "loses"
     return Section(f"Where a {singular(question.factor)} {verb} (exploratory)", blocks)
 
@@ -101,24 +97,3 @@ def _table(rows: Sequence[Subgroup], results: Results) -> Tabular:
     return tabular(
         "subgroups", caption, Tabular(["items with", *table.header], lines, "l" + table.align), data
     )
-
-
-def _items(results: Results, result: Comparisons) -> Tabular:
-    lead, units, texts = by_interest(result)[0], Units(result.scale), results.item_text
-    rows = [
-        [
-            str(each.item),
-            *([texts[each.item]] if texts else []),
-            *map(units.value, (each.baseline_mean, each.level_mean)),
-            number(each.n_prompts),
-        ]
-        for each in results.moved
-    ]
-    names = [ITEM.noun, *["text"] * bool(texts)]
-    header = [*names, "baseline", f"this {singular(result.question.factor)}", "pairs"]
-    caption = (
-        f"The items on which {quoted(lead.level)}{where(lead.group, results)} moved "
-        f"{outcome_name(result.question)} most, down and up. Extremes are partly luck."
-    )
-    cells = Tabular(header, rows, "l" * len(names) + "rrr")
-    return tabular("items", caption, cells, None if texts else numbers(results.moved))

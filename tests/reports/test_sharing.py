@@ -113,10 +113,13 @@ def test_nothing_private_comes_from_files_that_are_named_by_their_paths(home, re
     assert report(*paths, factor="wording", baseline=str(paths[0]))[1] == []
 
 
-@pytest.mark.parametrize(("column", "listed"), [({}, False), ({"item": "id"}, True)])
-def test_numbers_that_could_be_anyones_are_listed_only_if_named(report, column, listed):
+@pytest.mark.parametrize(
+    ("name", "column", "listed"),
+    [("phone", {}, False), ("phone", {"item": "phone"}, True), ("id", {}, True)],
+)
+def test_numbers_that_could_be_anyones_are_listed_only_as_ids(report, name, column, listed):
     frame = pd.MultiIndex.from_product(
-        [["a", "b"], range(3), range(55501230, 55501240)], names=["wording", "set", "id"]
+        [["a", "b"], range(3), range(55501230, 55501240)], names=["wording", "set", name]
     ).to_frame(index=False)
     frame["correct"] = np.random.default_rng(0).integers(2, size=len(frame))
     _, found = report(frame, private="55501", baseline="a", column=column)

@@ -39,7 +39,8 @@ local function with_subheadings(tbl)
     firsts[at] = stringify(row.cells[1].contents)
     runs = runs + (firsts[at] == firsts[at - 1] and 0 or 1)
   end
-  if #widths < 4 or widths[1] < 22 or 2 * runs > #rows or #tbl.head.rows ~= 1 then
+  if #widths < 4 or widths[1] < 22 or 2 * runs > #rows or #tbl.head.rows ~= 1
+    or tbl.classes:includes("listed") then
     return tbl
   end
   local heading, laid = stringify(tbl.head.rows[1].cells:remove(1).contents), pandoc.List()
@@ -54,6 +55,55 @@ local function with_subheadings(tbl)
   tbl.colspecs:remove(1)
   tbl.bodies[1].body = laid
   return tbl
+end
+
+-- Sets the last `count` columns, which hold long text, under the rest of their row.
+local function with_details(tbl, count)
+  tbl.classes:insert("listed")
+  if count == 0 then
+    return tbl
+  end
+  local width, headings, laid = #tbl.colspecs - count, {}, pandoc.List()
+  for at = 1, count do
+    headings[at] = stringify(tbl.head.rows[1].cells:remove(width + 1).contents) .. ":"
+    tbl.colspecs:remove()
+  end
+  for _, row in ipairs(rows_of(tbl)) do
+    local lines = pandoc.Inlines({})
+    for _, heading in ipairs(headings) do
+      lines:extend({ pandoc.Emph(heading), pandoc.Space() })
+      lines:extend(pandoc.utils.blocks_to_inlines(row.cells:remove(width + 1).contents))
+      lines:insert(pandoc.LineBreak())
+    end
+    lines[#lines] = pandoc.RawInline("typst", "#v(4pt)")
+    local cell = pandoc.Cell(pandoc.Plain(lines), "AlignLeft", 1, width)
+    laid:extend({ row, pandoc.Row({ cell }, { class = "details" }) })
+  end
+  tbl.bodies[1].body = laid
+  tbl.classes:insert("detailed")
+  return tbl
+end
+
+local function read(path)
+  local file = assert(io.open(path, "rb"))
+  local text = file:read("a")
+  file:close()
+  return text
+end
+
+-- The rest of a long table's rows go into the page as data, for filter.js.
+local function filterable(div)
+  if not div.classes:includes("filterable") then
+    return nil
+  end
+  local details = tonumber(div.attributes.details)
+  local content = div.content:walk({ Table = function(tbl) return with_details(tbl, details) end })
+  if not quarto.doc.is_format("html") then
+    return content
+  end
+  local scripts = '<script type="application/json">%s</script>\n<script>\n%s</script>'
+  content:insert(pandoc.RawBlock("html", scripts:format(read(div.attributes.rows), read("style/filter.js"))))
+  return pandoc.Div(content, { class = "filterable" })
 end
 
 local function typst(code)
@@ -93,7 +143,11 @@ local function fitted(tbl)
       room = room - widths[at]
     end
   end
-  if total > PAGE - 20 then
+  if tbl.classes:includes("detailed") and total <= PAGE then
+    for at, spec in ipairs(tbl.colspecs) do
+      tbl.colspecs[at] = { spec[1], widths[at] / total }
+    end
+  elseif total > PAGE - 20 then
     table.sort(long, function(a, b) return widths[a] < widths[b] end)
     for rank, at in ipairs(long) do
       widths[at] = math.min(widths[at], math.max(NARROWEST, room / (#long - rank + 1)))
@@ -106,7 +160,7 @@ local function fitted(tbl)
   end
   -- Only a table of many lines may run on to the next page.
   local lines = #rows_of(tbl) * (1 + math.max(0, total - PAGE) / NARROWEST)
-  local opening = ("#report-table(%.3f, %s)["):format(scale, lines > 14)
+  local opening = ("#report-table(%.3f, %s)["):format(scale, lines > 14 or tbl.classes:includes("detailed"))
   return { typst(opening), tbl:walk({ Str = literal(NARROWEST - 8) }), typst("]") }
 end
 
@@ -145,7 +199,7 @@ local function labelled(tbl)
 end
 
 function Pandoc(doc)
-  doc.blocks = doc.blocks:walk({ Table = with_subheadings })
+  doc.blocks = doc.blocks:walk({ Div = filterable }):walk({ Table = with_subheadings })
   if quarto.doc.is_format("typst") then
     doc.blocks = doc.blocks:walk({ Div = styled, Table = fitted }):walk({ Str = literal(36) })
   elseif quarto.doc.is_format("html") then

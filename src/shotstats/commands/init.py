@@ -49,7 +49,7 @@ def init(
     model
         The model, such as openai:gpt-4o-mini; one or several.
     column
-        Which column has the items or their right answers, as in text=body or label=team.
+        Which column has the items, their answers or their ids: text=body, label=team, id=ticket.
     """
     folder = Path(folder)
     notes: list[Note] = []

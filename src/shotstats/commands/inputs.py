@@ -76,6 +76,7 @@ def prepare(
     tables: Sequence[TableLike],
     *,
     answers: bool = False,
+    quoted: bool = False,
     scored: bool = True,
     strata: str | None = None,
     share: Mapping[str, float | str] | None = None,
@@ -87,6 +88,8 @@ def prepare(
     ----------
     answers
         Keep the text of the answers in other tools' logs, as ``output``, ``gold`` and ``stop``.
+    quoted
+        Keep the text of their items too.
     scored
         If false, the table need have no outcome, and its design is not checked.
     strata, share
@@ -101,7 +104,9 @@ def prepare(
         raise ShotstatsError("--planned takes the finished study's count of sets or items, from 2.")
     if share and not strata:
         raise ShotstatsError("Shares need --strata, the column that names each item's stratum.")
-    request = replace(_request(options, _names(strata)), answers=answers, scored=scored)
+    request = replace(
+        _request(options, _names(strata)), answers=answers, quoted=quoted, scored=scored
+    )
     reading = read_tables(tables, request)
     table, outcome = reading.table, reading.outcome
     design = _design(options, request, table)

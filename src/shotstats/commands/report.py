@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from shotstats.analysis.checked.more import more_checks
 from shotstats.analysis.diagnostics.diagnosis import diagnose
-from shotstats.analysis.diagnostics.items import moved_items
+from shotstats.analysis.diagnostics.items import changed_items
 from shotstats.analysis.follow_up import followed_up
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.from_pilot import plan_for_report
@@ -35,6 +35,7 @@ from shotstats.errors import ShotstatsError
 from shotstats.reports.document.blocks import Paragraph
 from shotstats.reports.publish.contents import contents, terminal_answer
 from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder
+from shotstats.reports.publish.item_names import named_changes
 from shotstats.reports.publish.rendering import write_report
 from shotstats.reports.publish.results_json import report_fields
 from shotstats.reports.publish.sharing import (
@@ -45,7 +46,6 @@ from shotstats.reports.publish.sharing import (
     with_text,
 )
 from shotstats.reports.results import Results
-from shotstats.reports.topics.sorting import leader
 
 _UNWEIGHTED = Note(
     "unweighted", "The comparisons count every item alike; only the means weigh the strata."
@@ -78,7 +78,9 @@ def report(
     """
     folder = Path(output).expanduser()
     check_folder(folder, ["report.qmd", *PAGES], overwrite=overwrite)
-    inputs = prepare(tables, answers=True, strata=strata, share=share, **options)
+    inputs = prepare(
+        tables, answers=True, quoted=include_text, strata=strata, share=share, **options
+    )
     check_gate(inputs, fail_if, markdown)
     shown = shareable(inputs.table, inputs.question, inputs.strata, include_text=include_text)
     inputs = replace(inputs, table=shown.table, question=shown.question, strata=shown.strata)
@@ -98,7 +100,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
     table, question = inputs.table, inputs.question
     summary, audit = with_beside(summary_of(inputs), inputs), audit_for_report(inputs)
     main: Output[Any] = summary
-    result, plans, moved = None, None, None
+    result, plans, changes = None, None, None
     several = len({mean.level for mean in summary.result.means}) > 1
     if several and (question.baseline is not None or summary.result.rates is None):
         main, levels = with_beside(compare_of(inputs), inputs), split(table.frame, question)
@@ -108,8 +110,8 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         except ShotstatsError as error:
             note = Note("no_plan", "No next study is planned. {why}", why=error)
             result = replace(result, notes=(*result.notes, note))
-        if shown.items and not question.checks:
-            moved = moved_items(table.frame, levels, leader(result))
+        if changes := changed_items(levels, result):
+            changes = named_changes(changes, table, question, include_text=shown.text)
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed
     )
@@ -126,7 +128,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         beside=tables_beside(summary),
         prices=prices_of(inputs, summary.result, []),
         more_checks=list(more_checks(table.frame, question, plans.result.goal)) if plans else (),
-        moved=moved or (),
+        changes=changes,
         inputs=[described(source) for source in table.sources],
         notes=tuple(map(str, notes)),
         caveats=tuple(map(str, caveats)),

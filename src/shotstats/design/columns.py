@@ -40,6 +40,9 @@ NORMALISED = "_norm"
 #: True where no answer could be read out of a reply, which then counts as wrong.
 UNREADABLE = "unreadable"
 
+#: What is kept of another tool's log only to be quoted.
+ITEM_TEXT, RIGHT_ANSWER, MODEL_ANSWER = "item_text", "right_answer", "model_answer"
+
 #: What a call to a hosted model took. ``cost`` is in dollars.
 USAGE = ("input_tokens", "output_tokens", "cost", "seconds")
 

@@ -46,6 +46,8 @@ class ReadOptions:
         The outcome's unit, if the user named one.
     answers
         Whether to keep the text of the answers in other tools' logs.
+    quoted
+        Whether to keep their items' text too, and the options that a model chose.
     scored
         Whether the table must have an outcome.
     design
@@ -66,6 +68,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     unit: str | None = None
     answers: bool = False
+    quoted: bool = False
     scored: bool = True
     design: Design = DEFAULT_DESIGN
     named: tuple[str, ...] = ()

@@ -84,6 +84,16 @@ def item_names(schedule: Schedule) -> dict[int, Any]:
     return {n: int(name) if numbers else name for n, name in names.items()}
 
 
+def item_keys(schedule: Schedule) -> dict[int, str]:
+    """Return the table's ``item_key`` for each of the schedule's items, in the same order."""
+    seen: Counter[str] = Counter()
+    keys = {}
+    for n in dict.fromkeys(n for t in schedule.tasks.values() for n in schedule.shares[t.share]):
+        seen[content := digest(sorted(schedule.items[n].items()))] += 1
+        keys[n] = digest(content, seen[content])[:16]
+    return keys
+
+
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Put frames under each other. Categories stay so, and a column is empty where it lacks."""
     whole = pd.concat(frames, ignore_index=True)
@@ -175,13 +185,8 @@ def _item_columns(
     naming = {"item": _categorical(ids) if isinstance(ids[0], str) else np.array(ids, np.int32)}
     if clusters:
         naming["cluster"] = _categorical([clusters.get(n) for n in names])
-    seen: Counter[str] = Counter()
-    keys = []
-    for row in rows:
-        seen[content := digest(sorted(row.items()))] += 1
-        keys.append(digest(content, seen[content])[:16])
     groups = {name: _categorical(_group(rows, c)) for c, name in groupings.items()}
-    others = groups | {"item_key": _categorical(keys)}
+    others = groups | {"item_key": _categorical(list(item_keys(schedule).values()))}
     return pd.DataFrame(naming, index=list(names)), pd.DataFrame(others, index=list(names))
 
 

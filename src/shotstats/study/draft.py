@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import tomlkit
 
+from shotstats.design.item_ids import holds_ids
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics.numbers import lone_number
@@ -27,12 +28,15 @@ _NAMES = {
         *("expected_output", "expected_answer", "correct_answer", "true_label", "gold_label"),
     ),
 }
-_ROLES = {"text": "what the model is to read", "label": "the right answers"}
+_ROLES = {"text": "what the model is to read", "label": "the right answers", "id": "the ids"}
 _SENTENCE = r"[A-Za-z]\S*\s+\S+\s+\S|[^\x00-\x7f]{8}"  # three words, or a script without spaces
 _MOST_CLASSES = 100
 _ITEMS_A_CLASS = 2
 _WORDS_A_CLASS = 5
 _ANSWER_TOKENS = 256
+
+_NO_ID = '# id = "COLUMN"   # names the items in reports, in place of their rows'
+_ROWS = "No column has an id for each item, so reports will count rows. --column id=NAME names one."
 
 _STUDY = """\
 models = {models}
@@ -40,6 +44,7 @@ models = {models}
 [data]
 items = {items}
 {key} = {label}   # the column with the right answers
+{id}
 
 [prompt]
 template = {template}   # the user's message, and then the reply
@@ -57,14 +62,17 @@ def draft_study(
 ) -> tuple[str, list[Note]]:
     """Return a study that runs from ``folder``, and what was assumed. ``named`` maps columns."""
     if unknown := named.keys() - _ROLES.keys():
-        raise ShotstatsError(f"--column takes text=NAME or label=NAME, not {listing(unknown)}.")
+        raise ShotstatsError(
+            f"--column takes text=NAME, label=NAME or id=NAME, not {listing(unknown)}."
+        )
     likely = (*_NAMES["text"], *_NAMES["label"], *named.values())
     cells = read_columns(data, Wanted(likely=likely)).frame
     frame = pd.DataFrame({name: text_column(cells[name]).str.strip() for name in cells})
     frame = frame.loc[:, (frame != "").any()]
     systems = _systems(prompts)
     written = " ".join(systems.values())
-    text, label = _columns(frame, named, written, data)
+    found = _columns(frame, named, written, data)
+    text, label, ids = found["text"], found["label"], found.get("id")
     _refuse_placeholder(written, text)
     classes = _classes(frame[label])
     hosted = [model for model in models if provider_and_model(model)]
@@ -75,6 +83,7 @@ def draft_study(
         items=_toml(_path(data, folder)),
         key="label" if classes else "answer",
         label=_toml(label),
+        id=f"id = {_toml(ids)}   # names the items in reports" if ids else _NO_ID,
         template=_toml(f"{{{text}}}\n{{label}}"),
         scoring=f"labels = {_toml(classes)}\n" if classes else _generation(frame[label]),
         wordings="\n".join(map(_wording, systems, systems.values())),
@@ -86,7 +95,10 @@ def draft_study(
         "The model will read the column {text!r}. Its reply is checked against {label!r}, as {how}."
     )
     how = f"one of {len(classes)} labels" if classes else "free text"
-    return study, [Note("drafted", said, text=text, label=label, how=how)]
+    return study, [
+        Note("drafted", said, text=text, label=label, how=how),
+        Note("item_ids", "Reports will name each item by its {ids!r}." if ids else _ROWS, ids=ids),
+    ]
 
 
 def _systems(prompts: Sequence[Path]) -> dict[str, str]:
@@ -108,13 +120,18 @@ def _systems(prompts: Sequence[Path]) -> dict[str, str]:
 
 def _columns(
     frame: pd.DataFrame, named: Mapping[str, str], prompts: str, data: Path
-) -> tuple[str, str]:
-    """Return the columns of the text and the label, or ask for one that no clue singles out."""
+) -> dict[str, str]:
+    """Return each role's column. Ask for the text's or the label's if no clue singles it out."""
     by_key = {column_key(name): name for name in frame.columns}
     for name in named.values():
         if column_key(name) not in by_key:
             raise ShotstatsError(f"{data} has no column {name!r}. {suggestion(name, frame)}")
     found = {role: by_key[column_key(name)] for role, name in named.items()}
+    spare = frame.drop(columns=list(found.values()))
+    ids = [name for name in spare.columns if _has_ids(spare[name], name)]
+    # Two columns are the text and the label, whatever they look like.
+    if ids and len(frame.columns) > 2:
+        found.setdefault("id", ids[0])
     for role, clues in _clues(frame, prompts).items():
         if role in found:
             continue
@@ -126,7 +143,12 @@ def _columns(
                 f"Its columns are {listing(frame)}."
             )
         found[role] = candidates[0]
-    return found["text"], found["label"]
+    return found
+
+
+def _has_ids(column: pd.Series, name: str) -> bool:
+    is_usual = any(column_key(name) in names for names in _NAMES.values())
+    return not is_usual and column.is_unique and holds_ids(name, column.tolist())
 
 
 def _clues(frame: pd.DataFrame, prompts: str) -> dict[str, list[list[str]]]:

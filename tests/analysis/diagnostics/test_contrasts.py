@@ -8,11 +8,9 @@ from statsmodels.stats.multitest import multipletests
 import shotstats
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.diagnostics.calibration import calibration
-from shotstats.analysis.diagnostics.items import moved_items
 from shotstats.analysis.diagnostics.orders import order_spread
 from shotstats.analysis.diagnostics.selection import selection
 from shotstats.analysis.diagnostics.subgroups import item_columns, subgroups
-from shotstats.analysis.levels import split
 from shotstats.analysis.question import Question
 
 QUESTION = Question(baseline="a")
@@ -91,17 +89,6 @@ def test_item_columns_are_short_and_the_same_in_all_of_an_items_rows(study):
     frame["kind"] = np.where(frame["item"] < 9, "easy", "hard")
     frame["passage"] = frame["kind"] * 20
     assert item_columns(frame, ["kind", "passage", "prediction", "logprob_no"]) == ["kind"]
-
-
-def test_the_items_that_moved_most_are_found_by_name(study):
-    frame = study(1.0).assign(item=lambda rows: rows["item"] + 100)
-    means = frame.pivot_table("correct", "item", "wording")
-    change = (means["b"] - means["a"]).sort_values()
-    (contrast,) = compare(frame, QUESTION).comparisons
-    moved = moved_items(frame, split(frame, QUESTION), contrast, n=2)
-    found = [each.level_mean - each.baseline_mean for each in moved]
-    assert found == pytest.approx([*change[:2], *change[-2:]])
-    assert found == pytest.approx([change[each.item] for each in moved])
 
 
 def test_only_the_sets_with_many_orders_are_spread_out():

@@ -37,6 +37,7 @@ def test_the_study_runs_as_it_is(serve, cli):
     assert "'Customer says'" in cli("init", "new", *flags.split()).err
     frame = shotstats.score("new/study.toml", "run").result.table().frame
     assert frame.groupby("wording")["correct"].mean().to_dict() == {"a": 0.5, "b": 1}
+    assert set(frame["item"]) == set(TICKETS["Ticket ID"])
     sent = [[message["content"] for message in body["messages"]] for body in mock.bodies]
     assert ['Say billing or bug, as {"team": …}.\nC:\\new', "my crash number 1"] in sent
     assert "already has" in cli("init", "new", *flags.split()).err
@@ -52,6 +53,24 @@ def test_it_asks_for_the_one_column_that_it_cannot_tell():
     assert not Path("study.toml").exists()
     shotstats.init(**OPTIONS, column={"label": "team", "text": "subject"})
     assert "{Subject}" in Path("study.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("columns", "named", "expected"),
+    [
+        ({"id": range(100, 112)}, {}, "id"),
+        ({"ticket": TICKETS["Ticket ID"]}, {}, "ticket"),
+        ({"user_id": [1, 2] * 6, "caseId": range(12)}, {}, "caseId"),
+        ({"phone": range(5550100, 5550112)}, {}, None),
+        ({"phone": range(5550100, 5550112)}, {"id": "Phone"}, "phone"),
+        ({"id": [*range(11), None]}, {}, None),
+    ],
+)
+def test_a_column_with_an_id_for_each_item_names_them(columns, named, expected):
+    TICKETS.drop(columns="Ticket ID").assign(**columns).to_csv("own.csv", index=False)
+    answer = shotstats.init(**OPTIONS | {"data": "own.csv"}, column=named)
+    assert tomllib.loads(Path("study.toml").read_text("utf-8"))["data"].get("id") == expected
+    assert (repr(expected) if expected else "--column id=NAME") in answer.notes[-1]
 
 
 def test_answers_that_do_not_recur_are_free_text():

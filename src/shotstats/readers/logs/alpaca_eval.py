@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.design.columns import WIN
+from shotstats.design.columns import ITEM_TEXT, MODEL_ANSWER, WIN
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, count
 from shotstats.readers.files import read_cells, text_column
@@ -20,7 +20,7 @@ from shotstats.table import Source, Table
 _NAMES = {"generator_2": "model", "generator_1": "opponent", "annotator": "judge"}
 
 
-def convert(plain: Part, _: ReadOptions) -> Part | None:
+def convert(plain: Part, request: ReadOptions) -> Part | None:
     """Read a table that is AlpacaEval's annotations; return ``None`` for any other.
 
     A preference runs from 1, the opponent's win, to 2, the model's; 0 is an old way to say 1.5.
@@ -41,6 +41,8 @@ def convert(plain: Part, _: ReadOptions) -> Part | None:
         notes.append(Note("odd_preferences", text, file=plain.file, some=count(odd, "preference")))
     # The instruction is the only key. Its hash pairs files, and keeps its text out of reports.
     item = text_column(frame["instruction"]).map(hashed_item)
+    if request.quoted:
+        frame = frame.rename(columns={"instruction": ITEM_TEXT, "output_2": MODEL_ANSWER})
     frame = frame.drop(
         columns=["instruction", "preference", "output_1", "output_2"], errors="ignore"
     )

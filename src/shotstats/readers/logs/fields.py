@@ -6,6 +6,7 @@ from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
 
+from shotstats.design.columns import ITEM_TEXT
 from shotstats.design.factors import CLUSTER
 from shotstats.readers.files.header import column_key
 from shotstats.readers.files.records import as_text
@@ -14,6 +15,7 @@ from shotstats.readers.tables.clusters import names_clusters
 from shotstats.readers.tables.columns import OURS, asked_for
 
 _LONGEST = 64  # characters; a longer value is held as a hash
+_ANSWERS = ("answer", "answers", "label", "target", "solution", "gold", "expected")
 _TRIAL = 1_000  # items, after which a field that has not repeated a value may be given up
 
 
@@ -28,6 +30,7 @@ class ItemFields:
         self._asked, self._frugal = set(map(column_key, names)), frugal
         self._values: dict[str, dict[str, str]] = defaultdict(dict)
         self._targets: dict[str, str] = {}
+        self._texts: dict[str, str] | None = {} if request.quoted else None
         # For each name, whether it was asked for; ``None`` once it is given up.
         self._is_asked: dict[str, bool | None] = {}
 
@@ -50,6 +53,14 @@ class ItemFields:
                     self._is_asked[name] = None
                     del self._values[name]
 
+    def quote(self, item: str, content: Any) -> None:
+        """Keep an item's text, if that is wanted: of several fields, those with several words."""
+        if self._texts is not None and item not in self._texts:
+            fields = content if isinstance(content, dict) else {"": content}
+            given = [value for name, value in fields.items() if column_key(name) not in _ANSWERS]
+            prose = [value for value in given if isinstance(value, str) and " " in value]
+            self._texts[item] = " / ".join(prose or map(as_text, given))
+
     def added_to(self, part: Part, *, cluster: str | None = None) -> Part:
         """Return a log with its fields. ``cluster`` is the one that it declares its clusters."""
         frame, columns = part.frame, {}
@@ -60,6 +71,8 @@ class ItemFields:
                 own = f"{name}.value" if taken else name
                 columns[own] = frame["item"].map(values).astype("str")
                 cluster = own if name == cluster else cluster
+        if self._texts:
+            frame = frame.assign(**{ITEM_TEXT: frame["item"].map(self._texts).astype("str")})
         table = part.table.having(frame.assign(**columns))
         if cluster in columns and CLUSTER.name not in columns:
             table = replace(table, adopted={cluster: CLUSTER.name})

@@ -40,6 +40,7 @@ def read(path: Path, request: ReadOptions) -> Part:
         content += [] if sample.get("choices") else [sample.get("target")]
         evidence.see(row["item"], content, prompt=_prompt(sample))
         fields.see(row["item"], sample.get("metadata"), sample.get("target"))
+        fields.quote(row["item"], _resolved(content[0], sample))
         rows.append(row | _answer(sample, header) if request.answers else row)
         values.append(dict(_scores(sample, header)))
     status = header.get("status", "started")

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from shotstats.design.columns import MODEL_ANSWER, NORMALISED, RIGHT_ANSWER
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, listing
 from shotstats.metrics.gold import gold_cell, text_list
@@ -95,6 +96,7 @@ def _rows(
                 digest = sample.get("doc_hash") or content_hash(content, indent=2)
                 evidence.see(item, content, prompt=prompt, digest=digest)
                 fields.see(item, sample.get("doc"), sample.get("target"))
+                fields.quote(item, sample.get("doc", prompt.rpartition("\n\n")[2]))
             row = {"item": item, "filter": sample.get("filter")}
             if row["filter"] is None:
                 row["filter"] = run.filter_name(blocks[item])
@@ -105,6 +107,7 @@ def _rows(
                     name = _LOG_LIKELIHOOD if name == "perplexity" else name
                     names[name] = names.get(name, False) or score is not None
                     row |= {} if score is None else {name: score}
+            row |= _chosen(sample) if request.quoted and isinstance(settings, str) else {}
             yield row | _answer(sample, settings, run) if request.answers else row
 
 
@@ -151,6 +154,29 @@ def _answer(sample: dict[str, Any], settings: Any, run: TaskRun) -> dict[str, st
         "output": as_text(output),
         "gold": gold,
         "stop": json.dumps([stop] if isinstance(stop, str) else stop),
+    }
+
+
+def _chosen(sample: dict[str, Any]) -> dict[str, str]:
+    """Return the likeliest of several options, plain and by character, and the right one."""
+    arguments = sample["arguments"]
+    if isinstance(arguments, dict):
+        arguments = [list(each.values()) for each in arguments.values()]
+    scores = [_number(r[0]) for r in sample.get("filtered_resps") or () if isinstance(r, list)]
+    if len(scores) < 2 or len(scores) != len(arguments) or None in scores:
+        return {}
+    options = [as_text(each[1]).strip() for each in arguments]
+    by_text = pd.Series(scores, dtype=float)
+    by_character = by_text / [len(each) or 1 for each in options]
+    if len(set(options)) == 1:  # the options are in the contexts
+        options = [f"option {place + 1}" for place in range(len(options))]
+    target = as_text(sample.get("target"))
+    is_place = target.isdecimal() and int(target) < len(options)
+    return {
+        MODEL_ANSWER: options[by_text.argmax()],
+        MODEL_ANSWER + NORMALISED: options[by_character.argmax()],
+        # A number may be an option's place or its text.
+        RIGHT_ANSWER: options[int(target)] if is_place and target not in options else target,
     }
 
 

@@ -147,6 +147,7 @@ def to_part(results: ResultGrid, path: Path) -> Part:
             first.setdefault(content_hash(content) if any(content) else str(test), test)
         )
         evidence.see(items[test], content[0] or content[1])
+        fields.quote(items[test], content[0] or content[1])
         fields.see(items[test], (case.get("metadata") or {}) | (content[0] or {}), _gold(case))
     frame["item"] = frame["test"].map(items)
     if len(first) < len(items):

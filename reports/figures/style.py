@@ -79,6 +79,7 @@ def _settings() -> dict[Any, Any]:
         "lines.markersize": 5,
         "legend.frameon": False,
         "legend.fontsize": 8,
+        "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
         "svg.hashsalt": "shotstats",
     }
 

@@ -9,7 +9,7 @@ from shotstats.reports.topics.answers import answers_section
 from shotstats.reports.topics.audit import audit_section
 from shotstats.reports.topics.beside import beside_sections
 from shotstats.reports.topics.calibration import calibration_section
-from shotstats.reports.topics.changes import changes_section
+from shotstats.reports.topics.changes import changes_sections
 from shotstats.reports.topics.comparisons.section import effects_sections
 from shotstats.reports.topics.label_bias import bias_section
 from shotstats.reports.topics.means import means_section
@@ -39,7 +39,7 @@ def contents(results: Results) -> Contents:
     results = without_small_tasks(results)
     result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
     first = opening(results, plan=_plan(results))
-    blocks: list[Block] = [*first.blocks, changes_section(results)]
+    blocks: list[Block] = [*first.blocks, *changes_sections(results)]
     blocks += effects_sections(results, result) if result else []
     if result or not rates:
         blocks.append(rates_section(rates) if rates else means_section(results))

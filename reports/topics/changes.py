@@ -12,6 +12,7 @@ from shotstats.analysis.question import Question
 from shotstats.design.factors import ITEM, TASK
 from shotstats.errors import count
 from shotstats.reports.document.blocks import (
+    Block,
     Filterable,
     Paragraph,
     Section,
@@ -35,6 +36,7 @@ QUOTED = {
     "level_answer": "Answer after",
 }
 
+_LUCK = "Some changes are luck, so read them as examples and leave the verdict to the interval."
 _TITLE, _NAME = "What changed", "changes"
 # The most rows on paper and in the browser, without text and with it; and a text's characters.
 _PAPER_ROWS, _BROWSER_ROWS = (40, 20), (5000, 1500)
@@ -45,7 +47,7 @@ def change_words(changes: Changes, question: Question) -> tuple[str, str]:
     """What the list calls a change for the worse, and one for the better."""
     if question.better == "unknown":
         return "lower", "higher"
-    return ("broken", "fixed") if changes.is_yes_no and _is_single(changes) else ("worse", "better")
+    return ("broken", "fixed") if _is_plain(changes) else ("worse", "better")
 
 
 def changes_sentence(results: "Results") -> str:
@@ -68,22 +70,21 @@ def changes_sentence(results: "Results") -> str:
     return f"{level} {both}{', on average over each item’s answers' * (each.most_pairs > 1)}."
 
 
-def changes_section(results: "Results") -> Section:
-    """Return the section."""
+def changes_sections(results: "Results") -> list[Section]:
+    """Return the section, if the table names its items."""
     changes, result = results.changes, results.comparisons
     if not changes:
         scopes = [each.scope for each in result.comparisons] if result else []
         apart = any(ITEM.name in scope.unpaired and not scope.counted for scope in scopes)
         why = "The two sides were scored on different items, so no item can be called changed."
-        return Section(_TITLE, [Paragraph(why * apart)])
-    return Section(
-        _TITLE,
-        [
-            Paragraph(changes_sentence(results), *_explanation(changes, results)),
-            *([_counts_table(changes, results)] if len(changes.counts) > 1 else []),
-            *([_listing(changes, results)] if len(changes.items) else []),
-        ],
-    )
+        return [Section(_TITLE, [Paragraph(why)])] * apart
+    blocks: list[Block] = [
+        Paragraph(changes_sentence(results), _LUCK * bool(len(changes.items))),
+        Paragraph(*_explanation(changes, results)),
+    ]
+    blocks += [_counts_table(changes, results)] if len(changes.counts) > 1 else []
+    blocks += [_listing(changes, results)] if len(changes.items) else []
+    return [Section(_TITLE, blocks)]
 
 
 def on_paper(changes: Changes, results: "Results") -> pd.DataFrame:
@@ -124,6 +125,11 @@ def _is_single(changes: Changes) -> bool:
     return all(each.most_pairs == 1 for each in changes.counts)
 
 
+def _is_plain(changes: Changes) -> bool:
+    """Whether every change is from one yes to one no, or back."""
+    return changes.is_yes_no and _is_single(changes)
+
+
 def _explanation(changes: Changes, results: "Results") -> Iterator[str]:
     question, items = results.question, changes.items
     if not _is_single(changes):
@@ -137,7 +143,6 @@ def _explanation(changes: Changes, results: "Results") -> Iterator[str]:
         yield "These are the judges’ scores as they were given, with no correction."
     if not len(items):
         return
-    yield "Some changes are luck, so read them as examples and leave the verdict to the interval."
     if "item_number" in items:
         within = " in each task" * (TASK.name in items)
         yield (
@@ -183,7 +188,8 @@ def _listing(changes: Changes, results: "Results") -> Filterable:
     level = level if "level" in names else quoted(changes.counts[0].level)
     caption = (
         f"The items whose {outcome_name(question).removeprefix('the ')} changed from "
-        f"{quoted(question.baseline)} (before) to {level} (after), the largest changes first."
+        f"{quoted(question.baseline)} (before) to {level} (after)"
+        f"{'' if _is_plain(changes) else ', the largest changes first'}."
     )
     details = sum(name in changes.items for name in QUOTED)
     whole = f"tables/{_NAME}.csv has all {total:,}{', with their whole text' * bool(details)}."
@@ -216,7 +222,7 @@ def _columns(
     for name in names:
         cells = ["" if pd.isna(each) else results.groups.value(name, each) for each in rows[name]]
         yield question.factor if name == "level" else name.replace("_", " "), "l", cells
-    is_plain = changes.is_yes_no and _is_single(changes)
+    is_plain = _is_plain(changes)
     words = ("wrong", "right") if question.outcome.startswith(("correct", "acc")) else ("no", "yes")
     for heading, name in ("before", "baseline_mean"), ("after", "level_mean"):
         values = rows[name].tolist()

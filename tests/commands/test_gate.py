@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -165,6 +166,14 @@ def test_an_unfinished_run_never_passes_and_caveats_reach_the_summary():
     found = gated(answer, answer.result, inputs, "worse", None).to_dict()["gate"]
     assert (found["passed"], found["reasons"]) == (False, ["Half is scored."])
     assert found["markdown"].endswith("\n\n- Mind this.\n")
+
+
+def test_a_report_fails_an_unfinished_run_as_compare_does(tmp_path, no_quarto, monkeypatch):
+    inputs = prepare([table()], baseline="old")
+    half = replace(inputs.table, caveats=(Note("unfinished", "Half is scored."),))
+    module = sys.modules[shotstats.report.__module__]
+    monkeypatch.setattr(module, "prepare", lambda *_, **__: replace(inputs, table=half))
+    assert reasons(shotstats.report(table(), output=tmp_path, fail_if="worse")) == "Half is scored."
 
 
 def test_report_and_run_are_checks_too(tmp_path, no_quarto, write_study, keywords):

@@ -115,7 +115,9 @@ def test_a_long_list_is_cut_fairly_and_says_so(report, tmp_path, monkeypatch):
     assert page.count("| c | broken |") + page.count("| c | fixed |") == 40
     held = json.loads((folder / "changes.json").read_text())
     assert "60 largest changes, shared among the comparisons. tables/changes.csv" in held["note"]
-    assert set(pd.DataFrame(held["rows"]).value_counts([1, 2, 3])) == {5}
+    rows = pd.DataFrame(held["rows"], columns=held["headings"])
+    assert rows.value_counts(["wording", "change"]).tolist() == [10] * 6
+    assert rows[rows.change == "fixed"].value_counts(["wording", "task"]).tolist() == [5] * 6
 
 
 def test_runs_give_their_text_and_label_words_even_when_stacked(

@@ -13,6 +13,7 @@ from pypdf import PdfReader
 from shotstats.reports.document.blocks import (
     Bullets,
     Caveat,
+    Filterable,
     Paragraph,
     Plot,
     Section,
@@ -35,6 +36,7 @@ NAMES = [
     r"$\oops$",
     '#read("_quarto.yml")',
     "<script>alert(1)</script>",
+    "<!--<script>",
     "![x](_quarto.yml)",
     "-1 -- a... 'q' // x /* y",
     "1. x",
@@ -73,6 +75,9 @@ def folder(tmp_path_factory):
         name="a", caption=words, alt=words, panels=[lambda ax: label_rows(ax, NAMES)], height=6
     )
     noise = [Paragraph(text) for text in NOISE]
+    rows = [[name] * 3 for name in NAMES]
+    table = Tabular(["id", "text", "answer"], rows, "lll", name="list", caption="c", details=2)
+    noise.append(Filterable(table=table, note="n", rows=rows, rows_note=words, choices=[0]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SECRET", "swordfish")
         write_report(Section(words, [plot, *map(everywhere, NAMES), *noise]), folder, extra={})
@@ -95,6 +100,15 @@ def test_a_name_is_shown_as_typed_in_every_kind_of_block(shown, name):
     assert re.search(rf"(?:{name}){{4}}•?(?:{name}){{3}}Table\d+[.:](?:{name}){{4}}", bare(shown))
 
 
+def test_a_name_is_shown_as_typed_in_a_list_and_its_filters(folder, shown, browser):
+    expected = bare("".join(f"{name}text:{name}answer:{name}" for name in NAMES))
+    assert expected in bare(shown).replace("id", "")  # the heading, again on each page
+    page = browser.new_page()
+    page.goto((folder / "report.html").as_uri())
+    assert bare(page.inner_text(".filterable tbody")) == expected
+    assert page.locator("option").all_inner_texts() == ["all", *NAMES]
+
+
 def test_random_punctuation_is_shown_as_typed(shown):
     assert bare("".join(NOISE)) in bare(shown)
 
@@ -102,7 +116,7 @@ def test_random_punctuation_is_shown_as_typed(shown):
 def test_no_shortcode_runs_even_in_alt_text(folder):
     assert "swordfish" not in (folder / "report.html").read_text("utf-8")
     assert b"swordfish" not in (folder / "report.pdf").read_bytes()
-    assert "<script" not in (folder / "report.html").read_text("utf-8")
+    assert (folder / "report.html").read_text("utf-8").count("<script") == 2  # the list's
 
 
 def test_a_dollar_sign_in_a_figure_starts_no_formula(folder):

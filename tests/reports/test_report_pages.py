@@ -1,7 +1,5 @@
 """One crowded report through the real Quarto, in a real browser and as a PDF."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,16 +39,6 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
-
-
 @pytest.mark.parametrize("font", ["system-ui", "DejaVu Sans", "DejaVu Serif", "monospace"])
 def test_the_page_fits_the_screen_in_any_font(folder, browser, font):
     page = browser.new_page()
@@ -80,6 +68,24 @@ def test_the_page_works_offline(folder, browser):
     assert len(images) == len(list(folder.glob("figures/*.svg"))) >= 6
     assert all(map(all, images))
     assert all(name.strip() in page.inner_text("body") for name in WORDINGS)
+
+
+def test_the_changed_items_can_be_filtered(folder, browser):
+    page, whole = browser.new_page(), pd.read_csv(folder / "tables/changes.csv")
+    page.goto((folder / "report.html").as_uri())
+    table = page.locator(".filterable")
+    items = table.locator("tbody td:first-child")
+    assert (items.count(), len(whole) > 100) == (50, True)
+    table.get_by_role("button").click()
+    assert items.count() == len(whole)
+    table.get_by_label("wording").select_option(WORDINGS[4])
+    table.get_by_label("change").select_option("worse")
+    wanted = whole[(whole["level"] == WORDINGS[4]) & (whole["change"] == "worse")]
+    assert sorted(map(int, items.all_inner_texts())) == sorted(wanted["item"])
+    table.get_by_label("search").fill("LARGE")
+    large = wanted[wanted["model"] == "org/large"]["item"]
+    assert list(map(int, items.all_inner_texts())) == list(large)
+    assert table.get_by_role("status").inner_text() == f"{len(large)} of {len(whole)} rows"
 
 
 def test_the_pdf_keeps_its_text_inside_the_margins(folder):

@@ -1,7 +1,7 @@
 // Gives the table before this script all of its rows, and controls to filter them.
 // Users' text reaches the page only through textContent.
 (() => {
-  const STEP = 50;
+  const [STEP, UNWRAPPED] = [50, 16];
   const root = document.currentScript.closest(".filterable");
   const { rows, headings, details, choices, note } = JSON.parse(
     root.querySelector("script[type='application/json']").textContent,
@@ -37,6 +37,7 @@
     const line = model.cloneNode(true);
     [...line.cells].forEach((cell, at) => {
       cell.dataset.heading = headings[at];
+      if (row[at].length > UNWRAPPED && cell.style.textAlign !== "right") cell.className = "long";
       cell.replaceChildren(row[at] && make("bdi", {}, row[at]));
     });
     if (!details) return [line];

@@ -69,13 +69,18 @@ local function with_details(tbl, count)
     tbl.colspecs:remove()
   end
   for _, row in ipairs(rows_of(tbl)) do
-    local lines = pandoc.Inlines({})
-    for _, heading in ipairs(headings) do
+    local lines, was_short = pandoc.Inlines({}), false
+    for at, heading in ipairs(headings) do
+      local text = pandoc.utils.blocks_to_inlines(row.cells:remove(width + 1).contents)
+      local short = #stringify(text) <= UNWRAPPED
+      if at > 1 then
+        lines:insert(short and was_short and pandoc.Str("\u{2003}") or pandoc.LineBreak())
+      end
       lines:extend({ pandoc.Emph(heading), pandoc.Space() })
-      lines:extend(pandoc.utils.blocks_to_inlines(row.cells:remove(width + 1).contents))
-      lines:insert(pandoc.LineBreak())
+      lines:extend(text)
+      was_short = short
     end
-    lines[#lines] = pandoc.RawInline("typst", "#v(4pt)")
+    lines:insert(pandoc.RawInline("typst", "#v(4pt)"))
     local cell = pandoc.Cell(pandoc.Plain(lines), "AlignLeft", 1, width)
     laid:extend({ row, pandoc.Row({ cell }, { class = "details" }) })
   end

@@ -1,4 +1,4 @@
-"""Tables as files for a spreadsheet, a browser and LaTeX, in which users' text stays text."""
+"""Tables as files for a spreadsheet and a browser, in which users' text stays text."""
 
 import csv
 import io
@@ -8,32 +8,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from shotstats.reports.document.blocks import Filterable, Tabular
+from shotstats.reports.document.blocks import Filterable
 from shotstats.reports.document.terminal import visible
 
 # A spreadsheet runs a cell that starts with one of these, unless the cell is a number.
 _FORMULA = re.compile(r"(?![-+]?[\d.]+\Z)\s*[-+=@]|[\t\r]")
-
-_LATEX = {
-    **{char: "\\" + char for char in "#$%&_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After the \\ that ends a row, LaTeX would read these as its options.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "−": "$-$",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    "α": r"$\alpha$",
-    "σ": r"$\sigma$",
-}
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -75,26 +54,3 @@ def to_browser(block: Filterable) -> str:
     }
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     return re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def to_latex(table: Tabular) -> str:
-    """Write ``table`` as a LaTeX float that needs only the booktabs package."""
-    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (table.header, *table.rows))
-    lines = [
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{_latex(table.caption)}}}",
-        rf"\begin{{tabular}}{{{table.align}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(char, char) for char in visible(text)))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from shotstats.reports.document.blocks import Section, Tabular
-from shotstats.reports.document.exports import to_browser, to_csv, to_latex
+from shotstats.reports.document.exports import to_browser, to_csv
+from shotstats.reports.document.latex import to_latex
 from shotstats.reports.document.markdown import to_markdown
 from shotstats.reports.figures.saving import figure_files
 from shotstats.reports.publish.folder import PAGES, RESULTS, check_folder, has_pages, publish
@@ -38,7 +39,7 @@ def source_files(report: Section) -> dict[str, bytes]:
     for name, table in source.tables.items():
         # The byte-order mark tells Excel that the file is UTF-8.
         files[f"tables/{name}.csv"] = to_csv(_numbers(table)).encode("utf-8-sig")
-        files[f"tables/{name}.tex"] = to_latex(table).encode()
+        files[f"tables/{name}.tex"] = to_latex(table, name).encode()
     for name, block in source.filterable.items():
         files[f"tables/{name}.json"] = to_browser(block).encode()
     return files

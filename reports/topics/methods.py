@@ -8,8 +8,8 @@ from shotstats.analysis.inference import FEW_SETS, FEW_SETS_WIDENING, SETS_FOR_E
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons, Scope
 from shotstats.design.factors import ITEM, ORDER, ROW, TASK
-from shotstats.reports.document.bibliography import bibtex
-from shotstats.reports.document.blocks import Paragraph, Section, Verbatim
+from shotstats.reports.document.bibliography import reference_list
+from shotstats.reports.document.blocks import Aside, Bullets, Paragraph, Section
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.checked import checks_method
@@ -20,6 +20,8 @@ from shotstats.reports.topics.rates.section import topic_of
 from shotstats.reports.topics.sequential import sequential_methods
 from shotstats.reports.topics.study import prompts_section, study_sentences
 from shotstats.reports.topics.tasks import weighting
+
+_BIBTEX = "references.bib has these as BibTeX."
 
 _MEAN_METHODS = {
     "wilson": "Wilson's (Wilson 1927)",
@@ -69,7 +71,7 @@ def methods_section(results: Results, paragraph: str) -> Section:
         [
             Paragraph(paragraph),
             prompts_section(results),
-            Section("References", [Verbatim(bibtex(paragraph), "BibTeX, also in references.bib")]),
+            Section("References", [Bullets(reference_list(paragraph)), Aside(_BIBTEX)]),
         ],
     )
 

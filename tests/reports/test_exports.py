@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shotstats.reports.document.blocks import Tabular
-from shotstats.reports.document.exports import to_csv, to_latex
+from shotstats.reports.document.exports import to_csv
 
 
 def read(text):
@@ -29,12 +28,3 @@ def test_any_text_comes_back_in_one_cell(text):
     _, row = read(to_csv(pd.DataFrame({"level": [text], "n": [1]})))
     assert row in ([text, "1"], ["'" + text, "1"])
     assert not row[0].startswith(("=", "@"))
-
-
-def test_latex_shows_names_as_typed():
-    rows = [[r"[6-7) $5 a_b & \input{x} --", "−1.0%"]]
-    table = Tabular(name="t", caption="95% #1", header=["<b>", "Gain"], rows=rows, align="lr")
-    lines = to_latex(table).splitlines()
-    assert r"\caption{95\% \#1}" in lines
-    assert r"\textless{}b\textgreater{} & Gain \\" in lines
-    assert r"{[}6-7) \$5 a\_b \& \textbackslash{}input\{x\} -{}- & $-$1.0\% \\" in lines

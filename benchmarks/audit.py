@@ -1,7 +1,5 @@
-"""The audit's speed, its alarms on simulated leaderboards, and its claims about a real run.
+"""The audit's alarms on simulated leaderboards, and its claims about a real run.
 
-python -m benchmarks.audit speed
-python -m benchmarks.audit replies
 python -m benchmarks.audit leaderboards
 SHOTSTATS_TEST_DATA=... python -m benchmarks.audit drop DIR
 """
@@ -12,88 +10,15 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import shotstats
-from benchmarks.measure import measure
 from shotstats.analysis.audit.benchmarks import check_benchmarks
-from shotstats.metrics import score_answers
 
-N_MODELS = 10
 N_BOARDS = 100
-
-
-def short_answers(n, rng):
-    """DROP as a leaderboard ran it: cut at "." and otherwise running on. No two run-ons match."""
-    items = n // N_MODELS
-    numbers = np.where(rng.random(items) < 0.2, 0.25, 0) + rng.integers(1, 5000, items)
-    golds = [f"{x:g}" if i % 3 else f"Player {chr(65 + i % 26)}{i}" for i, x in enumerate(numbers)]
-    rows = []
-    for model in range(N_MODELS):
-        for item, gold in enumerate(golds):
-            said = gold if rng.random() < 0.2 + 0.06 * model else str(rng.integers(5000))
-            census = f"\n\nPassage: The census of {item} counted {len(rows):,} people in the county"
-            output = f" {said}{census if rng.random() < 0.6 else ''}".partition(".")[0]
-            rows.append((f"model {model}", item, output, gold))
-    return pd.DataFrame(rows, columns=["model", "item", "output", "gold"])
-
-
-def worked_answers(n, rng):
-    """Distinct solutions of about 300 characters that end in a marked number."""
-    rows = []
-    for row, (a, b) in enumerate(rng.integers(2, 900, (n, 2))):
-        model, item = divmod(row, n // N_MODELS)
-        step = f"She sells {a} boxes of {b} eggs, which makes {a} * {b} = {a * b} eggs in all.\n"
-        output = f"{step * 4}#### {item if rng.random() < 0.5 else a}"
-        rows.append((f"model {model}", item, output, str(item)))
-    return pd.DataFrame(rows, columns=["model", "item", "output", "gold"])
-
-
-def seconds(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
-
-
-def speed():
-    print("answers          n  one scoring  audit  ratio  command  with --json")
-    for make, metric, stop in (
-        (short_answers, "drop_official", "."),
-        (worked_answers, "numeric_match", "Question:"),
-    ):
-        for n in (1_000, 100_000):
-            frame = make(n, np.random.default_rng(0))
-            shotstats.audit(frame.head(20), metric=metric)  # pays for the imports
-            once = seconds(score_answers, frame["output"], frame["gold"], [metric])
-            whole = seconds(shotstats.audit, frame, metric=metric, stop=stop)
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "answers.csv")
-                frame.to_csv(path, index=False)
-                line = [sys.executable, "-m", "shotstats", "audit", path, "--metric", metric]
-                text, as_json = (
-                    measure(*line, "--stop", stop, *more).seconds for more in ([], ["--json"])
-                )
-            print(
-                f"{make.__name__:14} {n:7,} {once:8.2f} s {whole:5.2f} s {whole / once:5.1f} "
-                f"{text:6.1f} s {as_json:8.1f} s"
-            )
-
-
-def replies():
-    """Time `summary` on distinct replies that work through the options, by count and length."""
-    step = "I need the force, and option (A) ignores friction on a slope of {} degrees.\n"
-    print("ending             replies  characters  seconds")
-    for ending in ("The answer is (B).", "So I pick B."):
-        for n, steps in ((10_000, 13), (100_000, 13), (10_000, 130)):
-            outputs = [step.format(row) * steps + ending for row in range(n)]
-            frame = pd.DataFrame({"output": outputs, "gold": "B"})
-            taken = seconds(shotstats.summary, frame)
-            print(f"{ending:18} {n:7,} {len(outputs[0]):11,} {taken:8.2f}")
 
 
 def leaderboard(n, fault, rng):
@@ -192,5 +117,5 @@ def drop(folder):
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "replies": replies, "leaderboards": leaderboards, "drop": drop}
+    parts = {"leaderboards": leaderboards, "drop": drop}
     parts[sys.argv[1]](*sys.argv[2:])

@@ -1,166 +1,136 @@
-"""Every command and Python function on small, usual and ten-times inputs, beside its peer.
+"""Every command and feature that needs no model, by the command line and in Python.
 
-    python -m benchmarks.commands [COMMAND...]
+    python -m benchmarks.commands [WORD...]
 
-A command's time is that of its whole process. A function's starts after its imports, and so
-does a peer's. The peers are lmerTest (needs Rscript) and lm-eval, each left out if absent;
-where no tool does the same job, the peer is the plainest way to do part of it.
+Each is timed on a small input and a large one; with WORDs, only if its title holds one of them.
+A command's time and peak memory are those of its whole process. A function's time starts after
+the imports, in a process of its own. The plain load is `pandas.read_csv`, `read_parquet` or
+`json.loads` of the same file. Other tools are timed in `benchmarks.verdicts.speed`.
 """
 
-import shlex
-import shutil
+import json
 import sys
 import tempfile
-from importlib.util import find_spec
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import tomlkit
 
 import shotstats
+from benchmarks import inputs
 from benchmarks.measure import measure, table
 
-#: Sets and items of the tables (4 wordings × 2 orders), and of the studies (2 wordings).
-SIZES = {
-    "small": ((5, 20), (1, 5)),
-    "usual": ((10, 200), (4, 50)),
-    "ten times": ((40, 500), (20, 100)),
-}
+SIZES = {"small": 1, "large": 64}
+AGAINST = {"baseline": "w0"}
 
-#: By title: the command's arguments, then the function's.
+#: By title, which opens with the command: what writes its input, or its arguments; its options.
 CASES = {
-    "init": ("{out}", "'{out}'"),
-    "interval": ("{half} {rows}", "{half}, {rows}"),
-    "summary": ("{table}", "'{table}'"),
-    "compare": ("{table} --baseline w0", "'{table}', baseline='w0'"),
-    "compare --joint": ("{table} --baseline w0 --joint", "'{table}', baseline='w0', joint=True"),
-    "power": ("{table} --baseline w0 --effect 0.1", "'{table}', baseline='w0', effect=0.1"),
-    "audit": ("{answers}", "'{answers}'"),
-    "audit --json": ("{answers} --json", "'{answers}').to_json("),
-    "report": ("{table} --baseline w0 -o {out}", "'{table}', baseline='w0', output='{out}'"),
-    "prompts": ("{study} -o {out}.jsonl", "'{study}', '{out}.jsonl'"),
-    "score": ("{study} -o {run}", "'{study}', '{out}'"),
-    "run, all scored": ("{study} -o {run}", "'{study}', '{run}'"),
+    "init": (["out"], {}),
+    "interval": ([255, 400], {}),
+    "prompts": (inputs.study, {}),
+    "summary": (inputs.sets, {}),
+    "summary --bootstrap": (inputs.sets, {"bootstrap": True}),
+    "summary --strata": (inputs.strata, {"strata": "bucket", "share": {"easy": 3, "hard": 7}}),
+    "summary of unmarked prose": (inputs.prose, {}),
+    "summary of lm-eval's log": (inputs.lm_eval, {}),
+    "summary of Inspect's log": (inputs.inspect, {}),
+    "summary of promptfoo's log": (inputs.promptfoo, {}),
+    "summary of HELM's log": (inputs.helm, {}),
+    "summary of AlpacaEval's log": (inputs.alpaca_eval, {}),
+    "summary of a log of battles": (inputs.battles, {}),
+    "compare": (inputs.sets, AGAINST),
+    "compare from Parquet": (inputs.parquet, AGAINST),
+    "compare with holes": (inputs.holes, AGAINST),
+    "compare paraphrases in rotation": (inputs.rotation, AGAINST),
+    "compare with clusters": (inputs.clusters, AGAINST),
+    "compare with judges": (inputs.judges, AGAINST),
+    "compare many tasks": (inputs.tasks, AGAINST),
+    "compare --all-pairs": (inputs.levels, {"all_pairs": True}),
+    "compare --across": (inputs.models, AGAINST | {"across": "model"}),
+    "compare --joint": (inputs.fewer_sets, AGAINST | {"joint": True}),
+    "compare --checked-by": (inputs.checked, AGAINST | {"checked_by": "trusted"}),
+    "compare --fail-if": (inputs.sets, AGAINST | {"fail_if": "worse"}),
+    "power": (inputs.sets, AGAINST | {"effect": 0.05}),
+    "audit of short answers": (inputs.short_answers, {"stop": "."}),
+    "audit --json of worked answers": (inputs.worked_answers, {"json": True}),
+    "report": (inputs.sets, AGAINST | {"output": "out"}),
 }
 
-LMER = """
-suppressMessages(library(lmerTest)); start <- Sys.time(); x <- read.csv("{table}")
-base <- x[x$wording == "w0", ]
-for (w in c("w1", "w2", "w3")) {{
-  base$d <- x$correct[x$wording == w] - base$correct
-  summary(lmer(d ~ 1 + (1 | set) + (1 | set:order) + (1 | item) + (1 | set:item), base))
-}}
-cat(as.numeric(Sys.time() - start, units = "secs"))
-"""
-# lm-eval reads every prompt whole, so its time is that of a sample, scaled.
-LM_EVAL = """
-import pandas as pd, shotstats
-from benchmarks.scoring import peers
-prompts = pd.read_parquet(shotstats.prompts("{study}", "{out}.parquet").result)["prompt"]
-sample = list(prompts.sample(10, random_state=0))
-model = peers.lm_eval_model("openai-community/gpt2")
-_, seconds = peers.lm_eval(model, sample, [" negative", " positive"], 4)
-print(seconds * len(prompts) / len(sample))
-"""
+
+def flags(options):
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, dict):
+            yield from (f"{flag}={key}={each}" for key, each in value.items())
+        else:
+            yield flag if value is True else f"{flag}={value}"
 
 
-def python(setup, statement):
-    clock = f"import time; start = time.perf_counter(); {statement}"
-    return sys.executable, "-c", f"{setup}\n{clock}\nprint(time.perf_counter() - start)"
+def timed(function, *arguments):
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
 
 
-def peer(title, names):
-    """The peer's name and command, which prints its seconds."""
-    if title == "compare" and shutil.which("Rscript"):
-        return "lmerTest", ("Rscript", "-e", LMER.format(**names))
-    if title == "score" and find_spec("lm_eval"):
-        return "lm-eval", (sys.executable, "-c", LM_EVAL.format(**names))
-    if title == "report":
-        setup = "import subprocess\nfrom shotstats.reports.publish.quarto import find_quarto"
-        render = (
-            "subprocess.run([find_quarto().path, 'render', '--quiet'], cwd='{out}', check=True)"
-        )
-        return "Quarto alone", python(setup, render.format(**names))
-    statements = {
-        "summary": (
-            "pandas, means only",
-            "pd.read_csv('{table}').groupby('wording')['correct'].mean()",
-        ),
-        "audit": ("pandas, exact match only", "x = pd.read_csv('{answers}'); x.output == x.gold"),
-    }
-    if title in statements:
-        name, statement = statements[title]
-        return name, python("import pandas as pd", statement.format(**names))
-    return None
+def call(command, arguments, options):
+    """Do what the command does, down to the text that it prints."""
+    as_json = options.pop("json", False)
+    answer = getattr(shotstats, command)(*arguments, **options)
+    return answer.to_json() if as_json else answer.text
 
 
-def write_inputs(folder, table_size, study_size):
-    rng = np.random.default_rng(0)
-    sets, items = table_size
-    wording, one_set, order, item = np.indices((4, sets, 2, items)).reshape(4, -1)
-    skill = rng.normal(size=items)[item] + rng.normal(0, 0.3, (4, sets, 2))[wording, one_set, order]
-    design = {"wording": [f"w{n}" for n in wording], "set": one_set, "order": order, "item": item}
-    frame = pd.DataFrame(design).assign(correct=(skill + rng.logistic(size=len(item)) > 0) * 1)
-    frame.to_csv(folder / "table.csv", index=False)
-    gold = (item * 7).astype(str)
-    outputs = np.where(frame["correct"], gold, rng.integers(10**6, size=len(gold)).astype(str))
-    answers = pd.DataFrame(design).assign(gold=gold, output=[f" {x}\nQuestion" for x in outputs])
-    answers.to_csv(folder / "answers.csv", index=False)
-    study = tomlkit.parse((path := shotstats.init(folder).result).read_text())
-    del study["wordings"]["polite"]
-    study["design"].update(sets=study_size[0], orders=1, items=study_size[1])
-    path.write_text(tomlkit.dumps(study))
-    files = {"table": folder / "table.csv", "answers": folder / "answers.csv", "study": path}
-    return files | {"rows": len(frame), "half": len(frame) // 2, "run": folder / "run"}
+def load(path):
+    if path.suffix in (".json", ".jsonl"):
+        with path.open() as lines:
+            return sum(len(json.loads(line)) for line in lines)
+    return pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
 
 
-def seconds_printed(measured):
-    return float(measured.out.split()[-1])
+def forked(function, *arguments):
+    """Time a call in a copy of this process, so that it leaves no cache warm for the next."""
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        return child.submit(timed, function, *arguments).result()
 
 
-def time_case(title, size, names, folder):
-    command, (arguments, call) = title.split()[0].rstrip(","), CASES[title]
-    first, second = (names | {"out": folder / f"{command}-{door}"} for door in ("cli", "python"))
-    line = measure(
-        sys.executable, "-m", "shotstats", command, *shlex.split(arguments.format(**first))
-    )
-    call = f"{command}({call.format(**second)})"
-    function = measure(*python(f"from shotstats import {command}", call))
-    row = {
+def time_case(title, size):
+    command, (source, options) = title.split()[0], CASES[title]
+    getattr(shotstats, command)  # imports it
+    arguments = source(SIZES[size]) if callable(source) else source
+    line = measure(sys.executable, "-m", "shotstats", command, *arguments, *flags(options))
+    for path in Path().glob("out*"):
+        path.rename(f"first-{path}")
+    seconds, path = forked(call, command, arguments, options), Path(str(arguments[0]))
+    is_table = path.is_file() and path.suffix != ".toml"
+    return {
         "command": title,
-        "input": size,
+        "input": f"{size}, {path.stat().st_size / 1e6:,.2f} MB" if is_table else size,
         "command line, s": f"{line.seconds:.2f}",
-        "Python, s": f"{seconds_printed(function):.2f}",
-        "peak, MB": f"{max(line.peak_bytes, function.peak_bytes) / 1e6:,.0f}",
-        "peer, s": "",
+        "Python, s": f"{seconds:.2f}",
+        "plain load, s": f"{forked(load, path):.3f}" if is_table else "",
+        "peak, MB": f"{line.peak_bytes / 1e6:,.0f}",
     }
-    if other := peer(title, second):
-        row["peer, s"] = f"{seconds_printed(measure(*other[1])):.2f} ({other[0]})"
-    return row
 
 
-def main(work, wanted):
-    def best(*command):
-        return min(measure(sys.executable, *command).seconds for _ in range(5))
+def rows(words):
+    for title, (source, _) in CASES.items():
+        if not words or any(word in title for word in words):
+            for size in SIZES if callable(source) else ["small"]:
+                with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                    yield time_case(title, size)
 
-    bare = best("-c", "import cyclopts; cyclopts.App()(['--help'])")
-    print(f"--help: {best('-m', 'shotstats', '--help'):.2f} s; an empty app's: {bare:.2f} s")
-    inputs = {}
-    for index, (size, sizes) in enumerate(SIZES.items()):
-        (folder := work / str(index)).mkdir()
-        inputs[size] = write_inputs(folder, *sizes), folder
-    titles = [title for title in CASES if not wanted or title.split()[0].rstrip(",") in wanted]
-    table(
-        [
-            time_case(title, size, *inputs[size])
-            for title in titles
-            for size in SIZES
-            if title != "init" or size == "usual"
-        ]
+
+def main(words):
+    bare = measure(sys.executable, "-c", "import cyclopts; cyclopts.App()(['--help'])")
+    top, one = (measure(sys.executable, "-m", "shotstats", *c, "--help") for c in ([], ["compare"]))
+    print(
+        f"--help: {top.seconds:.2f} s; compare --help: {one.seconds:.2f} s; "
+        f"an empty app's: {bare.seconds:.2f} s\n"
     )
+    table(rows(words))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), sys.argv[1:])
+    main(sys.argv[1:])

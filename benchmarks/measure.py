@@ -32,6 +32,8 @@ def measure(*command):
 
 
 def table(rows):
-    """Print dictionaries as a Markdown table."""
-    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    print("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines), end="\n\n", flush=True)
+    """Print dictionaries as a Markdown table, each as it comes."""
+    for at, row in enumerate(rows):
+        for line in [row.values()] if at else [row, ["---"] * len(row), row.values()]:
+            print(f"| {' | '.join(map(str, line))} |", flush=True)
+    print(flush=True)

@@ -1,5 +1,7 @@
 """The speed of the fits beside lme4, mixedlm and gpboost, and the memory of a large table.
 
+SHOTSTATS_TEST_DATA=... python -m benchmarks.verdicts.speed     (small, and peers' linear cases)
+python -m benchmarks.verdicts.speed small
 SHOTSTATS_TEST_DATA=... python -m benchmarks.verdicts.speed peers [CASE...]
 python -m benchmarks.verdicts.speed examples [NAME...]
 python -m benchmarks.verdicts.speed joint [CASE...]
@@ -15,14 +17,17 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 import warnings
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import measure
+from benchmarks.measure import measure, table
+from benchmarks.verdicts import designs
 from shotstats.analysis.contrasts.compare import compare_levels
 from shotstats.analysis.contrasts.joint import fit_joint
 from shotstats.analysis.levels import split
@@ -210,6 +215,31 @@ def joint(*names):
             print(f"{name:13} {plain:6.1f} s {both:6.1f} s {both / plain:5.1f} times", flush=True)
 
 
+def small():
+    """One verdict on each design of the coverage benchmark, and on some that need a sparse fit."""
+    rng, own = np.random.default_rng(0), own_items(100)
+    sparse = {
+        "own items, paraphrases in rotation": own.assign(
+            phrase=own.set % 6 * (own.wording != "w0")
+        ),
+        "own items, with holes": own[rng.random(len(own)) < 0.95],
+        "crossed, with holes": simulate(2, 20, 2, 50, kept=0.9),
+    }
+    tables = {name: draw(effect, rng) for name, (draw, effect) in designs.DESIGNS.items()}
+    for name, frame in sparse.items():
+        tables[name] = frame.assign(wording=frame.wording.astype(str).replace("w0", "a"))
+    table(
+        {"design": name, "rows": f"{len(rows):,}", "ms": f"{1000 * min(times):.1f}"}
+        for name, rows in tables.items()
+        for times in [timeit.repeat(partial(designs.verdict, rows), number=1)]
+    )
+
+
+def usual():
+    small()
+    peers("unbalanced-pilot", "unbalanced-20k", "joint", "joint-unbalanced")
+
+
 def large():
     """Ten million rows of Parquet through the command line."""
     with tempfile.TemporaryDirectory() as folder:
@@ -224,4 +254,5 @@ def large():
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (peers, examples, joint, large)}[sys.argv[1]](*sys.argv[2:])
+    part, *chosen = sys.argv[1:] or ["usual"]
+    {each.__name__: each for each in (usual, small, peers, examples, joint, large)}[part](*chosen)

@@ -24,4 +24,4 @@ def by_set(sample: Observations) -> Observations:
 
 def mean_of_sets(sample: Observations) -> float:
     """The mean under `set_weights`."""
-    return float(by_set(sample).values.mean())
+    return float((by_set(sample) if SET.name in sample.codes else sample).values.mean())

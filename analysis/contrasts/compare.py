@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from shotstats.analysis.sequential.looks import FINAL, most_cautious
 from shotstats.analysis.stats.holm import holm
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.observations import Observations
+from shotstats.analysis.stats.progress import Progress
 from shotstats.analysis.stats.sign_test import SignTest, sign_test
 from shotstats.analysis.weights import by_set
 from shotstats.design.factors import CLUSTER, ITEM, PHRASE, ROW, SET, TASK
@@ -135,6 +136,7 @@ def plan_contrasts(
 ) -> Iterator[tuple[Group, Level, Level]]:
     """Yield each group, level and baseline, adding to ``skipped`` why a group has none."""
     _check_levels(table, question, all_pairs)
+    total, done, progress = _count_contrasts(table, all_pairs), count(1), Progress("Comparing")
     for group, levels in table.groups:
         if len(levels) == 1:
             skipped.append(
@@ -144,6 +146,7 @@ def plan_contrasts(
             text = "The baseline {baseline!r} was not scored{within}."
             skipped.append(_skipped(text, group, baseline=question.baseline))
         for each in contrasts_of(levels, question, all_pairs=all_pairs):
+            progress.update(f"contrast {next(done):,} of {total:,}")
             yield group, *for_contrast(*each)
 
 
@@ -184,12 +187,16 @@ def _check_levels(table: Split, question: Question, all_pairs: bool) -> None:
             f"The baseline {question.baseline!r} is not a level of {question.factor!r} with "
             f"outcomes. {suggestion(question.baseline, names)}"
         )
+
+
+def _count_contrasts(table: Split, all_pairs: bool) -> int:
     sizes = [len(levels) for _, levels in table.groups]
     if (total := sum(n * (n - 1) // 2 if all_pairs else n - 1 for n in sizes)) > MOST_CONTRASTS:
         raise ShotstatsError(
             f"That is {total:,} contrasts, and the limit is {MOST_CONTRASTS:,}. Compare fewer "
             "levels, or compare each with one baseline."
         )
+    return total
 
 
 def comparison_of(

@@ -31,9 +31,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which no encoding can hold.
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-    if isinstance(value, np.generic | np.ndarray):
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, (np.generic, np.ndarray)):
         value = value.tolist()
-    if isinstance(value, bool | list | tuple | dict):
+    if isinstance(value, (bool, list, tuple, dict)):
         return as_text(json.dumps(value, ensure_ascii=False, default=_jsonable))
     if value is None or value is pd.NA or value != value:
         return ""

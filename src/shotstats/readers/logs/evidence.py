@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,8 +63,13 @@ class Evidence:
 
 def content_hash(content: Any, indent: int | None = None) -> str:
     """Hash a JSON value. An ``indent`` of 2 gives lm-eval's ``doc_hash``, far more slowly."""
-    text = json.dumps(content, indent=indent, ensure_ascii=False)
+    text = _encoder(indent).encode(content)
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(indent=indent, ensure_ascii=False)
 
 
 def _words(content: Any) -> str:

@@ -40,7 +40,7 @@ def contents(results: Results) -> Contents:
     result, plans, rates, audit = results.comparisons, results.plans, results.rates, results.audit
     first = opening(results, plan=_plan(results))
     blocks: list[Block] = [*first.blocks, *changes_sections(results)]
-    blocks += effects_sections(results, result) if result else []
+    blocks += effects_sections(results, result, first) if result else []
     if result or not rates:
         blocks.append(rates_section(rates) if rates else means_section(results))
     blocks += beside_sections(results)

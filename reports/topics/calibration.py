@@ -53,6 +53,24 @@ def calibration_section(results: Results) -> Section:
     return Section("Calibrating the label probabilities", blocks)
 
 
+def calibration_caveat(results: Results) -> str:
+    """Warn if calibrating would put a level ahead or behind where the raw scores do not."""
+    found, raw = results.diagnosis.calibration, results.main_comparisons
+    if not (found and found.after and raw):
+        return ""
+    after = found.after.overall or found.after
+    verdicts = {row_key(each): each.verdict for each in raw.comparisons}
+    changed = (c for c in by_interest(after) if verdicts.get(row_key(c), c.verdict) != c.verdict)
+    each = next((c for c in changed if c.verdict in ("better", "worse")), None)
+    if each is None:
+        return ""
+    return (
+        f"The answer differs if you calibrate the label probabilities: {quoted(each.level)}"
+        f"{where(each.group, results)} is then {verdict_word(each, after)} than "
+        f"{quoted(each.baseline)}, at {estimate_with_interval(each, after)}."
+    )
+
+
 def _by_level(effect: Comparisons, factor: str) -> Comparisons:
     """Name each row for the level that was calibrated, since all rows are "calibrated"."""
     rows = tuple(

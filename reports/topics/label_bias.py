@@ -32,7 +32,7 @@ def bias_section(results: Results) -> Section:
     majority = _slope_sentence(first.majority, "One more example of a label", "majority", alpha)
     blocks: list[Block] = [
         Paragraph(
-            f"Models tend to copy their examples' labels. This is for {name}.", recency, majority
+            f"A model may copy the labels of its examples. This is for {name}.", recency, majority
         ),
         *_patterns_plot(first, name, recency, results),
         *_bias_table(rows, results),
@@ -92,9 +92,9 @@ def _slope_sentence(slope: Bias | None, cause: str, bias: str, alpha: float) -> 
     change = f"{cause} changes how often it is given by {_RATE.difference(slope.estimate)}"
     if math.isinf(slope.low):
         return f"{change} in these prompts; an interval needs {FEWEST_SETS} sets that vary."
-    found = "is present" if slope.low > 0 else "is reversed" if slope.high < 0 else "is not shown"
+    found = "shows" if slope.low > 0 else "is the reverse of" if slope.high < 0 else "does not show"
     interval = f"{confidence(alpha)} CI {_RATE.interval(slope.low, slope.high)}"
-    return f"{change} ({interval}), so {bias} bias {found}."
+    return f"{change} ({interval}), which {found} {bias} bias."
 
 
 def _slope_cell(slope: Bias | None) -> str:

@@ -136,9 +136,7 @@ def means_section(results: "Results") -> Section:
             )
         )
         blocks += mean_plots(results)
-    caption = (
-        f"The mean of {outcome_name(question)}. The last column names the method of the interval."
-    )
+    caption = f"{mean_name(question)}. The last column names the method of the interval."
     cells = summary_table(replace(results.summary, means=rows))
     blocks.append(tabular("means", caption, cells, numbers(rows), most=MAIN_ROWS))
     # With one contrast, the table of the tasks' effects has their means already.
@@ -166,7 +164,7 @@ def mean_plots(results: "Results", summary: Summary | None = None) -> list[Plot]
     answers = tuple(each for each in answers if any(each.group == m.group for m in rows))
     estimates = [mean.estimate for mean in rows]
     sets = [value for mean in rows for value in mean.set_means.values()]
-    answer = f"The mean of {outcome_name(question)} is {units.value(estimates[0])}"
+    answer = f"{mean_name(question)} is {units.value(estimates[0])}"
     if len(rows) > 1:
         answer = f"The means run from {units.value_interval(min(estimates), max(estimates))}"
     marks = [f"Blue: the mean and its {confidence(question.alpha)} interval."]

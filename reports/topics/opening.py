@@ -11,6 +11,7 @@ from shotstats.reports.document.blocks import Aside, Block, Caveat, Paragraph, S
 from shotstats.reports.document.numbers import Units, confidence
 from shotstats.reports.results import Results
 from shotstats.reports.topics.audit import audit_caveat
+from shotstats.reports.topics.calibration import calibration_caveat
 from shotstats.reports.topics.changes import changes_sentence
 from shotstats.reports.topics.comparisons.first_screen import first_screen
 from shotstats.reports.topics.comparisons.section import FIRST_ROWS, effect_plots
@@ -29,7 +30,8 @@ _LONGEST_NAMES = 120
 def answer(results: Results, *, plan: str = "") -> Section:
     """The first screen without its figure. ``plan`` says what would settle the question."""
     audit = audit_caveat(results.audit) if results.audit else ""
-    caveats = [audit, *_first(results.caveats, "warning"), _answers_caveat(results)]
+    caveats = [audit, *_first(results.caveats, "warning")]
+    caveats += [_answers_caveat(results), calibration_caveat(results)]
     if results.comparisons:
         return first_screen(
             results.comparisons,

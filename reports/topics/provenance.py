@@ -61,10 +61,9 @@ def _table_checks(results: Results) -> Iterator[str]:
         if any(len(each.components.variances) > 1 for each in rows):
             converged = sum(each.components.converged for each in rows)
             boundary = sum(0 in each.components.variances.values() for each in rows)
-            yield (
-                f"Of {count(len(rows), 'statistical fit')}, {converged:,} converged. In "
-                f"{boundary:,}, a source of variation was estimated at zero, which is normal."
-            )
+            zero = f" In {boundary:,}, a source of variation came out as zero, which is normal."
+            fits = count(len(rows), "statistical fit")
+            yield f"Of {fits}, {converged:,} converged.{zero * bool(boundary)}"
 
 
 def _model_checks(name: str, model: ModelRecord) -> Iterator[str]:

@@ -15,7 +15,7 @@ from shotstats.reports.topics.tables import numbers, tabular
 def selection_section(results: Results) -> Section:
     """The best level's gain on sets that were not used to choose it."""
     picks, noun = results.diagnosis.selection, singular(results.question.factor)
-    if not picks:
+    if all(pick.best == results.question.baseline for pick in picks):
         return Section("", [])
     units, (pick,) = Units(results.summary.scale), results.in_focus(picks)
     lead = f"{quoted(pick.best)} leads, at {units.difference(pick.gain)} from the baseline"

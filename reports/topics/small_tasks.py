@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shotstats.analysis.results import Scope
 from shotstats.design.factors import TASK
 from shotstats.design.notes import Note
 from shotstats.reports.results import InGroup, Results
 
-#: With fewer items, a task's share of any answer is uncertain by more than 18 points.
+#: With fewer items, a task's share of any answer is uncertain by as much as 18 points.
 FEWEST_ITEMS = 30
 
 _LEFT_OUT = (
@@ -16,11 +17,16 @@ _LEFT_OUT = (
 )
 
 
+def is_small(scope: Scope) -> bool:
+    """Whether a task is known to have too few items to be diagnosed alone."""
+    return 0 < scope.n_items < FEWEST_ITEMS
+
+
 def without_small_tasks(results: Results) -> Results:
     """Return the results without the diagnostics of small tasks, and with a note that says so."""
-    sizes = [(mean.group.get(TASK.name), mean.scope.n_items) for mean in results.summary.means]
-    tasks = {task for task, _ in sizes}
-    small = tasks - {None} - {task for task, n in sizes if not 0 < n < FEWEST_ITEMS}
+    means = results.summary.means
+    tasks = {mean.group.get(TASK.name) for mean in means} - {None}
+    small = tasks - {mean.group.get(TASK.name) for mean in means if not is_small(mean.scope)}
     if not results.summary.overall or not small:
         return results
 

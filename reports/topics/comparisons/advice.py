@@ -23,7 +23,9 @@ _SAME_COST = 1.05
 def advice(result: Comparisons, prices: Prices, plan: str = "") -> list[str]:
     """Advise each group, or all at once if they agree. ``plan`` says what would settle the rest."""
     question, lead = result.question, leader(result)
-    if not plan and lead.verdict == "inconclusive" and not (lead.too_few or doubt_of(lead)):
+    if lead.verdict != "inconclusive":
+        plan = ""
+    elif not (plan or lead.too_few or doubt_of(lead)):
         plan = (
             "To settle whether they differ, score more: `shotstats power` says how much it takes "
             "to detect a difference that matters to you."

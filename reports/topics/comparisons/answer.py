@@ -1,6 +1,6 @@
 """All that `compare` answers with, besides its rows: its JSON keys and its blocks."""
 
-from collections.abc import Container, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from shotstats.analysis.results import Comparisons
@@ -24,7 +24,7 @@ from shotstats.reports.topics.comparisons.sentences import (
     tasks_sentence,
 )
 from shotstats.reports.topics.costs import NO_PRICES, Prices
-from shotstats.reports.topics.design import quoted
+from shotstats.reports.topics.design import quoted, varying
 from shotstats.reports.topics.groups import GroupNames
 from shotstats.reports.topics.joint import joint_blocks, joint_fields
 from shotstats.reports.topics.sequential import best_fields
@@ -53,8 +53,16 @@ def comparison_blocks(
 ) -> Iterator[Block]:
     """The first screen and the details; then the tasks, the changes and the joint models."""
     yield (screen := first_screen(result, prices=prices, caveats=caveats))
-    said = {text for b in screen.blocks if isinstance(b, Paragraph) for text in b.sentences}
-    yield Section("Details", list(_details(result.overall or result, said, result.across)))
+    main = result.overall or result
+    is_long = len(main.comparisons) > MOST_PARAGRAPHS
+    others = alternatives_table(main, main.comparisons) if is_long else None
+    hints = (
+        f"To test whether an effect changes with the {name}, add --across {name}."
+        for name in varying(each.group for each in main.comparisons)
+        if name in ("model", "shots") and name not in result.across
+    )
+    details = detail_paragraphs(main, screen, MOST_PARAGRAPHS)
+    yield Section("Details", [*details, *filter(None, [others]), Paragraph(*hints)])
     if result.overall:
         doubted = alternatives_table(result, list(filter(doubt_of, result.comparisons)))
         table, text = tasks_table(result, result.overall), Paragraph(tasks_sentence(result))
@@ -65,25 +73,16 @@ def comparison_blocks(
         yield from joint_blocks(each, result)
 
 
-def _details(result: Comparisons, said: Set[str], tested: Container[str]) -> Iterator[Block]:
-    """The tests of each contrast, or of the leader among many, without what is ``said`` already."""
+def detail_paragraphs(result: Comparisons, screen: Section, most: int) -> Iterator[Paragraph]:
+    """The tests of up to ``most`` contrasts, or else the leader's, less what ``screen`` says."""
+    said = {text for b in screen.blocks if isinstance(b, Paragraph) for text in b.sentences}
     rows, alpha = best_first(result.comparisons, result.question), result.question.alpha
     groups = GroupNames(each.group for each in rows)
-    for each in rows if len(rows) <= MOST_PARAGRAPHS else [leader(result)]:
-        test = f"{p_equals(each.pvalue, alpha=alpha)}"
+    for each in rows if len(rows) <= most else [leader(result)]:
+        test = f", {p_equals(each.pvalue, alpha=alpha)}"
         test += f", adjusted {p_equals(each.pvalue_adjusted, alpha=alpha)}" * (len(rows) > 1)
         name = f"{quoted(each.level)} against {quoted(each.baseline)}{groups.where(each.group)}"
-        first = f"{name}: {estimate_with_interval(each, result)}{f', {test}' * (not each.too_few)}."
-        rest = comparison_sentences(each, result)[1:]
-        yield Paragraph(first, *(text for text in rest if text not in said))
-    if len(rows) > MOST_PARAGRAPHS and (others := alternatives_table(result, rows)):
-        yield others
-    yield Paragraph(
-        *(text for text in shared_design_sentences(rows, groups) if text not in said),
-        adjustment_sentence(result),
-        *(
-            f"To test whether an effect changes with the {name}, add --across {name}."
-            for name in groups.columns
-            if name in ("model", "shots") and name not in tested
-        ),
-    )
+        first = f"{name}: {estimate_with_interval(each, result)}{test * (not each.too_few)}."
+        yield Paragraph(first, *(x for x in comparison_sentences(each, result) if x not in said))
+    design = (text for text in shared_design_sentences(rows, groups) if text not in said)
+    yield Paragraph(*design, adjustment_sentence(result))

@@ -16,16 +16,14 @@ from shotstats.reports.figures.effects import effect_axis, plot_effects
 from shotstats.reports.figures.rows import outside_sentence
 from shotstats.reports.figures.style import ACCENT
 from shotstats.reports.results import Results
+from shotstats.reports.topics.comparisons.answer import detail_paragraphs
 from shotstats.reports.topics.comparisons.rows import (
     alternatives_table,
     contrast_table,
     tasks_table,
 )
 from shotstats.reports.topics.comparisons.sentences import (
-    adjustment_sentence,
-    comparison_sentences,
     doubt_of,
-    shared_design_sentences,
     sign_test_sentence,
     tasks_sentence,
     units_of,
@@ -34,6 +32,7 @@ from shotstats.reports.topics.design import design_size, outcome_name, quoted
 from shotstats.reports.topics.prose import size_of, where
 from shotstats.reports.topics.row_plots import row_plots
 from shotstats.reports.topics.selection import selection_section
+from shotstats.reports.topics.small_tasks import is_small
 from shotstats.reports.topics.sorting import best_first, by_interest, leader
 from shotstats.reports.topics.tables import (
     MAIN_ROWS,
@@ -43,32 +42,23 @@ from shotstats.reports.topics.tables import (
     numbers,
     tabular,
 )
-from shotstats.reports.topics.tasks import weights_sentence
 
 #: How many contrasts the first figure holds.
 FIRST_ROWS = 24
 _MOST_DESCRIBED = 4
 
 
-def effects_sections(results: Results, result: Comparisons) -> list[Section]:
-    """The table of contrasts, a paragraph on each and their other readings; then the tasks."""
+def effects_sections(results: Results, result: Comparisons, screen: Section) -> list[Section]:
+    """The tests behind the first ``screen``, and their other readings; then the tasks."""
     main = result.overall or result
     rows = best_first(main.comparisons, result.question)
-    weights = weights_sentence(result.question, [each.scope for each in rows])
     blocks: list[Block] = [
-        Paragraph(
-            "The answer above rests on these tests. Later sections only explain it.",
-            adjustment_sentence(main),
-            *shared_design_sentences(rows, results.groups),
-            weights,
-        ),
+        Paragraph("The answer above rests on these tests. Later sections only explain it."),
         contrast_table(
             "comparisons", _table_caption(main), replace(main, comparisons=rows), most=MAIN_ROWS
         ),
+        *detail_paragraphs(main, screen, _MOST_DESCRIBED),
     ]
-    for each in rows if len(rows) <= _MOST_DESCRIBED else [leader(main)]:
-        first, *rest = comparison_sentences(each, main)
-        blocks.append(Paragraph(results.groups.opening(each.group, first), *rest))
     if len(rows) > _MOST_DESCRIBED:
         blocks += _alternatives("alternatives", main, by_interest(main))
     if len(rows) > FIRST_ROWS:
@@ -132,7 +122,7 @@ def _tasks(result: Comparisons, results: Results) -> list[Block]:
     tasks = sorted(bare.tasks_of(lead), key=lambda each: -sign * each.estimate)
     units, name = units_of(lead, overall), quoted(lead.level) + where(lead.group, results)
     ends = units.difference_interval(*sorted([tasks[0].estimate, tasks[-1].estimate]))
-    answer = f"The change with {name} runs from {ends} over the {len(tasks):,} tasks"
+    answer = f"The change with {name} is {ends}, from task to task"
 
     def draw(part: Sequence[Comparison], ax: Axes) -> None:
         plot_effects(bare, rows=part, ax=ax)
@@ -153,7 +143,8 @@ def _tasks(result: Comparisons, results: Results) -> list[Block]:
     table = tabular("tasks", caption, cells, numbers(result.comparisons), most=MOST_TASK_ROWS)
     doubts = _alternatives("task-doubts", result, list(filter(doubt_of, result.comparisons)))
     text = Paragraph(tasks_sentence(result), "The intervals are not adjusted.")
-    return [text, *forest, table, *doubts]
+    is_noise = all(is_small(each.scope) and each.verdict == "inconclusive" for each in tasks)
+    return [text, *([] if is_noise else forest), table, *doubts]
 
 
 def _alternatives(name: str, result: Comparisons, rows: Sequence[Comparison]) -> list[Block]:

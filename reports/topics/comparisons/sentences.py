@@ -297,9 +297,8 @@ def adjustment_sentence(result: Comparisons) -> str:
 
 
 def comparison_sentences(each: Comparison, result: Comparisons) -> list[str]:
-    """All that there is to say of one contrast; some sentences may be empty."""
+    """All that follows a contrast's estimate; some sentences may be empty."""
     return [
-        effect_sentence(each, result),
         *verdict_caveats(each, result),
         _naive_sentence(each, result),
         sign_sentence(each, result),

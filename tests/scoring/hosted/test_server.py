@@ -102,7 +102,7 @@ def test_every_way_that_a_reply_can_end_is_counted(serve, sorter, tickets, run):
         "model_changed": None,
     }
     found = done.result.table()
-    assert set(found.caveats) == set(done.note_values)
+    assert set(found.caveats) == set(done.note_values) - {notes(done)["unreadable_replies"]}
     correct = found.frame.query("wording == 'b'").set_index("item")["correct"].fillna(-1)
     assert correct.tolist() == [0, 0, 0, 0, 0, -1, -1, 1, 1, 1]
 

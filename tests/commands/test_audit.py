@@ -40,6 +40,14 @@ def test_each_format_gives_each_row_its_scores(cli, tmp_path, suffix):
     assert exact["findings"][0]["details"] == {"leading space": 1}
 
 
+def test_each_wording_is_told_with_its_own_stop_string():
+    own = {"brief": ".", "long": "Question:"}
+    rows = [ANSWERS[1:].assign(wording=name, stop=json.dumps([stop])) for name, stop in own.items()]
+    text = shotstats.audit(pd.concat(rows, ignore_index=True)).text
+    assert "Generation stopped at '.' (a full stop) for brief." in text
+    assert "Generation stopped at 'Question:' for long." in text
+
+
 def test_a_stop_typed_with_a_backslash_is_a_line_break(cli, tmp_path):
     ANSWERS.to_csv(tmp_path / "a.csv", index=False)
     result = json.loads(cli("audit", tmp_path / "a.csv", "--stop", r"\n", "--json").out)

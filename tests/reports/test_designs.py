@@ -14,6 +14,7 @@ import shotstats
 from shotstats.analysis.contrasts.compare import compare as compare_frame
 from shotstats.analysis.question import Question
 from shotstats.reports.document.terminal import to_text
+from shotstats.reports.figures.effects import effect_axis
 from shotstats.reports.publish.contents import contents
 from shotstats.reports.topics.comparisons.answer import comparison_blocks, comparison_fields
 
@@ -282,3 +283,16 @@ def test_the_r_script_refits_each_design(tmp_path):
             assert float(se) == pytest.approx(row.se, rel=1e-3)
         elif design == "unpaired items":
             assert np.hypot(*(float(se) for _, se in sides)) == pytest.approx(row.se, rel=1e-3)
+
+
+def test_tiny_tasks_are_not_diagnosed_and_do_not_widen_the_first_figure(tmp_path, no_quarto):
+    rows = crossed(task=12, set=3, item=5).assign(label=lambda rows: rows.item % 2)
+    rows["prediction"] = np.where(rows.correct, rows.label, 1 - rows.label)
+    result = shotstats.report(rows, baseline="plain", output=tmp_path).result.comparisons
+    source = (tmp_path / "report.qmd").read_text("utf-8")
+    assert "(12 of 12) count in the result, but are too small to diagnose" in source
+    assert not re.search("tbl-budget|tbl-answers|No joint model", source)
+    (whole,) = result.overall.comparisons
+    axis, (dots,) = effect_axis(result, [whole])
+    assert len(dots) == 12 + len(whole.set_differences)
+    assert axis.high - axis.low < 100 * 2.7 * (max(whole.high, 0) - min(whole.low, 0))

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -41,6 +42,14 @@ def test_effects_are_drawn_in_points_on_the_callers_axes(frame):
     assert dict(matplotlib.rcParams) == settings
     ax.figure.savefig(io.BytesIO())  # As a formula, the name would not parse.
     assert [tick.get_text() for tick in ax.get_yticklabels()] == [NAME]
+
+
+def test_a_stray_dot_is_counted_and_does_not_stretch_the_axis(frame):
+    result = shotstats.compare(frame, baseline="plain").result
+    each = replace(result.comparisons[0], set_differences={"a": 0.0, "b": 0.9, "c": 0.95})
+    ax = plot_effects(replace(result, comparisons=(each,)), ax=Figure().subplots())
+    assert ax.get_xlim()[0] < 100 * each.low < 100 * each.high < ax.get_xlim()[1] < 50
+    assert (marks(ax, GREY), [text.get_text() for text in ax.texts]) == ([[0]], ["2 →"])
 
 
 def test_means_have_the_majority_line_and_the_scale_of_all_rows(frame):

@@ -21,6 +21,7 @@ from shotstats.analysis.results import (
     Summary,
 )
 from shotstats.analysis.scale import RATE
+from shotstats.analysis.sequential.looks import Look
 from shotstats.analysis.stats.interval import Interval
 from shotstats.analysis.stats.mixed.fit import Components
 from shotstats.analysis.stats.sign_test import SignTest
@@ -30,6 +31,7 @@ from shotstats.reports.publish.contents import contents
 from shotstats.reports.results import Results
 from shotstats.reports.topics.comparisons.first_screen import first_screen
 from shotstats.reports.topics.costs import Prices
+from shotstats.reports.topics.prose import class_name
 
 SNAPSHOTS = Path(__file__).with_name("report_prose")
 QUESTION = Question(baseline="plain", margin=0.02)
@@ -174,7 +176,7 @@ def test_the_title_claims_no_more_than_every_verdict_allows(rows, expected):
         ([BEHIND], [], 'Keep "plain": a gain of 2.0 points or more does not fit the data.'),
         ([FEW_SETS], [], 'Keep "plain" for now'),
         ([BEHIND, INCONCLUSIVE], [], 'Keep "plain" for now'),
-        ([CASES["one-set"]], [], "Score more before you decide."),
+        ([CASES["one-set"]], [], "Score more example sets before you decide."),
     ],
 )
 def test_what_to_do_follows_the_verdict_and_the_cost(rows, costs, opening):
@@ -230,3 +232,30 @@ def test_a_table_that_is_cut_keeps_the_contrast_of_the_title():
         assert table.rows[0][0] == "terse"
         assert len(table.rows) < len(table.data) == 71
         assert f"of 71 rows; tables/{name}.csv has all" in table.caption
+
+
+def test_a_leader_among_several_and_an_early_look_are_told():
+    assert "The best of 2 is partly" in screen(BETTER, BEHIND).blocks[1].text
+    assert "The best of" not in screen(BEHIND, WORSE).blocks[1].text
+    early = screen(replace(INCONCLUSIVE, look=Look(share=0.4)))
+    assert "an early look, at 40% of the planned data" in early.blocks[1].text
+    assert what_to_do(early).endswith("Let the study finish, which may settle it.")
+
+
+def test_every_pair_compared_leaves_those_that_nothing_beats():
+    pairs = [("a", "plain", BETTER), ("b", "plain", INCONCLUSIVE), ("b", "a", BEHIND)]
+    rows = (replace(each, level=level, baseline=other) for level, other, each in pairs)
+    section = first_screen(results(*rows).comparisons)
+    assert section.title == "There is a clear difference on accuracy in 1 of 3 pairs of wordings"
+    assert what_to_do(section).startswith('Choose among "a" and "b", which nothing')
+
+
+def test_a_class_that_is_only_a_code_goes_by_its_label_word():
+    def run(**labels):
+        part = SimpleNamespace(baseline="a", variants={"a": SimpleNamespace(labels=labels)})
+        return SimpleNamespace(study=SimpleNamespace(parts={"": part}))
+
+    one = SimpleNamespace(manifests=[run(**{"0": "bad", "good": "foo"})])
+    assert [class_name(name, one) for name in ("0", "good", "7")] == ["bad", "good", "7"]
+    two = SimpleNamespace(manifests=[run(**{"0": "bad"}), run(**{"0": "sport"})])
+    assert class_name("0", two) == "0"

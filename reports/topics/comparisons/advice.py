@@ -25,6 +25,8 @@ def advice(result: Comparisons, prices: Prices, plan: str = "") -> list[str]:
     question, lead = result.question, leader(result)
     if lead.verdict != "inconclusive":
         plan = ""
+    elif lead.look and lead.look.share < 1 and not lead.look.until_decided:
+        plan = "Let the study finish, which may settle it."
     elif not (plan or lead.too_few or doubt_of(lead)):
         plan = (
             "To settle whether they differ, score more: `shotstats power` says how much it takes "
@@ -86,7 +88,10 @@ def _undecided(lead: Comparison, result: Comparisons, *, cheaper: bool) -> Itera
         yield f"Before you decide, {what}."
         return
     if lead.too_few:
-        yield "Score more before you decide."
+        is_one_set = lead.scope.n_sets == 1
+        yield f"Score more {'example sets ' * is_one_set}before you decide."
+        if lead.per_item and is_one_set:
+            yield "If you will only ever use this set, add --fixed set for a verdict on it."
         return
     if margin and all(_trusted(c) and max(sign * c.low, sign * c.high) < margin for c in rows):
         size = Units(result.scale).size(margin)
@@ -96,7 +101,7 @@ def _undecided(lead: Comparison, result: Comparisons, *, cheaper: bool) -> Itera
         yield f"Keep {baseline} for now: {subject} shown to be better."
     if cheaper and (worst := min(sign * lead.low, sign * lead.high)) < 0:
         size = units_of(lead, result).size(worst)
-        yield f"Or switch to {level} to save money, if you can accept a loss of up to {size}."
+        yield f"Or switch to {level} to save money, if you can risk a loss of up to {size}."
     if same := [quoted(each.level) for each in rows if each.verdict == "equivalent"]:
         yield f"Between {baseline} and {some(same)}, you can pick on cost."
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.design.factors import TASK
 from shotstats.errors import count
@@ -25,7 +26,8 @@ from shotstats.reports.topics.comparisons.sentences import (
 from shotstats.reports.topics.costs import NO_PRICES, Prices
 from shotstats.reports.topics.design import outcome_name, prefixed, quoted
 from shotstats.reports.topics.groups import GroupNames
-from shotstats.reports.topics.prose import over_tasks, scope_line, singular
+from shotstats.reports.topics.prose import over_tasks, plural, scope_line, singular
+from shotstats.reports.topics.sequential import best_sentence, look_sentence
 from shotstats.reports.topics.sorting import by_interest, leader, rivals
 from shotstats.reports.topics.tasks import weights_sentence
 
@@ -79,9 +81,12 @@ def title(result: Comparisons) -> str:
     own, noun = rivals(lead, result), singular(question.factor)
     everywhere = f"on {outcome_name(question)}{over_tasks(lead.scope)}"
     here = everywhere + GroupNames(each.group for each in result.comparisons).where(lead.group)
-    is_race = len(own) > 1 and len({each.baseline for each in own}) == 1
     worse = [_titled(each.level, question.factor) for each in own if each.verdict == "worse"]
-    if is_race and len(worse) == len(own) and question.better != "unknown":
+    if len({each.baseline for each in own}) > 1:
+        n = sum(each.verdict in ("better", "worse") for each in own)
+        pairs = f"{len(own):,} pairs of {plural(question.factor)}"
+        return f"There is a clear difference {here} in {f'{n:,}' if n else 'none'} of {pairs}"
+    if own[1:] and len(worse) == len(own) and question.better != "unknown":
         return f"{baseline} beats every other {noun} {here}"
     if lead.verdict in ("better", "worse"):
         units, word = units_of(lead, result), verdict_word(lead, result)
@@ -91,9 +96,10 @@ def title(result: Comparisons) -> str:
     if all(each.verdict == "equivalent" for each in result.comparisons):
         margin = Units(result.scale).size(question.margin or 0)
         subject = f"every {noun}" if own[1:] else level
-        other = baseline if is_race or not own[1:] else "the others"
-        return f"No difference that matters: {subject} is within {margin} of {other} {everywhere}"
-    if not is_race:
+        return (
+            f"No difference that matters: {subject} is within {margin} of {baseline} {everywhere}"
+        )
+    if not own[1:]:
         return _open_title(lead, result, level, baseline)
     verb = "differ from" if question.better == "unknown" else "beat"
     if not worse:
@@ -126,15 +132,19 @@ def _titled(name: str, factor: str) -> str:
 def _qualifiers(lead: Comparison, result: Comparisons) -> list[str]:
     """What could change the leader's verdict. Other readings that agree are left for later."""
     others = (o for o in lead.alternatives if o.is_doubt or o.verdict != lead.verdict)
+    look = look_sentence(result.comparisons)
     few = few_sets_sentence(lead) if lead.verdict == "inconclusive" else ""
-    return [*verdict_caveats(replace(lead, alternatives=tuple(others)), result), few]
+    return [*verdict_caveats(replace(lead, alternatives=tuple(others)), result), few, look]
 
 
 def _others(lead: Comparison, result: Comparisons) -> Iterator[str]:
     """Where the leader stands among the other levels, and what single tasks show."""
     main = result.overall or result
-    if len(rivals(lead, main)) > 1 and lead.verdict == "better":
-        yield "The best of several is partly lucky, so expect somewhat less of it."
+    for best in (each for each in main.best if each.group == lead.group):
+        if best.level == lead.level and (best.fresh or gain(main.question) * lead.estimate > 0):
+            yield best_sentence(best, main)
+        elif lead.verdict == "better" and best.baseline == lead.baseline:
+            yield f"{quoted(best.level)} scored better still, but its gain is less certain."
     yield tally_sentence(main)
     if result.overall and (n := sum(each.verdict == "worse" for each in result.tasks_of(lead))):
         word = verdict_word(replace(lead, verdict="worse"), result)

@@ -233,7 +233,7 @@ def scope_sentences(each: Comparison) -> list[str]:
     """Say what the contrast generalises to, and what its levels did not share."""
     scope = each.scope
     if each.too_few:
-        return ["A verdict needs more example sets."] if scope.n_sets == 1 else []
+        return []
     sentences = [scope_sentence(scope)]
     counted = (ITEM.name,) * scope.counted
     if own := [name for name in scope.unpaired if name not in (ROW, ORDER.name, *counted)]:

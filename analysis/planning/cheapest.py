@@ -1,7 +1,7 @@
 """The study that meets a goal for every contrast at the least cost, or best within a budget.
 
-The formula for the variance ranks a grid of sizes. The best is simulated, the formula is
-corrected by what that shows, and the two alternate until the choice stands.
+A formula ranks a grid of sizes. The best is simulated, the formula is corrected by what that
+shows, and the two alternate until the choice stands.
 """
 
 import math
@@ -15,10 +15,11 @@ from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.plan import performance
 from shotstats.analysis.planning.pricing import Pricing
-from shotstats.analysis.planning.results import Plan, Priced, Search, Spending
-from shotstats.analysis.planning.simulation import simulate
+from shotstats.analysis.planning.results import Priced, Search, Spending
+from shotstats.analysis.planning.search import WORTH_REPHRASING, reach
+from shotstats.analysis.planning.simulation import Simulation, simulate
 from shotstats.analysis.planning.size import Size
-from shotstats.analysis.stats.arrays import Flags, Floats
+from shotstats.analysis.stats.arrays import Floats
 from shotstats.design.factors import ITEM, ORDER, SET
 from shotstats.errors import ShotstatsError
 
@@ -32,117 +33,114 @@ _CLOSE = 0.75  # a contrast that the formula puts below this share of the hardes
 
 
 def search(
-    pilots: Sequence[Pilot], goal: Goal, pricing: Pricing, *, budget: Spending | None, seed: int
+    pilots: Sequence[Pilot],
+    goal: Goal,
+    pricings: Sequence[Pricing],
+    *,
+    budget: Spending | None,
+    seed: int,
 ) -> Search:
     """Find the best study with shared items, and the best with each set's own.
 
-    That is the cheapest that meets ``goal``, or the most precise within ``budget``.
-    It has at least `FEW_SETS` sets, since below that the test is much wider.
+    That is the cheapest that meets ``goal``, or the most precise within ``budget``. It has at
+    least `FEW_SETS` sets, since below that the test is much wider. The ``pricings`` after the
+    first are for other numbers of paraphrases.
     """
-    counts, spent = pricing.counts, pricing.price_in(budget) if budget else None
-    pools = {"shared": 0, "per set": pricing.n_items}
-    if counts.items_per_set:
+    usual = pricings[0]
+    pools = {"shared": 0, "per set": usual.n_items}
+    if usual.counts.items_per_set:
         del pools["shared"]
-    elif counts.items or not any(pilot.size.sets for pilot in pilots):
+    elif usual.counts.items or not any(pilot.size.sets for pilot in pilots):
         del pools["per set"]
-    grids = {kind: _grid(pilots, goal, pricing, pool) for kind, pool in pools.items()}
+    grids = {kind: _grid(pilots, goal, usual, pool) for kind, pool in pools.items()}
     found, ranks = {}, {}
     for kind, grid in grids.items():
-        if grid.items.min() > pricing.n_items:
+        if grid.items.min() > usual.n_items:
             continue
-        candidates = _Candidates(pilots, goal, pricing, grid, seed)
-        affordable = spent.of(grid) <= budget.amount if budget and spent else None
-        at = candidates.cheapest() if affordable is None else candidates.most_precise(affordable)
-        if at is not None:
-            size, hardest = candidates.size(at), candidates.tried[at][1]
-            own = pricing.for_contrast(size, hardest)
-            achieved = performance(hardest.population, own, goal, seed=seed)
-            found[kind] = replace(pricing.priced(size), hardest=achieved)
-            precision = abs(achieved.detectable) if goal.kind == "effect" else achieved.half_width
-            ranks[kind] = precision if budget else pricing.cost.of(size)
-    if budget and spent and not found:
-        least = min(spent.of(grid).min() for grid in grids.values())
+        candidates = min(
+            (_Candidates(pilots, goal, pricing, grid, budget) for pricing in pricings),
+            key=lambda c: c.promise() * (1 if c.pricing is usual else WORTH_REPHRASING),
+        )
+        if best := candidates.best(seed):
+            ranks[kind], found[kind] = best
+    if budget and not found:
+        least = min(p.price_in(budget).of(grid).min() for p in pricings for grid in grids.values())
         takes = f"takes {math.ceil(least)} s at this run's pace"
         if budget.unit == "dollars":
             takes = f"costs ${math.ceil(100 * least) / 100:,.2f}"
         raise ShotstatsError(f"The smallest study worth running {takes}. Raise --budget.")
-    best = min(ranks, key=ranks.__getitem__, default=None)
-    return Search(options=found, best=best, budget=budget, n_items=pricing.n_items)
+    chosen = min(ranks, key=ranks.__getitem__, default=None)
+    return Search(options=found, best=chosen, budget=budget, n_items=usual.n_items)
 
 
-def with_references(found: Search, plans: Sequence[Plan], pricing: Pricing) -> Search:
-    """Add the pilot's own size and the largest of the plans, to set the others against."""
-
-    def holding(sizes: Sequence[Size]) -> Priced:
-        lead = max(sizes, key=lambda size: size.sets)
-        items = lead.items if lead.item_pool else max(size.items for size in sizes)
-        orders = max(size.orders for size in sizes)
-        return pricing.priced(lead.resized(ORDER, orders).resized(ITEM, items))
-
-    options = {"pilot": holding([plan.pilot.size for plan in plans])}
-    if all(plan.planned or plan.given for plan in plans) and not found.budget:
-        options["planned"] = holding([plan.final for plan in plans])
-    return replace(found, options={**options, **found.options})
+def holding(sizes: Sequence[Size]) -> Size:
+    """One size for a whole study that gives each contrast at least its own."""
+    lead = max(sizes, key=lambda size: size.sets)
+    items = lead.items if lead.item_pool else max(size.items for size in sizes)
+    return lead.resized(ORDER, max(size.orders for size in sizes)).resized(ITEM, items)
 
 
 class _Candidates:
     """A grid of sizes, with the smallest goal that each is thought to meet for each contrast."""
 
     def __init__(
-        self, pilots: Sequence[Pilot], goal: Goal, pricing: Pricing, grid: Size, seed: int
+        self,
+        pilots: Sequence[Pilot],
+        goal: Goal,
+        pricing: Pricing,
+        grid: Size,
+        budget: Spending | None,
     ) -> None:
-        self.goal, self.pricing, self.grid, self.seed = goal, pricing, grid, seed
-        self.pilots = [
-            replace(pilot, population=pilot.population.with_effect(goal.effect, pilot.size))
-            for pilot in pilots
-        ]
-        self.smallest = np.array([self._by_formula(pilot) for pilot in self.pilots])
-        #: For each size that was simulated: the smallest goal that it meets, and for which pilot.
-        self.tried: dict[int, tuple[float, Pilot]] = {}
+        self.pilots, self.goal, self.pricing, self.grid = pilots, goal, pricing, grid
+        self.populations = [each.population.with_effect(goal.effect, each.size) for each in pilots]
+        self.smallest = np.array([self._by_formula(row) for row in range(len(pilots))])
+        self.affordable = pricing.price_in(budget).of(grid) <= budget.amount if budget else None
 
-    def size(self, at: int) -> Size:
-        counts = {name: int(each[at]) for name, each in self.grid.counts.items()}
-        return replace(self.grid, counts=counts)
+    def scores(self, spare: float = 0.0) -> Floats:
+        """Each size's cost or, under a budget, its variance; infinite if it will not do."""
+        worst = self.smallest.max(axis=0)
+        if self.affordable is not None:
+            return np.where(self.affordable, worst**2, np.inf)
+        meets = worst <= abs(self.goal.size) * (1 - spare)
+        return np.where(meets, self.pricing.cost.of(self.grid), np.inf)
 
-    def cheapest(self) -> int | None:
-        wanted, costs = abs(self.goal.size), self.pricing.cost.of(self.grid)
-        met: list[int] = []
+    def promise(self) -> float:
+        """The best score, by the formula alone."""
+        return float(self.scores().min())
+
+    def best(self, seed: int) -> tuple[float, Priced] | None:
+        """The best size that simulation bears out, after its score."""
+        tried: dict[int, tuple[float, Size, Simulation]] = {}
         for attempt in range(4 * _ROUNDS):
-            worst = self.smallest.max(axis=0)
             # Should the choice keep falling just short, it is asked for a little more each time.
-            score = np.where(worst <= wanted * (1 - 0.004 * attempt), costs, np.inf)
-            at = int(score.argmin() if np.isfinite(score).any() else worst.argmin())
-            if at in self.tried or (met and attempt >= _ROUNDS):
+            scores = self.scores(0.004 * attempt)
+            at = int((scores if scores.min() < np.inf else self.smallest.max(axis=0)).argmin())
+            if at in tried or (attempt >= _ROUNDS and min(t[0] for t in tried.values()) < np.inf):
                 break
-            self._try(at)
-            met += [at] if self.tried[at][0] <= wanted else []
-        return min(met, key=lambda at: float(costs[at]), default=None)
+            size = replace(self.grid, counts={k: int(n[at]) for k, n in self.grid.counts.items()})
+            hardest = self._correct(at, size, seed)
+            tried[at] = float(self.scores()[at]), size, hardest
+        score, size, hardest = min(tried.values(), key=lambda each: each[0])
+        priced = replace(self.pricing.priced(size), hardest=performance(hardest, self.goal))
+        return (score, priced) if score < np.inf else None
 
-    def most_precise(self, affordable: Flags) -> int | None:
-        for _ in range(_ROUNDS if affordable.any() else 0):
-            at = int(np.where(affordable, self.smallest.max(axis=0), np.inf).argmin())
-            if at in self.tried:
-                break
-            self._try(at)
-        return min(self.tried, key=lambda at: self.tried[at][0], default=None)
-
-    def _try(self, at: int) -> None:
-        """Simulate one size, and correct all the others by as much as it was misjudged."""
+    def _correct(self, at: int, size: Size, seed: int) -> Simulation:
+        """Correct all sizes by as much as one was misjudged, and give its hardest contrast."""
+        found = {}
         for row in np.flatnonzero(self.smallest[:, at] >= _CLOSE * self.smallest[:, at].max()):
-            size = self.pricing.for_contrast(self.size(at), self.pilots[row])
-            studies = simulate(self.pilots[row].population, size, seed=self.seed)
-            self.smallest[row] *= self.goal.smallest(studies) / self.smallest[row, at]
-        hardest = int(self.smallest[:, at].argmax())
-        self.tried[at] = float(self.smallest[hardest, at]), self.pilots[hardest]
+            own = self.pricing.for_contrast(size, self.pilots[row])
+            found[row] = simulate(self.populations[row], own, seed=seed)
+            self.smallest[row] *= self.goal.smallest(found[row]) / self.smallest[row, at]
+        return found[max(found, key=lambda row: self.smallest[row, at])]
 
-    def _by_formula(self, pilot: Pilot) -> Floats:
-        """The smallest goal that each size meets, by plain t."""
-        population, grid = pilot.population, self.pricing.for_contrast(self.grid, pilot)
-        averaged = grid.variance(population.under(population.most_orders).variances)
-        is_averaged = grid.orders == population.most_orders
-        sd = np.sqrt(np.where(is_averaged, averaged, grid.variance(population.variances)))
-        df, which = np.unique(grid.sets - 1.0 if pilot.size.sets else np.inf, return_inverse=True)
-        return np.asarray(sd * self.goal.standard_errors(df)[which])
+    def _by_formula(self, row: int) -> Floats:
+        population = self.populations[row]
+        grid = self.pricing.for_contrast(self.grid, self.pilots[row])
+        smallest = reach(population.variances, grid, self.goal)
+        if population.all_orders:
+            averaged = reach(population.all_orders.variances, grid, self.goal)
+            smallest = np.where(grid.orders == population.most_orders, averaged, smallest)
+        return np.asarray(smallest)
 
 
 def _grid(pilots: Sequence[Pilot], goal: Goal, pricing: Pricing, item_pool: int) -> Size:

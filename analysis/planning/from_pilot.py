@@ -10,15 +10,16 @@ from shotstats.analysis.contrasts.compare import compare, within
 from shotstats.analysis.contrasts.groupings import groupings
 from shotstats.analysis.contrasts.wins import win_rates
 from shotstats.analysis.levels import Split, split
-from shotstats.analysis.planning.cheapest import search, with_references
+from shotstats.analysis.planning.cheapest import holding, search
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.next_study import next_study
-from shotstats.analysis.planning.options import PlanOptions
+from shotstats.analysis.planning.options import Counts, PlanOptions
 from shotstats.analysis.planning.overall import overall_pilots
 from shotstats.analysis.planning.pilot import Pilot, Sides, measure, sides_of
 from shotstats.analysis.planning.plan import plan, with_curves
 from shotstats.analysis.planning.pricing import PilotRun, dollars_of, run_of
 from shotstats.analysis.planning.results import Plans, Search
+from shotstats.analysis.planning.search import PHRASE_COUNTS
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.design.factors import TASK
@@ -29,7 +30,6 @@ from shotstats.table import Table
 MOST_PLANS = 200
 
 _MOST_IN_REPORT = 4
-_USUAL_EFFECT = 0.02
 #: Stricter than for a verdict, since groups that differ by chance will not do so again.
 _GROUPS_ALPHA = 0.01
 
@@ -65,7 +65,7 @@ def plan_from_table(
         )
     pilots = _pilots(contrasts, levels, options, notes)
     options.counts.check(pilots)
-    result = _priced(_plans(pilots, levels, question, options, run), table, question)
+    result = _plans(pilots, table, levels, question, options.among(len(pilots)), run)
     if run and (options.counts.items or 0) > run.n_items:
         notes.append(
             Note("few_items", "The study's data file has only {n:,} items.", n=run.n_items)
@@ -78,38 +78,38 @@ def plan_from_table(
 
 
 def plan_for_report(
-    table: Table, compared: Comparisons, unused: Sequence[str] = (), *, seed: int
+    table: Table, compared: Comparisons, lead: Comparison, unused: Sequence[str] = (), *, seed: int
 ) -> Plans:
-    """Plan the unresolved contrasts with the widest intervals or, if there are none, the widest.
+    """Plan for ``lead`` or, among few contrasts, for all that are unresolved, starting with it.
 
-    The effect is the margin, or else two points of a rate. For another outcome nothing says what
-    would matter, so the goal is to halve the widest interval. Several tasks are planned overall.
+    The effect is the margin. With none there is no plan, only what the study could detect.
+    Several tasks are planned overall.
     """
     question, rows = compared.question, (compared.overall or compared).comparisons
-    candidates = [each for each in rows if each.verdict == "inconclusive"] or rows
-    chosen = sorted(candidates, key=lambda each: (each.too_few, each.low - each.high))
-    names = [(each.group, each.level) for each in chosen[:_MOST_IN_REPORT]]
-    effect, alpha = question.margin or _USUAL_EFFECT, question.alpha
-    goal = Goal(size=effect, either_sign=True, alpha=alpha, comparisons=len(rows))
-    if not (question.margin or compared.scale.is_rate or chosen[0].too_few):
-        size = float(f"{(chosen[0].high - chosen[0].low) / 4:.2g}")
-        goal = Goal(kind="half_width", size=size, power=None, alpha=alpha)
+    goal = Goal(size=question.margin or 0, either_sign=True, alpha=question.alpha)
+    options = PlanOptions(goal=goal, seed=seed).among(len(rows))
+    few = [lead, *(each for each in rows if each is not lead and len(rows) <= _MOST_IN_REPORT)]
+    chosen = [each for each in few if each.verdict == "inconclusive"] or [lead]
+    if not question.margin:
+        first, goal = chosen[0], options.goal
+        size = None if first.too_few else goal.detectable(first.test_se, first.test_df)
+        return Plans(goal=goal, scale=compared.scale, detectable=size)
     doubts = (other for each in chosen for other in each.alternatives if other.is_doubt)
     design = question.design.including(
         *(each.name for each in doubts if each.kind == "fixed"),
         *_groups_that_differ(table, question, unused),
     )
     levels = split(table.frame, replace(question, design=design))
+    sides = list(sides_of(levels, question, []))
     contrasts = [
         (group, level, baseline)
-        for group, level, baseline in sides_of(levels, question, [])
-        if any(name == level.name and part.items() <= group.items() for part, name in names)
+        for each in chosen
+        for group, level, baseline in sides
+        if level.name == each.level and each.group.items() <= group.items()
     ]
-    options = PlanOptions(goal=goal, seed=seed)
     pilots = _pilots(contrasts, levels, options, [])
-    run = run_of(table, question) if len(chosen) <= _MOST_IN_REPORT else None
-    result = _priced(_plans(pilots, levels, question, options, run), table, question)
-    return with_curves(result, seed=seed)
+    run = run_of(table, question) if len(rows) <= _MOST_IN_REPORT else None
+    return with_curves(_plans(pilots, table, levels, question, options, run), seed=seed)
 
 
 def _groups_that_differ(table: Table, question: Question, unused: Sequence[str]) -> Iterator[str]:
@@ -128,16 +128,6 @@ def _groups_that_differ(table: Table, question: Question, unused: Sequence[str])
                 yield column
 
 
-def _priced(result: Plans, table: Table, question: Question) -> Plans:
-    plans = (
-        replace(each, dollars=dollars_of(table.frame, question, each.pilot, each.final))
-        if each.proposed
-        else each
-        for each in result.plans
-    )
-    return replace(result, plans=tuple(plans))
-
-
 def _check_run(run: PilotRun | None, options: PlanOptions) -> None:
     if run is None and (options.budget or options.write):
         raise ShotstatsError(
@@ -146,9 +136,10 @@ def _check_run(run: PilotRun | None, options: PlanOptions) -> None:
         )
     if options.budget and options.counts.sets:
         raise ShotstatsError("--budget chooses the number of sets. Leave out --sets.")
-    if options.write and options.counts.phrases:
+    if run and options.write and (options.counts.phrases or 0) > run.n_phrases:
         raise ShotstatsError(
-            "--write keeps the pilot's paraphrases. Leave out --phrases, and edit them in the file."
+            f"--write can keep only the {run.n_phrases} paraphrases that the study has. Lower "
+            "--phrases, and add more in the file."
         )
 
 
@@ -157,7 +148,7 @@ def _pilots(
 ) -> list[Pilot]:
     pilots = []
     for sides in contrasts:
-        if pilot := measure(sides, levels, phrases=options.counts.phrases, seed=options.seed):
+        if pilot := measure(sides, levels, seed=options.seed):
             pilots.append(pilot)
         else:
             names = {"level": sides[1].name, "baseline": sides[2].name, "within": within(sides[0])}
@@ -172,27 +163,55 @@ def _pilots(
 
 def _plans(
     pilots: Sequence[Pilot],
+    table: Table,
     levels: Split,
     question: Question,
     options: PlanOptions,
     run: PilotRun | None,
 ) -> Plans:
-    goal, counts, budget, seed = options.goal, options.counts, options.budget, options.seed
-    pricing = run.pricing(counts) if run else None
+    goal, counts, budget = options.goal, options.counts, options.budget
     pool = (run.manifest.study.design.items or run.n_items) if run else None
     sizes = [counts.size(pilot, pool) for pilot in pilots]
     given = [bool(budget or counts.sets) or counts.fixes(size) for size in sizes]
-    options.require_goal(given=all(given))
-    usable, found = [pilot for pilot in pilots if not pilot.obstacle], None
-    if pricing and all(given) and not budget:
-        found = Search(options={}, best="planned", budget=None, n_items=pricing.n_items)
-    elif pricing and usable:
-        found = search(usable, goal, pricing, budget=budget, seed=seed)
-        if budget and found.best:
-            sizes = [pricing.for_contrast(found.options[found.best].size, each) for each in pilots]
-    plans = tuple(
-        plan(pilot, size, goal, given=fixed, seed=seed)
-        for pilot, size, fixed in zip(pilots, sizes, given, strict=True)
+    tests = [p.estimate.inference for p in pilots if p.estimate and not p.estimate.too_few]
+    seen = max((goal.detectable(t.test_se[0], t.test_df[0]) for t in tests), default=None)
+    options.require_goal(given=all(given), detectable=seen)
+    found = _search(pilots, options, run, given=all(given)) if run else None
+    if run and budget and found and found.best:
+        best = found.options[found.best]
+        pricing = run.pricing(replace(counts, phrases=best.phrases))
+        sizes = [pricing.for_contrast(best.size, each) for each in pilots]
+    plans, rephrase = [], not (run or counts.phrases)
+    for pilot, size, fixed in zip(pilots, sizes, given, strict=True):
+        each = plan(pilot, size, goal, given=fixed, rephrase=rephrase, seed=options.seed)
+        dollars = dollars_of(table.frame, question, pilot, each.final) if each.proposed else None
+        plans.append(replace(each, dollars=dollars))
+    if run and found:
+        beside = {"pilot": run.pricing(Counts()).priced(holding([p.size for p in pilots]))}
+        if all(each.planned or each.given for each in plans) and not budget:
+            beside["planned"] = run.pricing(counts).priced(holding([p.final for p in plans]))
+        found = replace(found, options={**beside, **found.options})
+    return Plans(
+        goal=goal,
+        scale=levels.scale,
+        plans=tuple(plans),
+        question=question,
+        search=found,
+        from_run=[source.kind for source in table.sources] == ["run"],
     )
-    found = with_references(found, plans, pricing) if found and pricing else None
-    return Plans(goal=goal, scale=levels.scale, plans=plans, question=question, search=found)
+
+
+def _search(
+    pilots: Sequence[Pilot], options: PlanOptions, run: PilotRun, *, given: bool
+) -> Search | None:
+    """The best study for a run. One that is to be written has only the paraphrases in hand."""
+    counts, usable = options.counts, [pilot for pilot in pilots if not pilot.obstacle]
+    if given and not options.budget:
+        return Search(options={}, best="planned", budget=None, n_items=run.pricing(counts).n_items)
+    if not usable:
+        return None
+    tried = [counts.phrases]
+    if not counts.phrases and any(pilot.samples_phrases for pilot in usable):
+        tried += [n for n in PHRASE_COUNTS if not options.write or n <= run.n_phrases]
+    pricings = [run.pricing(replace(counts, phrases=n)) for n in tried]
+    return search(usable, options.goal, pricings, budget=options.budget, seed=options.seed)

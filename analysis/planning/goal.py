@@ -14,7 +14,7 @@ from shotstats.analysis.stats.arrays import Floats
 #: The fewest sets at which the test is known to keep its level.
 LEAST_SETS = 5
 
-_HALVINGS = 24
+_HALVINGS = 22
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class Goal:
 
     @property
     def rough_variance(self) -> float:
-        """About the most that the effect's variance may be, by plain t. A search starts here."""
+        """About the most that the effect's variance may be, by plain t."""
         return (self.size / float(self.standard_errors(30))) ** 2
 
     def with_harder_sign(self, studies: Simulation) -> "Goal":
@@ -93,15 +93,21 @@ class Goal:
         beyond = {"effect": miss, "margin": miss / 2, "half_width": 0.5}[self.kind]
         return np.asarray(-stdtrit(df, self.test_alpha / 2) - stdtrit(df, beyond))
 
+    def detectable(self, se: float, df: float) -> float:
+        """The effect that a test with this standard error finds with the power, by plain t."""
+        return float(se * self.standard_errors(df))
+
     def _chance_by_size(self, studies: Simulation) -> Callable[[float], float]:
-        half = studies.half_widths(self.test_alpha)
+        half = decisive = studies.half_widths(self.test_alpha)
+        if self.kind == "margin":
+            decisive = studies.half_widths(self.alpha / self.comparisons)
 
         def narrow(size: float) -> float:
             return float(np.mean(half <= size))
 
         def equivalent(size: float) -> float:
-            # The interval must lie within the margin, and hold zero: else it is better or worse.
-            room = np.clip(size - half, 0, half)
+            # The interval must lie within the margin, and the verdict not be better or worse.
+            room = np.clip(size - half, 0, decisive)
             return float((studies.above(-room) - studies.above(room)).mean())
 
         def rise(size: float) -> float:

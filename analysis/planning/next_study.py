@@ -21,7 +21,8 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
             f"this pilot, so {path} was not written. Run this without --write to see what would, "
             "or give --budget or --sets."
         )
-    study, size = run.manifest.study, search.options[search.best].size
+    study, best = run.manifest.study, search.options[search.best]
+    size = best.size
     content = study.model_dump(exclude_none=True)
     content["seed"] += 1
     kept = study.design.model_dump(include={"repeats", "shuffle_choices"}, exclude_defaults=True)
@@ -32,6 +33,12 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
         content["design"]["items"] = size.distinct_items
     if size.item_pool:
         content["design"]["items_per_set"] = size.items
+    for name, wording in content["wordings"].items():
+        held, key = (
+            (wording, "instruction") if isinstance(wording, dict) else (content["wordings"], name)
+        )
+        if isinstance(phrases := held.get(key), list):
+            held[key] = phrases[0] if len(phrases) == 1 else phrases[: best.phrases]
     try:
         make_schedule(validate_study(content, source="The next study"))
     except ShotstatsError as error:
@@ -41,9 +48,6 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
     content["models"] = [_from(path.parent, model) for model in study.models]
     for role in content["data"].keys() & {"items", "examples"}:
         content["data"][role] = _from(path.parent, content["data"][role])
-    for name, phrases in content["wordings"].items():
-        if isinstance(phrases, list) and len(phrases) == 1:
-            content["wordings"][name] = phrases[0]
     return tomlkit.dumps(content)
 
 

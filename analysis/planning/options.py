@@ -93,6 +93,8 @@ class PlanOptions:
 
     Attributes
     ----------
+    comparisons
+        How many contrasts the next study will test; ``None`` for as many as the pilot has.
     typed
         The goal's size as the user wrote it.
     write
@@ -100,6 +102,7 @@ class PlanOptions:
     """
 
     goal: Goal
+    comparisons: int | None = None
     typed: object = None
     counts: Counts = field(default_factory=Counts)
     budget: Spending | None = None
@@ -108,7 +111,8 @@ class PlanOptions:
 
     def __post_init__(self) -> None:
         goal = self.goal
-        _check_count("comparisons", goal.comparisons, 1, 1_000_000)
+        if self.comparisons is not None:
+            _check_count("comparisons", self.comparisons, 1, 1_000_000)
         if goal.alpha < _LEAST_ALPHA:
             raise ShotstatsError(f"A plan needs an alpha of at least {_LEAST_ALPHA:g}. Raise it.")
         if goal.either_sign and goal.kind != "effect":
@@ -133,13 +137,18 @@ class PlanOptions:
                 "with no %."
             )
 
-    def require_goal(self, *, given: bool) -> None:
-        """Refuse to size a study for nothing."""
+    def among(self, n_contrasts: int) -> "PlanOptions":
+        """Return these options for Holm's test of so many contrasts, unless a number was given."""
+        return replace(self, goal=replace(self.goal, comparisons=self.comparisons or n_contrasts))
+
+    def require_goal(self, *, given: bool, detectable: float | None = None) -> None:
+        """Refuse to size a study for nothing, saying what the pilot could detect."""
         if not self.goal.size and not given:
+            seen = f"This pilot could detect an effect of {detectable:.2g}. " if detectable else ""
             raise ShotstatsError(
-                "Say what the study is for: --effect 0.02 to detect two points, --half-width 0.02 "
-                "for an interval that narrow, or --margin 0.02 to show equivalence. Choose an "
-                "effect that would matter, not the one that the pilot happened to show."
+                f"{seen}Say what the study is for: --effect 0.02 to detect two points, "
+                "--half-width 0.02 for an interval that narrow, or --margin 0.02 to show "
+                "equivalence. Choose an effect that would matter, not one that a pilot showed."
             )
 
 

@@ -1,7 +1,6 @@
 """One pilot for a contrast over all tasks, for a study that gives every task the same counts."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from shotstats.analysis.combined import covariances, estimate_over_tasks, over_t
 from shotstats.analysis.estimate import Estimate
 from shotstats.analysis.levels import Split
 from shotstats.analysis.planning.pilot import Pilot
-from shotstats.analysis.planning.population import Population, Side
+from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.size import RESIDUAL, Size
 from shotstats.analysis.planning.uncertainty import NO_VARIANCES, PilotVariances, variance_between
 from shotstats.analysis.stats.arrays import Floats
@@ -37,24 +36,23 @@ def _overall(
     design = pilot.size.design.sample(TASK.name)
     if any(each.too_few for each in fits):  # the tasks are then all that is sampled
         size, square = Size({TASK.name: n}, design=design), n * estimate.inference.test_se[0] ** 2
-        pilot = replace(pilot, size=size, population=Population(variances={}), unpaired=())
+        pilot = replace(pilot, size=size, population=Population(), unpaired=())
         return pilot.with_variances(_between_tasks(fits, square, 0.0, rng))
     if any(each.obstacle == "unpaired" for each in parts):
         return replace(pilot, obstacle="unpaired")
     if len({_layout(each) for each in parts}) > 1:
         return replace(pilot, obstacle="unlike tasks")
 
-    within = NO_VARIANCES
+    within, worth = NO_VARIANCES, 1 / float(weights @ weights)
     for each, weight in zip(parts, weights.tolist(), strict=True):
-        within += PilotVariances(each.population.variances, each.draws).scaled(weight**2)
-    common, shared = NO_VARIANCES, 0.0
+        within += each.population.measured.scaled(weight**2)
+    within, common, shared = within.pooled(worth), NO_VARIANCES, 0.0
     for draws, (covariance,) in covariances(fits, weights, [SET.name] * table.tasks_have_own_sets):
         added = variance_between(draws.factor, draws.means, covariance / draws.loading, 0.0, rng)
         common += added.scaled(1 + (draws.factor in pilot.size.lent))
         shared += covariance
     population = Population(
-        variances={},
-        sides=_sides([each.population.sides for each in parts], weights),
+        n_samples=parts[0].population.n_samples,
         rate=estimate.rate,
         most_orders=min(each.population.most_orders for each in parts),
     )
@@ -62,13 +60,13 @@ def _overall(
         population = replace(
             population,
             binary=all(each.population.binary for each in parts),
-            n_tasks=round(1 / float(weights @ weights)),
+            n_tasks=round(worth),
             own_sets=table.tasks_have_own_sets,
         )
         return replace(pilot, population=population).with_variances(within + common)
 
-    own = {term: term for term in within.planned if term in population.sides}
-    nested = {t: t if t == RESIDUAL else f"{TASK.name}:{t}" for t in within.planned if t not in own}
+    own = {term: term for term in within.fitted if term in population.n_samples}
+    nested = {t: t if t == RESIDUAL else f"{TASK.name}:{t}" for t in within.fitted if t not in own}
     noise = n * float(weights**2 @ [each.inference.se[0] ** 2 for each in fits])
     between = _between_tasks(fits, n * (estimate.inference.se[0] ** 2 - shared), noise, rng)
     pilot = replace(pilot, size=replace(pilot.size, design=design), population=population)
@@ -84,8 +82,7 @@ def _between_tasks(
 
 def _layout(pilot: Pilot) -> object:
     """What tasks must have in common for one size to describe them all."""
-    size, sides = pilot.size, pilot.population.sides
-    own = tuple((name, len(each)) for name, each in sides.items())
+    size, own = pilot.size, frozenset(pilot.population.n_samples.items())
     return frozenset(size.crossed) - {ORDER.name}, own, size.lent, bool(size.item_pool)
 
 
@@ -98,18 +95,3 @@ def _size(sizes: Sequence[Size]) -> Size:
     pool = round(float(np.mean([each.item_pool for each in sizes])))
     imbalance = float(np.mean([each.imbalance for each in sizes]))
     return replace(first, counts=counts, item_pool=pool, imbalance=imbalance)
-
-
-def _sides(
-    parts: Sequence[Mapping[str, Sequence[Side]]], weights: Floats
-) -> Mapping[str, Sequence[Side]]:
-    def added(sides: Sequence[Side]) -> Side:
-        noise: Counter[str] = Counter()
-        for side, weight in zip(sides, weights.tolist(), strict=True):
-            noise.update({term: weight**2 * each for term, each in side.noise.items()})
-        return Side(float(weights @ [side.share for side in sides]), noise, sides[0].scattered)
-
-    return {
-        name: [added(sides) for sides in zip(*(each[name] for each in parts), strict=True)]
-        for name in parts[0]
-    }

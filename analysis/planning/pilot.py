@@ -1,7 +1,7 @@
 """What a table says about the next study's population."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -10,11 +10,12 @@ import numpy as np
 
 from shotstats.analysis.contrasts.compare import plan_contrasts
 from shotstats.analysis.contrasts.contrast import Contrast, contrast
+from shotstats.analysis.contrasts.pairing import pair
 from shotstats.analysis.contrasts.wins import EVEN
 from shotstats.analysis.estimate import Estimate, estimate_mean
 from shotstats.analysis.levels import Level, Split
-from shotstats.analysis.planning.population import Population, Side
-from shotstats.analysis.planning.size import UNLIMITED, Size
+from shotstats.analysis.planning.population import Population
+from shotstats.analysis.planning.size import RESIDUAL, UNLIMITED, Size
 from shotstats.analysis.planning.uncertainty import (
     N_DRAWS,
     NO_VARIANCES,
@@ -48,8 +49,6 @@ class Pilot:
 
     Attributes
     ----------
-    draws
-        By term, other variances (draws,) that fit the pilot; empty if they are taken as known.
     unpaired
         The factors of which each level had its own values. The plan is for a study that pairs them.
     single
@@ -63,17 +62,26 @@ class Pilot:
     group: Group = field(default_factory=dict)
     level: str | None = None
     baseline: str | None = None
-    draws: Mapping[str, Floats] = field(default_factory=dict)
     unpaired: tuple[str, ...] = ()
     single: str | None = None
     obstacle: PilotObstacle | None = None
     estimate: Estimate | None = None
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether the variances come from a table. If not, they are taken as known."""
+        return bool(self.population.measured.draws)
+
+    @property
+    def samples_phrases(self) -> bool:
+        """Whether the verdict is about new paraphrases."""
+        return PHRASE.name in self.population.variances
+
     def with_variances(self, variances: PilotVariances) -> "Pilot":
         """Return this pilot, to be planned with ``variances``."""
-        population = replace(self.population, variances=variances.planned)
+        population = self.population.measuring(variances)
         obstacle: PilotObstacle | None = None if population.variance(self.size) else "no variation"
-        return replace(self, population=population, draws=variances.draws, obstacle=obstacle)
+        return replace(self, population=population, obstacle=obstacle)
 
 
 def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[Sides]:
@@ -89,24 +97,17 @@ def sides_of(table: Split, question: Question, skipped: list[Note]) -> Iterator[
             yield group, level, replace(level, name="50%", observations=even, correction=None)
 
 
-def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pilot | None:
-    """Fit one contrast as `compare` does; ``None`` if its levels have no cell in common.
-
-    For a study of fewer ``phrases`` than the pilot's, the noise is that of so many of them.
-    """
+def measure(sides: Sides, table: Split, *, seed: int) -> Pilot | None:
+    """Fit one contrast as `compare` does; ``None`` if its levels have no cell in common."""
     group, level, baseline = sides
-    found = contrast(level, baseline, table)
+    found, rng = contrast(level, baseline, table), np.random.default_rng(seed)
     if found is None:
         return None
-    own, rng = found.estimate.unshared, np.random.default_rng(seed)
-    if phrases and phrases < found.estimate.scope.n_phrases:
-        level, baseline = (_first_phrases(each, phrases) for each in (level, baseline))
-        found = contrast(level, baseline, table) or found
     estimate, scope = found.estimate, found.estimate.scope
     shared = _sampled(found.differences or Observations({}, np.array([estimate.value])), scope)
     pilot = Pilot(
         size=_size(shared, scope),
-        population=Population(variances={}, rate=estimate.rate, most_orders=_most_orders(group)),
+        population=Population(rate=estimate.rate, most_orders=_most_orders(group)),
         group=group,
         level=level.name,
         baseline=baseline.name,
@@ -117,63 +118,80 @@ def measure(sides: Sides, table: Split, *, phrases: int | None, seed: int) -> Pi
     )
     if pilot.unpaired:
         return _unpaired(pilot, found, shared, (level, baseline), table, rng)
-    pilot = _paired(_with_own(pilot, own, scope, rng), estimate, shared, table, rng)
+    pilot = _with_own(pilot, estimate.unshared, scope, rng)
+    pilot = _paired(pilot, estimate, shared, (level, baseline), table, rng)
     return replace(pilot, obstacle="too few") if estimate.too_few else pilot
 
 
 def _paired(
-    pilot: Pilot, estimate: Estimate, sample: Observations, table: Split, rng: np.random.Generator
+    pilot: Pilot,
+    estimate: Estimate,
+    sample: Observations,
+    levels: Sequence[Level],
+    table: Split,
+    rng: np.random.Generator,
 ) -> Pilot:
     """Add to ``pilot`` the shape and the variances of the differences ``sample``."""
-    size, terms = pilot.size, estimate.components.variances
-    own = PilotVariances(pilot.population.variances, pilot.draws)
+    size, terms, own = pilot.size, estimate.components.variances, pilot.population.measured
+
+    def with_own(variances: PilotVariances, *averaged: str) -> PilotVariances:
+        for factor in (each for each in size.design if not each.shared):
+            halves = (h for each in levels for h in _halves(each, factor.name, estimate.scope))
+            noises = [_fitted(each.mean_over(*averaged), table) for each in halves]
+            variances = variances.split(noises, factor.name, size.count(factor))
+        return own + variances
+
     population = replace(
         pilot.population,
-        prompt_means=_prompt_means(sample),
         cells=_cells(sample, size),
         binary=size.items > 0 and bool(np.isin(sample.values, (-1, 0, 1)).all()),
     )
     if estimate.scope.all_orders and size.orders > 1 and size.sets > 1:
         of_sets = crossed_variances(sample.mean_over(ORDER.name), terms, rng)
-        under_all = replace(population, variances=(own + of_sets).planned)
-        population = replace(population, all_orders=under_all)
-        terms = _fitted(sample, table)
-    variances = own + _variances(sample, terms, table, rng)
+        under_all = population.measuring(with_own(of_sets, ORDER.name))
+        population, terms = replace(population, all_orders=under_all), _fitted(sample, table)
+    variances = with_own(_variances(sample, terms, table, rng))
     return replace(pilot, population=population).with_variances(variances)
+
+
+def _halves(level: Level, name: str, scope: Scope) -> Iterator[Observations]:
+    """The difference between two halves of a level's paraphrases, or of another such factor.
+
+    It is scaled to vary over sets and items as much as their luck makes the mean of all vary.
+    """
+    seen, n = level.observations, level.observations.count(name)
+    odd = seen.index(name) % 2 == 1
+    if n > 1 and (pairs := pair(*(seen.where(half).mean_over(name) for half in (odd, ~odd)))):
+        found = _sampled(pairs.differences, scope)
+        if len(found) > 1:
+            yield replace(found, values=found.values * math.sqrt(n // 2 * (n - n // 2)) / n)
 
 
 def _with_own(
     pilot: Pilot, samples: Sequence[Unshared], scope: Scope, rng: np.random.Generator
 ) -> Pilot:
     """Add the sampled factors that the levels are not paired on, such as their paraphrases."""
-    size, total, found = pilot.size, NO_VARIANCES, dict[str, list[Side]]()
+    size, total, n_samples = pilot.size, NO_VARIANCES, Counter[str]()
     for sample, draws in ((s, d) for s in samples for d in s.draws if d.factor in scope.sampled):
-        name, factor, count = draws.factor, scope.design[draws.factor], len(draws.means)
+        name, factor, lent = draws.factor, scope.design[draws.factor], draws.loading > 1
         fitted = sum(v for term, v in sample.components.items() if term.split(":")[0] == name)
-        # The offsets of scattered values are fitted to both levels, which takes half of the noise.
+        # The offsets of judges who share out the items are fitted to both levels, which takes half
+        # of the noise. The test counts the other half again.
         scattered = sample.holds_noise and factor.shared
-        parts = {term: part / (1 + scattered) for term, part in sample.noise.items()}
-        noise = count * sum(parts.values())
+        noise = sum(sample.noise.values()) / (1 + scattered)
+        if scattered:
+            again = noise / pilot.size.weight(RESIDUAL)
+            total += PilotVariances({RESIDUAL: again}, {RESIDUAL: np.full(N_DRAWS, again)})
+        noise *= len(draws.means)
         fitted = max(fitted - noise * sample.holds_noise, 0)
-        between = variance_between(name, draws.means, fitted, noise, rng)
-        by_term = defaultdict[str, float](float)
-        for term, part in parts.items():
-            rest = ":".join(each for each in term.split(":") if each != name)
-            by_term[rest] += part * (1 if scattered else count) / pilot.size.weight(rest)
-        lent = draws.loading > 1
-        for _ in range(1 + lent):
-            total += between
-            found.setdefault(name, []).append(Side(between.planned[name], by_term, scattered))
+        total += variance_between(name, draws.means, fitted, noise, rng).scaled(1 + lent)
+        n_samples[name] += 1 + lent
         design = size.design.declare(replace(factor, shared=False))
         size = replace(size.resized(factor, scope.count(factor)), design=design)
         if lent:
             single = pilot.baseline if draws.owner == pilot.level else pilot.level
             size, pilot = replace(size, lent=(*size.lent, name)), replace(pilot, single=single)
-    sides = {
-        name: [replace(side, share=side.share / (total.planned[name] or 1)) for side in each]
-        for name, each in found.items()
-    }
-    population = replace(pilot.population, sides=sides)
+    population = replace(pilot.population, n_samples=n_samples)
     return replace(pilot, size=size, population=population).with_variances(total)
 
 
@@ -200,27 +218,22 @@ def _unpaired(
     if estimate.too_few or not alike or not own <= apart <= {SET.name, ORDER.name, *OF_ITEMS}:
         return replace(pilot, obstacle="unpaired")
     total = _variances(shared, estimate.components.variances, table, rng)
-    in_shared = {size.factors_of(term): term for term in total.planned}
+    in_shared = {size.factors_of(term): term for term in total.fitted}
     for sample, its in zip(samples, sizes, strict=True):
         if apart & sample.codes.keys():
             variances = _variances(sample, _fitted(sample, table), table, rng)
-            terms = {term: term for term in variances.planned if its.factors_of(term) & apart}
+            terms = {term: term for term in variances.fitted if its.factors_of(term) & apart}
             total += variances.scaled(1, terms)
             for term in terms:  # averaging it away left some of it in a shared term
                 if other := in_shared.get(its.factors_of(term) - apart):
                     n = 1 / size.weight(other)
-                    total = total.less(other, variances.planned[term] * its.weight(term) * n, n - 1)
+                    total = total.less(other, variances.fitted[term] * its.weight(term) * n)
     for rate, n in zip((found.level_mean, found.baseline_mean), counted, strict=True):
         if n:
             rates = rng.beta(rate * n + 1, (1 - rate) * n + 1, N_DRAWS)
-            planned = float(counted_items(rate, n).variance.value[0]) * (n + 2)
-            total += PilotVariances({ITEM.name: planned}, {ITEM.name: rates * (1 - rates)})
+            fitted = float(counted_items(rate, n).variance.value[0]) * (n + 2)
+            total += PilotVariances({ITEM.name: fitted}, {ITEM.name: rates * (1 - rates)})
     return pilot.with_variances(total)
-
-
-def _first_phrases(level: Level, count: int) -> Level:
-    seen = level.observations
-    return replace(level, observations=seen.where(seen.index(PHRASE.name) < count))
 
 
 def _rows_as_items(sample: Observations) -> Observations:
@@ -244,7 +257,7 @@ def _fitted(sample: Observations, table: Split) -> Mapping[str, float]:
 def _variances(
     sample: Observations, fitted: Mapping[str, float], table: Split, rng: np.random.Generator
 ) -> PilotVariances:
-    """Guard and vary ``fitted``. One factor's values that nearly all tie are allowed more."""
+    """Vary ``fitted``. One factor's values that nearly all tie are allowed more."""
     if len(sample.codes) == 1 and SET.name not in sample.codes:
         rows = Observations({ROW: np.arange(len(sample))}, sample.values)
         test = estimate_mean(rows, DEFAULT_DESIGN, span=table.span).inference
@@ -283,19 +296,15 @@ def _held(sample: Observations, outer: tuple[str, ...], *inner: str) -> Codes:
     return np.bincount(lookup(sample.index(*outer, *inner), sample.index(*outer)))
 
 
-def _prompt_means(sample: Observations) -> list[Floats]:
+def _cells(sample: Observations, size: Size) -> list[Floats]:
+    """Each set's differences by order and, in a complete design of ungrouped items, by item."""
     if SET.name not in sample.codes:
         return []
-    means = sample.mean_by(SET.name, ORDER.name).values
-    return np.split(means, np.cumsum(_held(sample, (SET.name,), ORDER.name))[:-1])
-
-
-def _cells(sample: Observations, size: Size) -> Floats | None:
-    """The array of a complete design of shared, ungrouped items, if it is fit to be resampled."""
-    shape = size.sets, size.orders, size.items
-    if not 2 < size.sets <= _MOST_SETS or size.items < _LEAST_ITEMS or size.item_path[1:]:
-        return None
-    if size.item_pool or math.prod(size.counts[name] for name in size.crossed) != len(sample):
-        return None
-    cells = sample.mean_by(SET.name, ORDER.name, ITEM.name).values.reshape(shape)
-    return cells[:, :, :: math.ceil(size.items / _MOST_ITEMS)]
+    complete = math.prod(size.counts[name] for name in size.crossed) == len(sample)
+    plain = complete and not (size.item_pool or size.item_path[1:])
+    if plain and 2 < size.sets <= _MOST_SETS and size.items >= _LEAST_ITEMS:
+        cells = sample.mean_by(SET.name, ORDER.name, ITEM.name).values.reshape(-1, size.items)
+        cells = cells[:, :: math.ceil(size.items / _MOST_ITEMS)]
+    else:
+        cells = sample.mean_by(SET.name, ORDER.name).values[:, None]
+    return np.split(cells, np.cumsum(_held(sample, (SET.name,), ORDER.name))[:-1])

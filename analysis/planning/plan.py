@@ -5,34 +5,34 @@ from dataclasses import replace
 
 import numpy as np
 
+from shotstats.analysis.planning import search
 from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.results import RANGE_ALPHA, Performance, Plan, Plans
-from shotstats.analysis.planning.search import (
-    enlarged,
-    floors,
-    largest,
-    least_n,
-    need,
-    smallest_size,
-)
 from shotstats.analysis.planning.signs import sign_power
-from shotstats.analysis.planning.simulation import FEW_STUDIES, simulate
+from shotstats.analysis.planning.simulation import Simulation, simulate
 from shotstats.analysis.planning.size import Size
-from shotstats.analysis.stats.arrays import Floats
-from shotstats.design.factors import ITEM
+from shotstats.design.factors import ITEM, PHRASE
 
-_CURVE_STUDIES = 1000
-#: Where a curve is simulated, as multiples of the planned count.
-_CURVE_POINTS = np.array([0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1.25, 1.5])
+_ENDS = RANGE_ALPHA / 2, 1 - RANGE_ALPHA / 2
+_CURVE_STUDIES, _CURVE_POINTS = 500, 12
 
 
-def plan(pilot: Pilot, size: Size, goal: Goal, *, given: bool = False, seed: int = 0) -> Plan:
+def plan(
+    pilot: Pilot,
+    size: Size,
+    goal: Goal,
+    *,
+    given: bool = False,
+    rephrase: bool = False,
+    seed: int = 0,
+) -> Plan:
     """Find the `Size.n` that meets ``goal`` or, if it is ``given``, what ``size`` achieves.
 
     Assumes that the next study draws its sets, orders and items as the pilot did, and that an
-    effect moves every difference alike, leaving their variances as they are.
+    effect moves every difference alike, leaving their variances as they are. With ``rephrase``,
+    other numbers of paraphrases are tried too.
 
     Examples
     --------
@@ -44,34 +44,45 @@ def plan(pilot: Pilot, size: Size, goal: Goal, *, given: bool = False, seed: int
     if pilot.obstacle:
         return result
     population = pilot.population.with_effect(goal.effect, size)
-    if goal.effect and pilot.draws:
-        result = replace(result, as_piloted=performance(population, pilot.size, goal, seed=seed))
+    if goal.effect and pilot.is_measured:
+        as_piloted = performance(simulate(population, pilot.size, seed=seed), goal)
+        result = replace(result, as_piloted=as_piloted)
     if given:
-        planned = performance(population, size, goal, seed=seed)
-        return replace(result, planned=planned, power_range=_power_range(pilot, size, goal, seed))
-    found = smallest_size(population, size, goal, seed=seed)
-    low, high = _range(pilot, size, goal, found, seed)
+        studies = simulate(population, size, seed=seed)
+        powers = _power_range(studies, goal) if pilot.is_measured and goal.size else None
+        return replace(result, planned=performance(studies, goal), power_range=powers)
+    found = search.smallest(population, size, goal, seed=seed)
+    low = high = found.size.n if found else None
+    if pilot.is_measured:
+        asked = size.with_n(max(size.n, search.least_n(size, goal)))
+        low, high = _range(found or simulate(population, asked, seed=seed), goal)
     result = replace(result, low=low, high=high)
-    if found is None:
-        return _blocked(result, population, goal, seed)
-    return replace(result, planned=performance(population, found, goal, seed=seed))
+    larger = None if found else search.enlarged(population, size, goal, seed=seed)
+    rephrase &= pilot.samples_phrases and size.solved.name != PHRASE.name
+    near = found or larger
+    other = search.rephrased(near, goal, seed=seed) if rephrase and near else None
+    if found:
+        rephrased = performance(other, goal) if other else None
+        return replace(result, planned=performance(found, goal), rephrased=rephrased)
+    enlarged = performance(other or larger, goal) if larger else None
+    return _blocked(replace(result, enlarged=enlarged), population, goal, seed)
 
 
-def performance(population: Population, size: Size, goal: Goal, *, seed: int) -> Performance:
-    """Simulate studies of ``size``, and say what they achieve."""
-    studies = simulate(population, size, seed=seed)
-    signed = goal.with_harder_sign(studies)
+def performance(studies: Simulation, goal: Goal) -> Performance:
+    """Say what ``studies`` achieve."""
+    signed, size = goal.with_harder_sign(studies), studies.size
     detection = replace(signed, kind="effect", power=goal.power or Goal.power)
     if goal.kind != "effect":
         detection = replace(detection, either_sign=True).with_harder_sign(studies)
     risks = verdict_risks(studies, signed) if goal.effect else (None, None)
+    signs = sign_power(studies.population, size, signed.size, goal.alpha) if goal.effect else None
     return Performance(
         size=size,
         effect=signed.size if goal.effect else None,
         power=signed.chance(studies) if goal.size else None,
         half_width=studies.half_width(goal.alpha),
         detectable=math.copysign(detection.smallest(studies), detection.size),
-        sign_power=sign_power(population, size, signed.size, goal.alpha) if goal.effect else None,
+        sign_power=signs,
         wrong_sign=risks[0],
         exaggeration=risks[1],
     )
@@ -79,41 +90,29 @@ def performance(population: Population, size: Size, goal: Goal, *, seed: int) ->
 
 def with_curves(result: Plans, *, seed: int) -> Plans:
     """Add each plan's power curve, up to one and a half times the largest plan."""
-    goal, plans = result.goal, []
-    for each in result.plans:
-        alike = (p.final.n for p in result.plans if p.size.solved == each.size.solved)
-        most = max(1.5 * max(alike), 4 * least_n(each.size, goal))
-        drawable = goal.size and not each.pilot.obstacle
-        plans.append(replace(each, curve=_curve(each, goal, most, seed)) if drawable else each)
+    goal = result.goal
+
+    def curved(each: Plan) -> Plan:
+        size, least = each.final, search.least_n(each.size, goal)
+        most = max(1.5 * p.final.n for p in result.plans if p.size.solved == size.solved)
+        most = min(max(most, 4 * least), search.largest(size).n)
+        population, powers = each.pilot.population.with_effect(goal.effect, size), {}
+        for n in {round(n) for n in np.linspace(least**0.5, most**0.5, _CURVE_POINTS) ** 2}:
+            studies = simulate(population, size.with_n(n), seed=seed, n_studies=_CURVE_STUDIES)
+            powers[n] = goal.chance(studies)
+        if each.proposed and each.proposed.power is not None:
+            powers[size.n] = each.proposed.power
+        return replace(each, curve=dict(sorted(powers.items())))
+
+    plans = (curved(p) if goal.size and not p.pilot.obstacle else p for p in result.plans)
     return replace(result, plans=tuple(plans))
 
 
-def _curve(result: Plan, goal: Goal, most: float, seed: int) -> dict[int, float]:
-    size = result.final
-    population = result.pilot.population.with_effect(goal.effect, size)
-    counts = np.append(size.n * _CURVE_POINTS, np.geomspace(size.n, most, 4)[1:])
-    counts = counts.round().clip(least_n(size, goal), min(most, largest(size).n))
-    powers = {
-        n: goal.chance(simulate(population, size.with_n(n), seed=seed, n_studies=_CURVE_STUDIES))
-        for n in set(counts.astype(int).tolist())
-    }
-    if result.proposed and result.proposed.power is not None:
-        powers[size.n] = result.proposed.power
-    return dict(sorted(powers.items()))
-
-
-def _allowed(population: Population, size: Size, goal: Goal, seed: int) -> float:
-    """The variance at which a study like ``size`` just meets the goal."""
-    studies = simulate(population, size, seed=seed, n_studies=FEW_STUDIES)
-    return population.variance(size) * (goal.size / goal.smallest(studies)) ** 2
-
-
 def _blocked(result: Plan, population: Population, goal: Goal, seed: int) -> Plan:
-    """Name what keeps every count from the goal, and find a study that gets round it."""
-    size = result.size
-    left, allowed = floors(population, size), _allowed(population, largest(size), goal, seed)
-    if larger := enlarged(population, size, goal, seed=seed):
-        result = replace(result, enlarged=performance(population, larger, goal, seed=seed))
+    """Name what keeps every count from the goal."""
+    size, left = result.size, search.floors(population, result.size)
+    studies = simulate(population, search.largest(size), seed=seed)
+    allowed = population.variance(studies.size) * (goal.size / goal.smallest(studies)) ** 2
     if sum(left.values()) < allowed:
         return replace(result, obstacle="size")
     floor = max(left, key=left.__getitem__)
@@ -124,36 +123,19 @@ def _blocked(result: Plan, population: Population, goal: Goal, seed: int) -> Pla
     return replace(result, obstacle=floor)
 
 
-def _ends(pilot: Pilot, difficulty: Floats, size: Size, goal: Goal) -> list[Population]:
-    """The populations at each end of the range, when the draws are ranked by ``difficulty``."""
-    ranked, own, ends = difficulty.argsort(), pilot.population, []
-    for share in (RANGE_ALPHA / 2, 1 - RANGE_ALPHA / 2):
-        at = ranked[int(share * len(ranked))]
-        # A draw may have no variance at all, which no test can be run on.
-        drawn = {term: each[at] + 1e-6 * own.variances[term] for term, each in pilot.draws.items()}
-        ends.append(replace(own, variances=drawn, all_orders=None).with_effect(goal.effect, size))
-    return ends
+def _range(studies: Simulation, goal: Goal) -> tuple[int | None, int | None]:
+    """The counts that are enough for few, and for nearly all, of the variances that fit."""
+    size, limit = studies.size, search.limit_of(studies, goal)
+    draws = studies.population.draws(goal.effect, size)
+    ends = (search.needed(draws, size, goal, limit, share) for share in _ENDS)
+    low, high = (n if n <= search.largest(size).n else None for n in ends)
+    return low, high
 
 
-def _range(
-    pilot: Pilot, size: Size, goal: Goal, found: Size | None, seed: int
-) -> tuple[int | None, int | None]:
-    """The counts that those populations need, widened if need be to hold the one ``found``."""
-    if not pilot.draws:
-        return (found.n, found.n) if found else (None, None)
-    near = found or size
-    allowed = _allowed(pilot.population, near, goal, seed)
-    easy, hard = _ends(pilot, need(pilot.draws, near, allowed), near, goal)
-    low = smallest_size(easy, size, goal, seed=seed, rough=True)
-    if found is None:
-        return low.n if low else None, None
-    high = smallest_size(hard, size, goal, seed=seed, rough=True)
-    return min((low or found).n, found.n), max(high.n, found.n) if high else None
-
-
-def _power_range(pilot: Pilot, size: Size, goal: Goal, seed: int) -> tuple[float, float] | None:
-    if not pilot.draws or not goal.size:
-        return None
-    ends = _ends(pilot, size.variance(pilot.draws), size, goal)
-    high, low = (goal.chance(simulate(end, size, seed=seed, n_studies=FEW_STUDIES)) for end in ends)
+def _power_range(studies: Simulation, goal: Goal) -> tuple[float, float]:
+    """A study with twice the error is, to its test, one with half the goal."""
+    population, size = studies.population, studies.size
+    ratios = size.variance(population.draws(goal.effect, size)) / population.variance(size)
+    sizes = goal.size / np.sqrt(np.maximum(np.quantile(ratios, _ENDS), np.finfo(float).eps))
+    high, low = (replace(goal, size=float(each)).chance(studies) for each in sizes)
     return low, high

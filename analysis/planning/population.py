@@ -5,29 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from shotstats.analysis.planning.size import RESIDUAL, UNLIMITED, Size
+from shotstats.analysis.planning.size import RESIDUAL, UNLIMITED, Amounts, Size
+from shotstats.analysis.planning.uncertainty import NO_VARIANCES, PilotVariances
 from shotstats.analysis.stats.arrays import Floats
-
-_MOST_WINDOWS = 6
-
-
-@dataclass(frozen=True)
-class Side:
-    """One level's sample of a factor that the levels are not paired on, such as its paraphrases.
-
-    Attributes
-    ----------
-    share
-        This level's share of the factor's variance.
-    noise
-        By term, the variances that blur the mean of one value, which `compare` subtracts.
-    scattered
-        The values divide the items between them, as judges may, and that noise is not subtracted.
-    """
-
-    share: float = 1.0
-    noise: Mapping[str, float] = field(default_factory=dict)
-    scattered: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,15 +16,14 @@ class Population:
 
     Attributes
     ----------
-    variances
-        By term, such as ``"set:item"``.
-    prompt_means
-        For each set of the pilot, the mean difference under each of its orders. They give the
-        sets' effects their shape, which is normal if there are none.
+    variances, measured
+        By term, such as ``"set:item"``: those to plan with, and what a pilot showed of them.
     cells
-        The pilot's differences (sets, orders, items), or some of its items, if it has no holes.
-    sides
-        For each factor that the levels are not paired on. Its variance is the sum of theirs.
+        For each set of the pilot, its differences (orders, items), or their means (orders, 1) if
+        it has holes. They give the effects their shape, which is normal if there are none.
+    n_samples
+        For each factor that the levels are not paired on, such as paraphrases: over how many
+        levels its variance is summed.
     binary
         Every difference is −1, 0 or 1.
     rate
@@ -58,16 +37,20 @@ class Population:
         The same population, as a pilot that ran all orders measured it with them averaged.
     """
 
-    variances: Mapping[str, float]
-    prompt_means: Sequence[Floats] = ()
-    cells: Floats | None = None
-    sides: Mapping[str, Sequence[Side]] = field(default_factory=dict)
+    variances: Mapping[str, float] = field(default_factory=dict)
+    measured: PilotVariances = NO_VARIANCES
+    cells: Sequence[Floats] = ()
+    n_samples: Mapping[str, int] = field(default_factory=dict)
     binary: bool = False
     rate: float | None = None
     n_tasks: int = 1
     own_sets: bool = False
     most_orders: int = UNLIMITED
     all_orders: "Population | None" = None
+
+    def measuring(self, measured: PilotVariances) -> "Population":
+        """Return this population, with the variances that ``measured`` calls for."""
+        return replace(self, variances=measured.planned, measured=measured)
 
     def under(self, orders: int) -> "Population":
         """The measurement that suits a study of this many orders."""
@@ -79,34 +62,30 @@ class Population:
 
     def with_effect(self, effect: float, size: Size) -> "Population":
         """Raise the variance to the least that right-or-wrong answers can have at this effect."""
-        shortfall = abs(effect) * (1 - abs(effect)) - self._of_one_difference(size)
-        if not self.binary or shortfall <= 0:
-            return self
-        residual = self.variances.get(RESIDUAL, 0.0) + shortfall / self.n_tasks
-        return replace(self, variances={**self.variances, RESIDUAL: residual})
+        return replace(self, variances=self._raised(self.variances, effect, size))
+
+    def draws(self, effect: float, size: Size) -> Mapping[str, Floats]:
+        """Other variances (draws,) that fit the pilot, raised likewise."""
+        return self._raised(self.measured.draws, effect, size)
 
     def binary_variance(self, size: Size) -> float | None:
         """The variance between right-or-wrong items, in a study that crosses them with nothing."""
         alone = self.binary and size.crossed == size.item_path
-        return self._of_one_difference(size) if alone else None
+        return self._of_one(self.variances, size) if alone else None
 
-    def set_effects(self, orders: int) -> Floats:
-        """The pilot's sets' means over ``orders`` of their orders, or over all that they have."""
-        return _over_orders(self.prompt_means, orders) if self.prompt_means else np.zeros(0)
+    def set_cells(self, orders: int) -> Floats:
+        """The pilot's `cells` (sets, items), averaged over this many of their orders."""
+        return np.array([each[:orders].mean(axis=0) for each in self.cells] or [[0.0]])
 
-    def set_cells(self, orders: int) -> Floats | None:
-        """Those means for each item: (`set_effects`, items)."""
-        return None if self.cells is None else _over_orders(list(self.cells), orders)
+    def _raised(
+        self, variances: Mapping[str, Amounts], effect: float, size: Size
+    ) -> Mapping[str, Amounts]:
+        shortfall = np.maximum(abs(effect) * (1 - abs(effect)) - self._of_one(variances, size), 0)
+        if not (self.binary and shortfall.any()):
+            return variances
+        return {**variances, RESIDUAL: variances.get(RESIDUAL, 0.0) + shortfall / self.n_tasks}
 
-    def _of_one_difference(self, size: Size) -> float:
+    def _of_one(self, variances: Mapping[str, Amounts], size: Size) -> Amounts:
+        """The variance of one difference."""
         own = [factor.name for factor in size.design if not factor.shared]
-        return self.n_tasks * sum(each for term, each in self.variances.items() if term not in own)
-
-
-def _over_orders(sets: Sequence[Floats], orders: int) -> Floats:
-    most = max(map(len, sets))
-    if orders >= most:
-        return np.array([each.mean(axis=0) for each in sets])
-    # A window starts at each of the first orders in turn.
-    windows = np.arange(min(most, _MOST_WINDOWS))[:, None] + np.arange(orders)
-    return np.concatenate([each[windows[:, : len(each)] % len(each)].mean(axis=1) for each in sets])
+        return self.n_tasks * sum(each for term, each in variances.items() if term not in own)

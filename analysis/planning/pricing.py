@@ -81,7 +81,8 @@ class Pricing:
         seconds, dollars = (
             each.of(size) if each else None for each in (self.seconds, self.dollars)
         )
-        return Priced(size=size, tokens=self.tokens.of(size), seconds=seconds, dollars=dollars)
+        tokens, phrases = self.tokens.of(size), self.counts.phrases
+        return Priced(size=size, phrases=phrases, tokens=tokens, seconds=seconds, dollars=dollars)
 
     def for_contrast(self, study: Size, pilot: Pilot) -> Size:
         """The size that one of a ``study``'s contrasts gets. Other factors stay as piloted."""
@@ -100,6 +101,12 @@ class PilotRun:
     manifest: Manifest
     n_items: int
     frame: pd.DataFrame
+
+    @property
+    def n_phrases(self) -> int:
+        """The fewest paraphrases of a wording that has several; 1 if none has."""
+        counts = (len(each.instruction) for each in self.manifest.study.variants.values())
+        return min((n for n in counts if n > 1), default=1)
 
     def pricing(self, counts: Counts) -> Pricing:
         """Add up the run's tokens and dollars, and its timings if every model has them."""

@@ -69,6 +69,8 @@ class Plan:
         Where items are the floor, how many it takes before any number of sets can be enough.
     enlarged
         Where there is a floor, a study with more of that factor that meets the goal.
+    rephrased
+        A study with another number of paraphrases that meets it with clearly fewer answers.
     as_piloted
         A study of the pilot's own size, at the goal's effect.
     curve
@@ -87,6 +89,7 @@ class Plan:
     obstacle: Obstacle | None = None
     least_items: int | None = None
     enlarged: Performance | None = None
+    rephrased: Performance | None = None
     as_piloted: Performance | None = None
     curve: Mapping[int, float] | None = None
     dollars: float | None = None
@@ -94,7 +97,7 @@ class Plan:
     @property
     def rough(self) -> bool:
         """Whether the pilot has too few sets for its range to be relied on."""
-        return bool(self.pilot.draws) and 0 < self.pilot.size.sets < SETS_FOR_RANGE
+        return self.pilot.is_measured and 0 < self.pilot.size.sets < SETS_FOR_RANGE
 
     @property
     def proposed(self) -> Performance | None:
@@ -109,9 +112,13 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class Priced:
-    """A size for the whole study, with its cost and what it does for its hardest contrast."""
+    """A size for the whole study, with its cost and what it does for its hardest contrast.
+
+    ``phrases`` is for each wording that has several; ``None`` if each keeps its own.
+    """
 
     size: Size
+    phrases: int | None
     tokens: float
     seconds: float | None
     dollars: float | None
@@ -157,6 +164,10 @@ class Plans:
     ----------
     rate
         For a plain rate, which has no contrasts: its number of judgments.
+    detectable
+        In place of plans, where nobody set a goal: the effect that the study in hand could detect.
+    from_run
+        The pilot is a run of a study file.
     question
         ``None`` when there was no pilot.
     next_study
@@ -167,6 +178,8 @@ class Plans:
     scale: Scale
     plans: tuple[Plan, ...] = ()
     rate: RatePlan | None = None
+    detectable: float | None = None
+    from_run: bool = False
     question: Question | None = None
     search: Search | None = None
     next_study: str | None = None

@@ -1,4 +1,7 @@
-"""The smallest study that meets a goal, and what to enlarge when no number of sets can."""
+"""The smallest study that meets a goal, and which other counts to change.
+
+A formula says where to look, and simulation decides.
+"""
 
 import math
 from bisect import bisect_left
@@ -8,12 +11,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from shotstats.analysis.inference import widening
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.population import Population
-from shotstats.analysis.planning.simulation import FEW_STUDIES, N_STUDIES, simulate
-from shotstats.analysis.planning.size import Size, most_planned
-from shotstats.analysis.stats.arrays import Floats
-from shotstats.design.factors import ITEM, SET, Factor
+from shotstats.analysis.planning.simulation import Simulation, simulate
+from shotstats.analysis.planning.size import Amounts, Size, most_planned
+from shotstats.design.factors import ITEM, PHRASE, SET, Factor
+
+#: The numbers of paraphrases that are tried.
+PHRASE_COUNTS = (5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100)
+#: Another number of them must save this much, since they take work to write or to choose.
+WORTH_REPHRASING = 1.15
 
 _LEAST_ITEMS = 10
 _LEAST_OTHERS = 5
@@ -35,37 +43,74 @@ def largest(size: Size) -> Size:
     return size.with_n(most_planned(size.solved))
 
 
-def smallest_size(
-    population: Population, size: Size, goal: Goal, *, seed: int, rough: bool = False
-) -> Size | None:
-    """Change `Size.n` to just meet ``goal``; ``None`` if not even the `largest` study does.
+def reach(variances: Mapping[str, Amounts], size: Size, goal: Goal) -> Amounts:
+    """About the smallest goal that ``size`` meets. It may be a grid, or the variances be draws.
 
-    Each simulation says how far the variance must fall, and the formula for the variance turns
-    that into the next count to try. A ``rough`` search stops within a few percent.
+    Paraphrases and the rest each count with their own t, as in Cochran and Cox's test.
     """
-    most, n_studies = most_planned(size.solved), FEW_STUDIES if rough else N_STUDIES
-    slack = 0.05 if rough else 0.004 if size.sets else 0.0
-    fails, meets, allowed = least_n(size, goal) - 1, most + 1, goal.rough_variance
+
+    def multiple(factor: Factor) -> Amounts:
+        n, at = np.unique(np.maximum(size.count(factor), 2), return_inverse=True)
+        return (goal.standard_errors(n - 1.0) * (widening(n) if factor.skewed else 1))[at]
+
+    rest = multiple(size.solved)
+    own = {f.name: multiple(f) for f in size.design if not f.shared and f.name in variances}
+    return np.sqrt(size.variance({t: v * own.get(t, rest) ** 2 for t, v in variances.items()}))
+
+
+def needed(
+    variances: Mapping[str, Amounts], size: Size, goal: Goal, limit: float, share: float = 1.0
+) -> int:
+    """The first `Size.n` that this ``share`` of the variances `reach` ``limit`` with.
+
+    It is beyond the `largest` if there is none.
+    """
+
+    def enough(n: int) -> bool:
+        return bool(np.mean(reach(variances, size.with_n(n), goal) <= limit) >= share)
+
+    counts = range(most_planned(size.solved) + 1)
+    return bisect_left(counts, True, lo=least_n(size, goal), key=enough)
+
+
+def limit_of(studies: Simulation, goal: Goal) -> float:
+    """The `reach` at which studies like these just meet ``goal``."""
+    by_formula = float(reach(studies.population.variances, studies.size, goal))
+    return by_formula * abs(goal.size) / goal.smallest(studies)
+
+
+def smallest(population: Population, size: Size, goal: Goal, *, seed: int) -> Simulation | None:
+    """Change `Size.n` to just meet ``goal``; ``None`` if not even the `largest` study does."""
+    most, variances = most_planned(size.solved), population.under(size.orders).variances
+    fails, meets, limit, found = least_n(size, goal) - 1, most + 1, abs(goal.size), None
     for step in range(_GUIDED_STEPS + most.bit_length()):
-        gap = max(int(slack * fails), 1)
-        if meets - fails <= gap and (meets <= most or fails == most):
+        gap = max(fails // 100 * bool(size.sets), 1)  # resampled sets are no more exact than that
+        if meets - fails <= gap and (found or fails == most):
             break
-        guess = _first_within(population, size, allowed, range(fails + 1, meets))
-        n = guess if step < _GUIDED_STEPS else math.isqrt(fails * meets)
+        guided = step < _GUIDED_STEPS
+        n = needed(variances, size, goal, limit) if guided else math.isqrt(fails * meets)
         n = min(max(n, fails + gap), max(meets - gap, fails + 1), most)
-        trial = size.with_n(n)
-        studies = simulate(population, trial, seed=seed, n_studies=n_studies)
-        ratio = abs(goal.size) / goal.smallest(studies)
-        fails, meets = (fails, n) if ratio >= 1 else (n, meets)
-        allowed = population.variance(trial) * ratio**2
-    return size.with_n(meets) if meets <= most else None
+        studies = simulate(population, size.with_n(n), seed=seed)
+        limit = limit_of(studies, goal)
+        if reach(variances, studies.size, goal) <= limit:
+            meets, found = n, studies
+        else:
+            fails = n
+    return found
 
 
-def _first_within(population: Population, size: Size, allowed: float, counts: range) -> int:
-    """The first of ``counts`` with no more than the ``allowed`` variance, or the one after them."""
-    return counts.start + bisect_left(
-        counts, True, key=lambda n: population.variance(size.with_n(n)) <= allowed
-    )
+def rephrased(found: Simulation, goal: Goal, *, seed: int) -> Simulation | None:
+    """A study with another number of paraphrases that needs clearly fewer answers, if any does."""
+    population, size, limit = found.population, found.size, limit_of(found, goal)
+
+    def answers(each: Size) -> int:
+        return each.n * (each.phrases + (1 if each.lent else each.phrases))
+
+    sizes = (size.resized(PHRASE, n) for n in PHRASE_COUNTS)
+    sizes = (each.with_n(needed(population.variances, each, goal, limit)) for each in sizes)
+    best = min((each for each in sizes if each.n <= largest(size).n), key=answers, default=size)
+    other = smallest(population, best, goal, seed=seed) if best.phrases != size.phrases else None
+    return other if other and WORTH_REPHRASING * answers(other.size) <= answers(size) else None
 
 
 def floors(population: Population, size: Size) -> dict[Factor, float]:
@@ -79,7 +124,7 @@ def floors(population: Population, size: Size) -> dict[Factor, float]:
     return dict(left)
 
 
-def enlarged(population: Population, size: Size, goal: Goal, *, seed: int) -> Size | None:
+def enlarged(population: Population, size: Size, goal: Goal, *, seed: int) -> Simulation | None:
     """Add to the factors that are `floors`, until they leave half the allowed variance.
 
     A level whose single sentence leaves more than that is given paraphrases, as the other is.
@@ -96,7 +141,7 @@ def enlarged(population: Population, size: Size, goal: Goal, *, seed: int) -> Si
                 trial = trial.resized(factor, _scaled(size.count(factor), floor / allowed))
         if any(trial.count(factor) > most_planned(factor) for factor in left):
             break
-        if trial != size and (found := smallest_size(population, trial, goal, seed=seed)):
+        if trial != size and (found := smallest(population, trial, goal, seed=seed)):
             return found
         allowed /= 2
     return None
@@ -108,10 +153,3 @@ def _scaled(count: int, times: float) -> int:
         return count
     unit = 10 ** max(int(math.log10(count * times)) - 1, 0)
     return int(math.ceil(count * times / unit) * unit)
-
-
-def need(draws: Mapping[str, Floats], size: Size, allowed: float) -> Floats:
-    """A number that rises with the `Size.n` that each draw needs, which may be beyond any."""
-    floor = largest(size).variance(draws)
-    reducible = np.maximum(size.variance(draws) - floor, np.finfo(float).eps * allowed)
-    return np.asarray((floor - allowed) / reducible)

@@ -9,7 +9,7 @@ serves every effect.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -17,10 +17,9 @@ from scipy.special import ndtr, ndtri
 
 from shotstats.analysis.estimate import item_allowances
 from shotstats.analysis.inference import Inference, fewest_df, infer, rare_allowance, skewness
-from shotstats.analysis.planning.population import Population, Side
-from shotstats.analysis.planning.resampling import resample, rescaled
+from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.size import Size
-from shotstats.analysis.stats.arrays import Floats
+from shotstats.analysis.stats.arrays import Codes, Floats
 from shotstats.analysis.stats.mixed.balanced import fit_strata
 from shotstats.analysis.stats.mixed.fit import Variance
 from shotstats.analysis.stats.mixed.terms import Factors, separable
@@ -28,8 +27,6 @@ from shotstats.analysis.unshared import own_allowances
 from shotstats.design.factors import ITEM, ORDER, SET, TASK, Factor
 
 N_STUDIES = 2000
-#: For the ends of a range.
-FEW_STUDIES = 300
 
 _LEAST_STUDIES = 64
 _SETS_A_STUDY = 100  # larger studies are simulated fewer times, since their intervals vary less
@@ -48,14 +45,18 @@ class Simulation:
     The normal part is independent of the interval's width, so it is integrated, not drawn.
     """
 
+    population: Population
     size: Size
     test: Inference
     errors: Floats
     sd: float
+    _half_widths: dict[float, Floats] = field(default_factory=dict, repr=False, compare=False)
 
     def half_widths(self, alpha: float) -> Floats:
         """How far each interval reaches on either side of its estimate."""
-        return self.test.interval(alpha)[1]
+        if alpha not in self._half_widths:
+            self._half_widths[alpha] = self.test.interval(alpha)[1]
+        return self._half_widths[alpha]
 
     def half_width(self, alpha: float) -> float:
         """Their mean."""
@@ -174,22 +175,12 @@ class SetMeans:
 
         They always get a little noise, the more the fewer they are, since new sets are not copies.
         """
-        values, n = population.set_effects(orders), len(population.prompt_means)
-        if n < 3 or np.ptp(values) == 0:
-            return cls(np.zeros(1), math.sqrt(variance))
+        values = population.set_cells(orders).mean(axis=1)
+        if (n := len(values)) < 3 or np.ptp(values) == 0:
+            return cls(np.zeros(n), math.sqrt(variance))
         kept = min(values.var(), variance) * (1 - 2 / n)
         scaled = (values - values.mean()) * math.sqrt(kept / values.var())
         return cls(scaled, math.sqrt(variance - kept))
-
-
-@dataclass(frozen=True)
-class _Drawn:
-    """What resampling gave n studies. Their sets' means still lack a normal error of ``sd``."""
-
-    errors: Floats
-    set_means: Floats
-    sd: float
-    squares: Mapping[frozenset[str], Floats]
 
 
 def simulate(
@@ -198,20 +189,17 @@ def simulate(
     """Draw studies of ``size``. Nearby sizes share most of their draws."""
     population = population.under(size.orders)
     n = min(n_studies, max(n_studies * _SETS_A_STUDY // max(size.sets, 1), _LEAST_STUDIES))
-    draws, noise, rng = np.random.default_rng(seed).spawn(3)
+    draws, rng = np.random.default_rng(seed).spawn(2)
     study = CompleteStudy(population, size)
     squares, errors = study.draw_squares(n, rng), np.zeros(n)
     if size.sets and not size.count(TASK):
-        drawn = _with_items(population, size, study, n, draws)
-        drawn = drawn or _sets_alone(population, size, study, n, draws)
-        errors = drawn.errors
-        set_means = drawn.set_means + drawn.sd * noise.standard_normal((size.sets, n)).T
-        squares |= {**drawn.squares, _SETS: set_means.var(axis=1)}
+        errors, resampled = _resampled(population, size, study, n, draws)
+        squares |= resampled
     own = list(_own_samples(population, size, n, rng))
     test = study.test(n, squares, own, _item_allowance(population, size))
     total = population.variance(size)
     sd = math.sqrt(max(total - errors.var(), _LEAST_NORMAL * total))
-    return Simulation(size, test, errors, sd)
+    return Simulation(population, size, test, errors, sd)
 
 
 def _ratios(df: int, n: int, rng: np.random.Generator) -> Floats:
@@ -220,60 +208,85 @@ def _ratios(df: int, n: int, rng: np.random.Generator) -> Floats:
     return drawn / float(drawn.mean())
 
 
-def _sets_alone(
+def _resampled(
     population: Population, size: Size, study: CompleteStudy, n: int, rng: np.random.Generator
-) -> _Drawn:
-    sets = SetMeans.of(population, size.orders, study.variance(_SETS) * size.sets)
-    set_means = sets.values[rng.integers(len(sets.values), size=(size.sets, n))].T
-    errors = set_means.mean(axis=1)
-    if size.sets >= _SETS_FOR_EXPANSION:  # put the known quantiles in place of the drawn ones
+) -> tuple[Floats, dict[frozenset[str], Floats]]:
+    """The errors and the squares of n studies that draw the pilot's sets, and its items if shared.
+
+    A wording often shifts a bias between the labels. A set that moves the effect then moves some
+    items much more than others, and a study's estimate and its squares rise and fall together.
+    """
+    set_rng, item_rng, noise_rng = rng.spawn(3)
+    cells = population.set_cells(size.orders)
+    within = cells - cells.mean(axis=1, keepdims=True)
+    items, rest = within.mean(axis=0), within - within.mean(axis=0)
+    joint = items.any() and rest.any() and not size.item_pool and size.sets <= _MOST_SETS_WITH_ITEMS
+    of_cells = study.variance(_SETS | _ITEMS) * joint
+    of_sets, of_items = (max(study.variance(each) - of_cells, 0) for each in (_SETS, _ITEMS))
+    sets = SetMeans.of(population, size.orders, of_sets * size.sets)
+    drawn = set_rng.integers(len(sets.values), size=(size.sets, n)).T
+    means, squares, variance = sets.values[drawn], {}, sets.values.var() / size.sets
+    if joint:
+        cells = sets.values[:, None] + _standardised(items, of_items * size.items)
+        cells = cells + _standardised(rest, of_cells * size.sets * size.items)
+        means, squares = resample(cells, drawn, size.items, item_rng)
+        variance += of_items + of_cells
+    errors = means.mean(axis=1)
+    if size.sets >= _SETS_FOR_EXPANSION and not joint:  # known quantiles replace the drawn ones
         # Many studies tie, and rounding, which varies with the threads, must not rank them.
         level = (errors / (np.ptp(errors) or 1.0)).round(9)
         z = ndtri((level.argsort(kind="stable").argsort() + 0.5) / n)
         errors = z + skewness(sets.values[None])[0] / math.sqrt(size.sets) * (z * z - 1) / 6
-    return _Drawn(_standardised(errors, sets.values.var() / size.sets), set_means, sets.sd, {})
+    means = means + sets.sd * noise_rng.standard_normal((size.sets, n)).T
+    return _standardised(errors, variance), squares | {_SETS: means.var(axis=1)}
 
 
-def _with_items(
-    population: Population, size: Size, study: CompleteStudy, n: int, rng: np.random.Generator
-) -> _Drawn | None:
-    """Resample sets and items together, where they are shared and the sets' luck still counts."""
-    cells = population.set_cells(size.orders)
-    if cells is None or size.item_pool or size.sets > _MOST_SETS_WITH_ITEMS:
-        return None
-    of_cells = study.variance(_SETS | _ITEMS)
-    of_sets, of_items = (max(study.variance(each) - of_cells, 0) for each in (_SETS, _ITEMS))
-    sets = SetMeans.of(population, size.orders, of_sets * size.sets)
-    item, noise = of_items * size.items, of_cells * size.sets * size.items
-    cells = rescaled(cells, sets.values, item, noise)
-    if not math.isclose(cells.var(), sets.values.var() + item + noise):
-        return None  # the pilot's items, or its cells, do not vary
-    set_rng, item_rng = rng.spawn(2)
-    found = resample(
-        cells, set_rng.integers(len(cells), size=(size.sets, n)).T, size.items, item_rng
-    )
-    expected = sets.values.var() / size.sets + of_items + of_cells
-    squares = {_ITEMS: found.of_items, _SETS | _ITEMS: found.of_cells}
-    errors = _standardised(found.set_means.mean(axis=1), expected)
-    return _Drawn(errors, found.set_means, sets.sd, squares)
+def resample(
+    cells: Floats, sets: Codes, n_items: int, rng: np.random.Generator
+) -> tuple[Floats, dict[frozenset[str], Floats]]:
+    """Draw ``n_items`` columns of ``cells`` for each study, whose ``sets`` (n, sets) are its rows.
+
+    Gives the sets' means, and the other squares. A study is a share of each row and of each
+    column, so these are products of matrices, whatever its size.
+    """
+    n, (rows, columns) = len(sets), cells.shape
+    w = _shares(sets, rows)
+    if n_items <= 4 * columns:  # up to here, single draws are quicker than their counts
+        v = _shares(rng.integers(columns, size=(n_items, n)).T, columns)
+    else:
+        v = rng.multinomial(n_items, np.full(columns, 1 / columns), n) / n_items
+    means = np.take_along_axis(v @ cells.T, sets, axis=1)
+    centre = means.mean(axis=1) ** 2
+    of_items = np.vecdot(v, (w @ cells) ** 2) - centre
+    of_cells = np.vecdot(v, w @ cells**2) - centre - of_items - means.var(axis=1)
+    return means, {_ITEMS: np.maximum(of_items, 0), _SETS | _ITEMS: np.maximum(of_cells, 0)}
 
 
-def _standardised(errors: Floats, variance: float) -> Floats:
-    """Give drawn errors their known mean and variance."""
-    return (errors - errors.mean()) * math.sqrt(variance / errors.var()) if variance else 0 * errors
+def _shares(drawn: Codes, size: int) -> Floats:
+    """The share of each row of ``drawn`` that each of ``size`` values has."""
+    places = drawn + size * np.arange(len(drawn))[:, None]
+    return np.bincount(places.ravel(), minlength=len(drawn) * size).reshape(-1, size) / len(drawn.T)
+
+
+def _standardised(values: Floats, variance: float) -> Floats:
+    """Give ``values`` a mean of zero and this variance."""
+    return (values - values.mean()) * math.sqrt(variance / (values.var() or 1))
 
 
 def _own_samples(
     population: Population, size: Size, n: int, rng: np.random.Generator
 ) -> Iterator[OwnSample]:
-    for factor in (each for each in size.design if not each.shared):
-        count, lent = size.count(factor), factor.name in size.lent
-        if factor.name in population.variances and factor.is_sampled(count):
-            for side in population.sides.get(factor.name, [Side()])[: 1 if lent else None]:
-                noise = size.variance(side.noise) * (count if side.scattered else 1)
-                square = population.variances[factor.name] * side.share + noise
-                square *= _ratios(count - 1, n, rng)
-                yield OwnSample(factor, count, lent, square, 0.0 if side.scattered else noise)
+    variances = population.variances
+    for factor in (each for each in size.design if not each.shared and each.name in variances):
+        name, count, lent = factor.name, size.count(factor), factor.name in size.lent
+        summed = population.n_samples.get(name, 1)
+        drawn = (1 if lent else summed) * factor.is_sampled(count)
+        noise = count * size.variance(
+            {t: variances[t] for t in variances if t.endswith(f":{name}")}
+        )
+        for _ in range(drawn):
+            square = (variances[name] / summed + noise / drawn) * _ratios(count - 1, n, rng)
+            yield OwnSample(factor, count, lent, square, noise / drawn)
 
 
 def _item_allowance(population: Population, size: Size) -> float:

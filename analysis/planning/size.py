@@ -122,7 +122,8 @@ class Size:
 
     def factors_of(self, term: str) -> frozenset[str]:
         """The factors whose every combination has its own effect in ``term``."""
-        return frozenset(self.crossed if term == RESIDUAL else term.split(":"))
+        names = frozenset(term.split(":"))
+        return names - {RESIDUAL} | {*self.crossed} if RESIDUAL in names else names
 
     def varies_by_item(self, factors: frozenset[str]) -> bool:
         """Whether ``factors`` hold the items, or a grouping of them."""
@@ -132,10 +133,10 @@ class Size:
         """The share of a term's variance that stays in the effect: one over its number of draws."""
         factors = self.factors_of(term)
         draws = math.prod([count for name, count in self.counts.items() if name in factors])
-        if term in self.lent:  # half of the variance is each level's
-            return (1 / draws + 1) / 2
         if term in self.counts and term not in self.crossed:
-            return self.design[term].is_sampled(draws) / draws
+            # Of a lent variance, half is each level's.
+            share = (1 / draws + 1) / 2 if term in self.lent else 1 / draws
+            return self.design[term].is_sampled(draws) * share
         if ITEM.name not in factors and self.varies_by_item(factors):
             draws = draws / self.imbalance
         if not self.item_pool or SET.name in factors or not self.varies_by_item(factors):

@@ -3,6 +3,7 @@
 from matplotlib.axes import Axes
 
 from shotstats.analysis.planning.results import Plan, Plans
+from shotstats.design.factors import ITEM
 from shotstats.errors import count
 from shotstats.reports.figures.rows import row_names
 from shotstats.reports.figures.style import ACCENT, GREY, INK, axes, label, styled
@@ -22,7 +23,7 @@ def curved(result: Plans) -> list[Plan]:
 def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
     """Draw each contrast's power curve, with a dot at the size that is planned.
 
-    A dashed curve has more than was asked for of a factor that was a floor.
+    A dashed curve has more than was asked for of something that there was too little of.
     """
     ax, plans = axes(ax), curved(result)
     if result.goal.power:
@@ -49,13 +50,18 @@ def plot_power(result: Plans, *, ax: Axes | None = None) -> Axes:
 
 
 def _size(plan: Plan) -> str:
+    """The planned count, and any other that had to grow."""
     if not plan.proposed:
         return ""
-    size = plan.final
-    text = f"{size.n:,} {size.solved.plural.split()[-1]}"
-    if size.distinct_items == plan.size.distinct_items or not plan.enlarged:
-        return text
-    return f"{text}, {count(size.distinct_items, 'item')}"
+    size, asked = plan.final, plan.size
+    others = (each for each in size.design if each.name in size.counts and each != size.solved)
+    grown = {each.noun: n for each in others if (n := size.count(each)) > asked.count(each)}
+    if size.item_pool > asked.item_pool:
+        grown[ITEM.noun] = size.distinct_items
+    if size.solved.name in size.item_path:  # they grow with their groups
+        grown.pop(ITEM.noun, None)
+    counts = {size.solved.noun: size.n} | grown
+    return ", ".join(count(n, noun.split()[-1]) for noun, n in counts.items())
 
 
 def _name_curves(ax: Axes, ends: list[tuple[tuple[int, float], str]]) -> None:

@@ -46,7 +46,7 @@ def contents(results: Results) -> Contents:
     blocks += beside_sections(results)
     blocks += [audit_section(audit, include_text=results.include_text)] if audit else []
     blocks.append(variation_section(results))
-    blocks += [power_section(plans, result)] if plans and result else []
+    blocks += [power_section(plans)] if plans else []
     why = answers_section, positions_section, bias_section, ranking_section, calibration_section
     blocks.append(Section("Why the answers differ", [part(results) for part in why]))
     blocks += [subgroups_section(results, result)] if result else []

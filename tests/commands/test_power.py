@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import shotstats
 from shotstats.analysis.planning.from_pilot import plan_for_report
 from shotstats.commands.compare import compare_of
 from shotstats.commands.inputs import prepare
+from shotstats.reports.figures.power import plot_power
 from shotstats.reports.topics.power.blocks import power_section
 from shotstats.reports.topics.power.sentences import settle_sentence
 from shotstats.runs.folder import RunFolder
@@ -56,14 +58,21 @@ def test_json_has_the_fields_of_a_plan_and_the_pilots_counts(cli, pilot):
 
 def test_the_text_names_the_goal_the_range_and_the_comparisons(cli, pilot):
     out = cli("power", *pilot, "--effect", 0.035).out
-    assert out.startswith("A study to detect +3.5 points with 80% power")
-    for words in (
-        "rough 90% range",
-        "for 1 comparison",
-        "sign test power",
-        "overstates the effect",
-    ):
-        assert words in out
+    assert out.startswith("A study to detect +3.5 points, 80% of the time")
+    for words in ("90% range", "With only 12 sets", "sign test power", "overstates the effect"):
+        assert words in " ".join(out.split())
+    assert "comparisons" not in out
+
+
+def test_the_plan_is_for_all_of_the_pilots_comparisons_unless_told_otherwise():
+    frame = answers(sets=30, orders=1)
+    terse = frame[frame.wording == "terse"]
+    three = pd.concat([frame, terse.assign(wording="b"), terse.assign(wording="c")])
+
+    def sets(table, **options):
+        return shotstats.power(table, baseline="plain", effect=0.06, **options).rows.sets[0]
+
+    assert sets(three) == sets(frame, alpha=0.05 / 3) > sets(frame) == sets(three, comparisons=1)
 
 
 def test_given_sets_give_back_the_planned_power_and_effect():
@@ -74,30 +83,31 @@ def test_given_sets_give_back_the_planned_power_and_effect():
     assert given.detectable[0] == pytest.approx(0.05, rel=0.03)
     no_goal = shotstats.power(frame, baseline="plain", sets=int(planned.sets))
     assert no_goal.to_dict()["plans"][0]["power"] is None  # never the observed effect's
-    assert "of either sign with 80% power" in no_goal.text
+    assert "either way, 80% of the time" in " ".join(no_goal.text.split())
 
 
-def test_a_floor_is_explained_and_its_remedy_works():
+def test_too_few_items_are_named_and_its_remedy_works():
     frame = answers()
     output = shotstats.power(frame, baseline="plain", effect=0.01)
     (row,) = output.to_dict()["plans"]
     assert (row["sets"], row["obstacle"]) == (None, "items")
-    assert "the items are the floor: with 80, no number of sets is enough" in output.text
+    assert "more sets alone cannot be counted on, because 80 items are too few" in output.text
     again = shotstats.power(frame, baseline="plain", effect=0.01, items=row["items_needed"])
     assert again.rows.sets[0] == row["sets_needed"]
 
 
-def test_the_shared_pilot_is_planned_near_its_lme4_variances(data):
+def test_the_shared_pilot_is_planned_above_what_its_lme4_variances_need(data):
     fits = json.loads((data / "pilot/lme4.json").read_text())["balanced"]
-    rows = shotstats.power(data / "pilot/balanced.csv", baseline="plain", effect=0.05).rows
+    asked = {"baseline": "plain", "effect": 0.05, "comparisons": 1}
+    rows = shotstats.power(data / "pilot/balanced.csv", **asked).rows.set_index("level")
     for fit in fits:
         v = fit["variance"]
         per_set = v["set"] + v["set:order"] / 2 + (v["set:item"] + v["Residual"] / 2) / 200
         sets = np.arange(10, 200)
         reach = (1 + 6 / (sets + 10)) * stats.t.isf(0.025, sets - 1) + stats.t.isf(0.2, sets - 1)
         by_t = sets[np.argmax(reach * np.sqrt(per_set / sets + v["item"] / 200) <= 0.05)]
-        # Skew may favour a gain. A variance near zero is raised, and sets keep the items' noise.
-        assert 0.9 * by_t < rows.set_index("level").sets[fit["level"]] < 1.3 * by_t
+        row = rows.loc[fit["level"]]
+        assert row.sets_low <= by_t <= row.sets
 
 
 def test_holes_change_the_plan_little():
@@ -120,7 +130,7 @@ def test_zero_shot_unpaired_and_win_tables_are_sized_in_items():
         assert row["items"] == pytest.approx(2 * (2.8 / 0.2) ** 2, rel=0.06)
     wins = pd.DataFrame({"wording": "new", "win": [0, 1] * 300})
     assert shotstats.power(wins, outcome="win", effect=0.05).rows["items"][0] == pytest.approx(
-        785, abs=5
+        785 * np.exp(2 / 599) + 2, abs=5
     )
 
 
@@ -156,7 +166,7 @@ def test_plans_with_no_pilot(cli):
 @pytest.mark.parametrize(
     ("arguments", "remedy"),
     [
-        ("", "--effect 0.02"),
+        ("", "This pilot could detect an effect of 0.0"),
         ("--effect 2", "--effect 2%"),
         ("--effect 0", "other than zero"),
         ("--effect nan", "other than zero"),
@@ -250,21 +260,72 @@ def test_a_budget_is_kept_and_what_cannot_run_is_not_written(cli, run, tmp_path)
     assert not path.exists()
 
 
-def test_the_report_says_what_would_settle_the_unresolved():
-    def told(frame, **options):
-        inputs = prepare([frame], baseline="plain", **options)
-        compared = compare_of(inputs).result
-        plans = plan_for_report(inputs.table, compared, seed=0)
-        assert power_section(plans, compared).blocks
-        return settle_sentence(plans, compared)
+def test_a_run_is_priced_over_its_paraphrases_and_written_with_those_in_hand(
+    small_model, write_study, tmp_path
+):
+    wordings = {name: [f"{name} {word}." for word in "abcdefghijkl"] for name in ("plain", "kind")}
+    study = write_study(small_model, wordings=wordings, design={"shots": 2, "sets": 4})
+    shotstats.score(study, tmp_path / "run")
+    asked = {"outcome": "log_odds", "half_width": 50}
+    output = shotstats.power(tmp_path / "run", **asked, write=tmp_path / "next.toml")
+    best = output.to_dict()["best"]
+    size = {"sets": best["sets"], "items_per_set" if best["own_items"] else "items": best["items"]}
+    kept = shotstats.power(tmp_path / "run", **asked, **size).to_dict()["best"]
+    assert (best["phrases"], best["tokens"]) == (5, pytest.approx(kept["tokens"] * 5 / 12, abs=1))
+    written = load_study(tmp_path / "next.toml").variants
+    assert written["kind"].instruction == wordings["kind"][:5]
+    assert "--until-decided" in output.text
+    with pytest.raises(shotstats.ShotstatsError, match="only the 12 paraphrases"):
+        shotstats.power(tmp_path / "run", **asked, phrases=13, write=tmp_path / "more.toml")
 
+
+def told(frame, lead=0, **options):
+    inputs = prepare([frame], baseline="plain", **options)
+    compared = compare_of(inputs).result
+    plans = plan_for_report(inputs.table, compared, compared.comparisons[lead], seed=0)
+    assert power_section(plans).blocks
+    return settle_sentence(plans, compared), plans
+
+
+def test_the_report_says_what_would_settle_the_unresolved():
     frame = answers(orders=1)
-    need = shotstats.power(frame, baseline="plain", effect=0.04, either_sign=True).rows.sets[0]
-    assert told(frame, margin=0.04).startswith(f"Settling this would take about {need} sets")
-    assert "would not help: 80 items are too few" in told(frame, margin=0.01)
-    assert "narrow the 95% CI" in told(frame.assign(correct=frame.correct * 7))
-    assert "at least 10 sets" in told(frame[frame.set == 0])
-    assert told(frame.assign(correct=frame.correct * (frame.wording == "plain"))) == ""
+    need = shotstats.power(frame, baseline="plain", effect=0.06, either_sign=True).rows.sets[0]
+    wanted = f"To detect a difference of 6.0 points, plan on {need} sets and 80 items."
+    assert told(frame, margin=0.06)[0] == wanted
+    assert "because 80 items are too few" in told(frame, margin=0.01)[0]
+    assert "at least 10 sets" in told(frame[frame.set == 0], margin=0.01)[0]
+    decided = frame.assign(correct=frame.correct * (frame.wording == "plain"))
+    assert told(decided, margin=0.01)[0] == told(decided)[0] == ""
+
+
+def test_with_no_margin_the_report_plans_nothing_and_asks_for_one():
+    frame = answers(orders=1)
+    sentence, plans = told(frame)
+    (found,) = shotstats.compare(frame, baseline="plain").result.comparisons
+    assert not plans.plans
+    power = stats.nct.sf(
+        stats.t.isf(0.025, found.test_df), found.test_df, plans.detectable / found.test_se
+    )
+    assert power == pytest.approx(0.8, abs=0.01)
+    assert f"about {100 * plans.detectable:.1f} points" in sentence
+    assert "--margin" in sentence
+
+
+def test_of_many_wordings_the_report_plans_for_the_leader():
+    frame = answers(orders=1)
+    others = (frame[frame.wording == "terse"].assign(wording=name) for name in "abcde")
+    sentence, plans = told(pd.concat([frame, *others]), lead=2, margin=0.06)
+    assert ([each.pilot.level for each in plans.plans], plans.goal.comparisons) == (["c"], 6)
+    assert 'for "c"' in sentence
+
+
+def test_the_figure_gives_each_count_once():
+    frame = answers(sets=1, orders=1, items=300).assign(judge=0).drop(columns=["set", "order"])
+    rng = np.random.default_rng(0)
+    noisy = (frame.correct + rng.normal(0, 0.1) * (frame.wording == "terse") for _ in range(6))
+    judged = pd.concat(frame.assign(judge=k, correct=each) for k, each in enumerate(noisy))
+    (label,) = plot_power(told(judged, margin=0.02)[1]).texts
+    assert re.fullmatch(r"terse\n[\d,]+ items, [\d,]+ judges", label.get_text())
 
 
 def test_a_plan_loads_neither_torch_nor_matplotlib(pilot):

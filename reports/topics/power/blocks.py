@@ -4,11 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from shotstats.analysis.planning.results import (
-    Plans,
-    Priced,
-)
-from shotstats.analysis.results import Comparisons
+from shotstats.analysis.planning.results import Plans, Priced
 from shotstats.errors import count
 from shotstats.reports.document.blocks import Block, Paragraph, Plot, Section
 from shotstats.reports.document.numbers import confidence
@@ -20,6 +16,8 @@ from shotstats.reports.topics.power.sentences import (
     assumption_sentences,
     goal_phrase,
     need_sentence,
+    no_goal_sentence,
+    priced_phrase,
     rate_sentences,
     search_sentence,
     short_noun,
@@ -52,17 +50,16 @@ def power_blocks(result: Plans) -> Iterator[Block]:
     yield Paragraph(*assumption_sentences(result), *map(str, result.caveats))
 
 
-def power_section(result: Plans, compared: Comparisons) -> Section:
+def power_section(result: Plans) -> Section:
     """Give a report the plans, their power curves and, for a run, the cheapest design."""
     plans, needs = result.plans, [need_sentence(each, result) for each in result.plans]
     if all(each.pilot.obstacle for each in plans):
-        return Section("The next study", [Paragraph(*needs)])
-    caption = (
-        f"The smallest study {goal_phrase(result.goal, result.scale)}. The range allows for what "
-        "this study leaves unknown about the variances."
-    )
+        return Section("The next study", [Paragraph(*(needs or [no_goal_sentence(result)]))])
+    purpose, n = goal_phrase(result.goal, result.scale), result.goal.comparisons
+    which = f" Of the {n:,} comparisons, shotstats power plans for the rest." * (n > len(plans))
+    caption = f"The study to run, {purpose}. The range is where its true need is likely to lie."
     blocks: list[Block] = [
-        Paragraph(_choice(result, compared)),
+        Paragraph(f"The goal is {purpose}: your margin, not the difference that was seen.{which}"),
         Paragraph(*needs, weakness_sentence(plans[0])),
         *power_plots(result),
         replace(plans_table(result), name="plans", caption=caption),
@@ -85,7 +82,7 @@ def study_comment(result: Plans) -> str:
 def written_study(best: Priced, path: Path) -> Paragraph:
     """Say what was written, and how to run it."""
     command = command_line("run", path, "-o", path.with_suffix(""))
-    return Paragraph(f"Wrote {path}: {size_phrase(best.size)}. Run it with: {command}")
+    return Paragraph(f"Wrote {path}: {priced_phrase(best)}. Run it with: {command}")
 
 
 def power_plots(result: Plans) -> list[Plot]:
@@ -102,7 +99,7 @@ def power_plots(result: Plans) -> list[Plot]:
     if any(each.proposed for each in plans):
         sentences.append("Dots are the planned sizes.")
     if any(each.enlarged for each in plans):
-        sentences.append("A dashed curve is for a design enlarged to get past its floor.")
+        sentences.append("A dashed curve is for the larger design that its label gives.")
     if len(plans) < len(result.plans):
         sentences.append(f"These are {len(plans)} of the {count(len(result.plans), 'contrast')}.")
     return [
@@ -113,22 +110,3 @@ def power_plots(result: Plans) -> list[Plot]:
             panels=[lambda ax: plot_power(result, ax=ax)],
         )
     ]
-
-
-def _choice(result: Plans, compared: Comparisons) -> str:
-    """Say which contrasts were planned for, and where the goal came from."""
-    goal, rows = result.goal, (compared.overall or compared).comparisons
-    n_open = sum(each.verdict == "inconclusive" for each in rows)
-    which = count(n_open or len(rows), "unresolved contrast" if n_open else "contrast")
-    if len(result.plans) < (n_open or len(rows)):
-        which = f"{len(result.plans)} widest of the {which}"
-    if goal.kind == "half_width":
-        source = "No margin says what difference matters, so the goal is half the widest interval"
-    elif compared.question.margin:
-        source = "The effect is the margin, not the one that was observed"
-    else:
-        source = "No margin was given, so the effect is a usual one, not the one that was observed"
-    return (
-        f"These plans are for the {which.removeprefix('1 ')}. {source}; shotstats power plans for "
-        "any other goal."
-    )

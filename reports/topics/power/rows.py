@@ -1,7 +1,7 @@
 """A row for each plan and each priced design: unrounded for JSON, and rounded for people."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -22,12 +22,7 @@ from shotstats.reports.document.blocks import Tabular
 from shotstats.reports.document.numbers import chance, confidence, duration, number
 from shotstats.reports.topics.design import varying
 from shotstats.reports.topics.groups import with_group
-from shotstats.reports.topics.power.sentences import (
-    held_counts,
-    money,
-    short_noun,
-    units_for,
-)
+from shotstats.reports.topics.power.sentences import held_counts, money, short_noun, units_for
 
 _NONE = "–"
 _KINDS = {"planned": "as planned", "shared": "shared items", "per set": "own items"}
@@ -40,6 +35,8 @@ def plan_rows(result: Plans) -> pd.DataFrame:
         row = dict.fromkeys(("level", *_COUNTS[:4])) | {"items": rate.judgments}
         names = ("power", "judgments", "formula", "rate", "effect", "half_width")
         return pd.DataFrame([row | {name: getattr(rate, name) for name in names}])
+    if not result.plans:
+        return pd.DataFrame(columns=["level", "baseline", *_COUNTS])
     rows = pd.DataFrame([with_group(each.pilot.group, _row(each)) for each in result.plans])
     whole = [name for name in rows.columns if name.endswith(("_low", "_high", "_needed"))]
     return rows.astype(dict.fromkeys([*_COUNTS, *whole], "Int64"))
@@ -54,6 +51,8 @@ def plan_fields(result: Plans) -> dict[str, Any]:
         "goal": asdict(result.goal) | {"size": result.goal.size or None},
         "details": [with_group(each.pilot.group, _details(each)) for each in result.plans],
     }
+    if not result.plans:
+        extra["detectable"] = result.detectable
     if found := result.search:
         options = {kind: {"kind": kind, **_priced(each)} for kind, each in found.options.items()}
         extra |= {"designs": list(options.values()), "best": found.best and options[found.best]}
@@ -74,22 +73,22 @@ def _row(plan: Plan) -> dict[str, Any]:
         "obstacle": _key(plan.obstacle) if isinstance(plan.obstacle, Factor) else plan.obstacle,
         "items_needed": larger.get("distinct_items"),
         "sets_needed": larger.get("sets"),
+        "phrases_needed": larger.get("phrases"),
         "dollars": plan.dollars,
     }
 
 
 def _details(plan: Plan) -> dict[str, Any]:
-    variances = plan.pilot.population.under(plan.size.orders).variances
+    population = plan.pilot.population.under(plan.size.orders)
+    others = {name: getattr(plan, name) for name in ("enlarged", "rephrased", "as_piloted")}
     return {
         "level": plan.pilot.level,
-        "variances": {term: each for term, each in variances.items() if each},
+        "variances": {term: each for term, each in population.variances.items() if each},
+        "fitted": {term: each for term, each in population.measured.fitted.items() if each},
         "merged": plan.pilot.estimate.components.merged if plan.pilot.estimate else {},
         "power_range": plan.power_range,
         "least_items": plan.least_items,
-        **{
-            name: each and _counts(each.size) | _achieved(each)
-            for name, each in (("enlarged", plan.enlarged), ("as_piloted", plan.as_piloted))
-        },
+        **{name: each and _counts(each.size) | _achieved(each) for name, each in others.items()},
     }
 
 
@@ -117,13 +116,12 @@ def _achieved(performance: Performance | None) -> dict[str, Any]:
 
 def _priced(priced: Priced) -> dict[str, Any]:
     costs = {"tokens": round(priced.tokens), "minutes": priced.seconds and priced.seconds / 60}
-    counts = _counts(priced.size)
-    del counts["phrases"]  # each wording keeps its own
+    counts = _counts(priced.size) | {"phrases": priced.phrases}
     return counts | costs | {"dollars": priced.dollars} | _achieved(priced.hardest)
 
 
 def plans_table(result: Plans) -> Tabular:
-    """One row a contrast. A column that no plan has a value for is left out."""
+    """One row a contrast."""
     plans, goal = result.plans, result.goal
     widths = [each.planned.half_width for each in plans if each.planned]
     units = units_for(min(widths, default=0), result.scale)
@@ -149,14 +147,12 @@ def plans_table(result: Plans) -> Tabular:
             "detectable", lambda x: units.number(abs(x))
         )
     numbers["cost"] = [money(p.dollars) if p.planned and p.dollars else _NONE for p in plans]
-    columns = [(name, "l", cells) for name, cells in text.items()]
-    columns += [(name, "r", cells) for name, cells in numbers.items() if set(cells) != {_NONE}]
-    return Tabular.from_columns(columns)
+    return _tabular(text, numbers)
 
 
 def _count_cell(plan: Plan, factor: Factor) -> str:
     if factor.name == plan.size.solved.name and not plan.planned and not plan.given:
-        beyond = f">{largest(plan.size).n:,}" if plan.obstacle == "size" else "none enough"
+        beyond = f">{largest(plan.size).n:,}" if plan.obstacle == "size" else "no number"
         return "unknown" if plan.pilot.obstacle else beyond
     size, n = plan.size, _row(plan).get(_key(factor))
     if not n or (factor == PHRASE and n == 1):
@@ -167,24 +163,33 @@ def _count_cell(plan: Plan, factor: Factor) -> str:
 
 
 def _range_cell(plan: Plan) -> str:
-    if plan.low is None or not plan.pilot.draws:
+    if plan.low is None or not plan.pilot.is_measured:
         return _NONE
     return f"{plan.low:,} to {number(plan.high or math.inf)}"
 
 
 def designs_table(search: Search) -> Tabular:
     """The designs of the whole study, with their costs."""
-    header = ["design", "sets", "orders", "items a prompt", "items in all", "tokens", "time"]
-    rows = [
-        [
-            _KINDS.get(kind, kind),
-            *(f"{n:,}" if each.size.sets else _NONE for n in (each.size.sets, each.size.orders)),
-            *(f"{n:,.0f}" for n in (each.size.items, each.size.distinct_items, each.tokens)),
-            duration(each.seconds) if each.seconds else _NONE,
-        ]
-        for kind, each in search.options.items()
-    ]
-    for row, each in zip(rows, search.options.values(), strict=True):
-        row += [money(each.dollars)] if each.dollars else []
-    header += ["cost"] * (len(rows[0]) > len(header)) if rows else []
-    return Tabular(header, rows, "l" + "r" * (len(header) - 1))
+    designs = list(search.options.values())
+
+    def cells(values: Iterable[Any], write: Callable[[Any], str] = "{:,.0f}".format) -> list[str]:
+        return [write(value) if value else _NONE for value in values]
+
+    numbers = {
+        "sets": cells(each.size.sets for each in designs),
+        "orders": cells(each.size.sets and each.size.orders for each in designs),
+        "items a prompt": cells(each.size.items for each in designs),
+        "items in all": cells(each.size.distinct_items for each in designs),
+        "paraphrases": cells(each.phrases for each in designs),
+        "tokens": cells(each.tokens for each in designs),
+        "time": cells((each.seconds for each in designs), duration),
+        "cost": cells((each.dollars for each in designs), money),
+    }
+    return _tabular({"design": [_KINDS.get(kind, kind) for kind in search.options]}, numbers)
+
+
+def _tabular(text: Mapping[str, list[str]], numbers: Mapping[str, list[str]]) -> Tabular:
+    """A column of numbers that has no value is left out."""
+    columns = [(name, "l", cells) for name, cells in text.items()]
+    columns += [(name, "r", cells) for name, cells in numbers.items() if set(cells) != {_NONE}]
+    return Tabular.from_columns(columns)

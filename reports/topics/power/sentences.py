@@ -5,11 +5,11 @@ import math
 from shotstats.analysis.planning.goal import Goal
 from shotstats.analysis.planning.rates import RatePlan
 from shotstats.analysis.planning.results import (
-    RANGE_ALPHA,
     SETS_FOR_RANGE,
     Performance,
     Plan,
     Plans,
+    Priced,
     Search,
 )
 from shotstats.analysis.planning.search import largest, least_n
@@ -21,7 +21,21 @@ from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, duration, number
 from shotstats.reports.topics.design import group_name, join, quoted, varying
 
+UNTIL_DECIDED = "shotstats run STUDY --until-decided"
+
 _WEAK = 0.5  # below this power, verdicts mislead enough to be warned of
+
+#: What is said of a pilot that cannot be planned from.
+_UNUSABLE = {
+    "too few": "One {unit} cannot show how much the effect of {name} varies. Run at least 10 "
+    "{units}, and plan from those.",
+    "no variation": "The effect of {name} was the same everywhere, which may be luck. Run at least "
+    f"{SETS_FOR_RANGE} {{units}}, and plan from those.",
+    "unpaired": "The levels had different {apart}, so there is no plan for {name}. Give both the "
+    "same {apart}, and plan from that.",
+    "unlike tasks": "The tasks differ in their sets, clusters, paraphrases or judges, so no one "
+    "size suits them all for {name}. Plan from a table of the tasks that are alike.",
+}
 
 
 def units_for(size: float, scale: Scale) -> Units:
@@ -36,18 +50,15 @@ def aim(goal: Goal, scale: Scale) -> str:
     if goal.kind == "half_width":
         return f"to narrow the {confidence(goal.alpha)} CI to ±{size}"
     if goal.kind == "margin":
-        return f"to show equivalence within {size}"
-    return (
-        f"to detect {f'{size} of either sign' if goal.either_sign else units.difference(goal.size)}"
-    )
+        return f"to show that the difference is under {size}"
+    return f"to detect {f'{size} either way' if goal.either_sign else units.difference(goal.size)}"
 
 
 def goal_phrase(goal: Goal, scale: Scale) -> str:
     """The `aim`, with how surely it is to be met."""
     if goal.power is None:
         return f"{aim(goal, scale)} on average"
-    sure = "probability" if goal.kind == "half_width" else "power"
-    return f"{aim(goal, scale)} with {confidence(1 - goal.power)} {sure}"
+    return f"{aim(goal, scale)}, {confidence(1 - goal.power)} of the time"
 
 
 def short_noun(factor: Factor) -> str:
@@ -78,6 +89,11 @@ def size_phrase(size: Size) -> str:
     return " for each of ".join(filter(None, [each, tasks])) or "one value"
 
 
+def priced_phrase(priced: Priced) -> str:
+    """The counts of a whole study."""
+    return size_phrase(priced.size.resized(PHRASE, priced.phrases or priced.size.phrases))
+
+
 def money(dollars: float) -> str:
     """Write a cost, to the cent where that matters.
 
@@ -100,37 +116,26 @@ def _subject(plan: Plan, result: Plans) -> str:
 
 def need_sentence(plan: Plan, result: Plans) -> str:
     """Say how large a study the contrast needs, or why no size will do and what would."""
-    name, noun = _subject(plan, result), short_noun(plan.size.solved)
-    if plan.obstacle == "too few":
-        what = "One example set" if plan.size.sets else "One observation"
-        return (
-            f"{what} does not show how the effect of {name} varies. Run a pilot of at least 10 "
-            f"{noun}s, and plan from that."
-        )
-    if plan.obstacle == "unpaired":
-        apart = _unpaired_nouns(plan)
-        return (
-            f"The levels had different {apart}, and this pilot cannot show how the effect of "
-            f"{name} would vary with the same ones. Give both the same {apart}, and plan from that."
-        )
-    if plan.obstacle == "unlike tasks":
-        return (
-            f"The tasks differ in their sets, clusters, paraphrases or judges, so no one size "
-            f"suits them all for {name}. Plan from a table of the tasks that are alike."
-        )
-    if plan.obstacle == "no variation":
-        return (
-            f"The effect of {name} did not vary at all in the pilot, which does not show that it "
-            f"never will. Run at least {SETS_FOR_RANGE} {noun}s, and plan from those."
-        )
-    cost = f" It would cost about {money(plan.dollars)}, baseline included." if plan.dollars else ""
+    name, unit = _subject(plan, result), short_noun(plan.size.solved)
+    if obstacle := plan.pilot.obstacle:
+        names = {"name": name, "unit": unit, "units": f"{unit}s", "apart": _unpaired_nouns(plan)}
+        return _UNUSABLE[obstacle].format(**names)
+    cost = (
+        f" That would cost about {money(plan.dollars)}, baseline included." if plan.dollars else ""
+    )
     if plan.planned is None:
-        return f"{_obstacle(plan, name)} {_remedy(plan)}".strip() + cost
-    size = size_phrase(plan.planned.size) + " for each level" * (ROW in plan.pilot.unpaired)
+        least = f" It takes more than {plan.least_items:,} items." if plan.least_items else ""
+        remedy = f" A study of {_final_phrase(plan)} would do." if plan.enlarged else ""
+        return f"For {name}, {_shortage(plan)}.{least}{remedy}{cost}"
     if plan.given:
-        return _given_sentence(plan, plan.planned, size, result) + cost
-    doubt = "" if not plan.pilot.draws else f" ({_range_phrase(plan)})"
-    return f"{name[0].upper()}{name[1:]} needs {size}{doubt}.{cost}"
+        return _given_sentence(plan, plan.planned, result) + cost
+    sentence = f"For {name}, plan on {_final_phrase(plan)}.{cost}{_range_sentence(plan)}"
+    if other := plan.rephrased:
+        sentence += (
+            f" With {count(other.size.phrases, PHRASE.noun)}, {count(other.size.n, unit)} would "
+            "do, which is less to score."
+        )
+    return sentence
 
 
 def _unpaired_nouns(plan: Plan) -> str:
@@ -140,58 +145,47 @@ def _unpaired_nouns(plan: Plan) -> str:
 
 def _final_phrase(plan: Plan) -> str:
     """The size that is proposed, which may give paraphrases to a level that had none."""
+    size = size_phrase(plan.final) + " for each level" * (ROW in plan.pilot.unpaired)
     added = plan.pilot.single and not plan.final.lent
-    return size_phrase(plan.final) + f", with {quoted(plan.pilot.single)} paraphrased too," * bool(
-        added
-    )
+    return f"{size} (paraphrasing {quoted(plan.pilot.single)} too)" if added else size
 
 
-def _obstacle(plan: Plan, name: str) -> str:
-    size, floor, noun = plan.size, plan.obstacle, short_noun(plan.size.solved)
-    if not isinstance(floor, Factor):
-        return f"For {name}, it would take more than {count(largest(size).n, noun)}."
-    if floor == size.solved:
-        return f"For {name}, no number of {noun}s is enough."
-    return (
-        f"For {name}, the {floor.plural} are the floor: with {_at_floor(size, floor):,}, no number "
-        f"of {noun}s is enough."
-    )
+def _shortage(plan: Plan) -> str:
+    """Why no count is enough."""
+    size, short, unit = plan.size, plan.obstacle, short_noun(plan.size.solved)
+    if not isinstance(short, Factor):
+        return f"it would take more than {count(largest(size).n, unit)}"
+    if short.name in size.lent:
+        why = f"{quoted(plan.pilot.single)} is a single sentence"
+    else:
+        n = (short.name == ITEM.name and size.item_pool) or size.count(short)
+        why = f"{n:,} {short.plural} are too few"
+    return f"more {unit}s alone cannot be counted on, because {why}"
 
 
-def _at_floor(size: Size, floor: Factor) -> int:
-    return (floor.name == ITEM.name and size.item_pool) or size.count(floor)
-
-
-def _remedy(plan: Plan) -> str:
-    least = f"It takes more than {plan.least_items:,} items. " if plan.least_items else ""
-    return least + (f"A study of {_final_phrase(plan)} would do." if plan.enlarged else "")
-
-
-def _range_phrase(plan: Plan) -> str:
-    """How far the need may be from the plan."""
-    label = f"{'rough ' if plan.rough else ''}{confidence(RANGE_ALPHA)} range"
-    noun = short_noun(plan.size.solved)
+def _range_sentence(plan: Plan) -> str:
+    """How far the true need may be from the plan."""
+    if not plan.pilot.is_measured or plan.low is None:
+        return ""
+    unit = short_noun(plan.size.solved)
     if plan.high is None:
-        return f"{label}: {count(plan.low or 0, noun)} or more, with no upper end"
-    return f"{label}: {plan.low:,} to {count(plan.high, noun)}"
+        return f" As few as {count(plan.low, unit)} may do, but it may also be that no number will."
+    return f" The true need is likely {plan.low:,} to {count(plan.high, unit)}."
 
 
-def _given_sentence(plan: Plan, achieved: Performance, size: str, result: Plans) -> str:
-    goal, name = result.goal, _subject(plan, result)
-    units = units_for(achieved.detectable, result.scale)
-    signed = goal.kind == "effect" and not goal.either_sign
-    smallest = units.difference(achieved.detectable) if signed else units.size(achieved.detectable)
-    wanted = confidence(1 - (goal.power or Goal.power or 0))
-    detects = f"can detect {smallest}{'' if signed else ' of either sign'} with {wanted} power"
+def _given_sentence(plan: Plan, achieved: Performance, result: Plans) -> str:
+    goal, units = result.goal, units_for(achieved.detectable, result.scale)
+    smallest = f"{units.size(achieved.detectable)} either way"
+    if goal.kind == "effect" and not goal.either_sign:
+        smallest = units.difference(achieved.detectable)
+    detects = f"detect {smallest}, {confidence(1 - (goal.power or Goal.power or 0))} of the time"
+    opening = f"For {_subject(plan, result)}, a study of {_final_phrase(plan)}"
     if achieved.power is None:
-        return f"With {size}, {name} {detects}."
-    doubt = ""
-    if plan.power_range:
-        low, high = min(*plan.power_range, achieved.power), max(*plan.power_range, achieved.power)
-        doubt = f" ({confidence(RANGE_ALPHA)} range: {chance(low)} to {chance(high)})"
+        return f"{opening} can {detects}."
+    doubt = f" (likely {' to '.join(map(chance, plan.power_range))})" if plan.power_range else ""
     return (
-        f"With {size}, the chance for {name} {aim(goal, result.scale)} is "
-        f"{chance(achieved.power)}{doubt}. That design {detects}."
+        f"{opening} has a chance of {chance(achieved.power)}{doubt} {aim(goal, result.scale)}. "
+        f"It can {detects}."
     )
 
 
@@ -200,99 +194,71 @@ def weakness_sentence(plan: Plan) -> str:
     weak = plan.planned if plan.given else plan.as_piloted
     if not weak or weak.wrong_sign is None or not weak.exaggeration or (weak.power or 0) >= _WEAK:
         return ""
-    study = (
-        "" if plan.given else f"A study of the pilot's size has {chance(weak.power or 0)} power. "
-    )
+    study = f"A repeat of the pilot would detect it only {chance(weak.power or 0)} of the time. "
     return (
-        f"{study}When so weak a study does reach a verdict, it overstates the effect "
-        f"{number(weak.exaggeration, 1)} times on average, and has the wrong sign "
+        f"{'' if plan.given else study}When so small a study does reach a verdict, it overstates "
+        f"the effect {number(weak.exaggeration, 1)} times on average, and points the wrong way "
         f"{chance(weak.wrong_sign)} of the time."
     )
 
 
 def assumption_sentences(result: Plans) -> list[str]:
     """Say what the plans allow for, and what they rest on."""
-    goal, plans = result.goal, [each for each in result.plans if not each.pilot.obstacle]
-    if not plans:
-        return []
-    sentences = [_comparisons_sentence(goal)]
-    if goal.kind == "margin":
-        sentences.append("It assumes that the true effect is zero.")
-    if any(not each.pilot.draws for each in plans):
-        sentences.append(
-            "The variances that you gave are taken as exact, and effects across sets as normal. "
-            "Real ones are often skewed, so plan again from a pilot."
-            if plans[0].size.sets
-            else ""
+    plans = [each for each in result.plans if not each.pilot.obstacle]
+    found = [_comparisons_sentence(result.goal)] if plans else []
+    found += dict.fromkeys(sentence for each in plans for sentence in _limits(each, result.goal))
+    if result.from_run and any(not each.given for each in plans):
+        found.append(
+            f"To skip the planning and stop as soon as there is a verdict: {UNTIL_DECIDED}"
         )
-    if rough := [each.pilot.size.sets for each in plans if each.rough]:
-        sentences.append(
-            f"The ranges are rough: the pilot has {count(min(rough), 'set')}, and fewer than "
-            f"{SETS_FOR_RANGE} may miss a rare set that differs widely."
-        )
-    if any(
-        each.planned and each.planned.sign_power is not None for each in plans if each.size.sets
-    ):
-        sentences.append("The sign test speaks of the median set on the study's own items only.")
-    for each in plans:
-        sentences += _limits(each, goal)
-    return list(dict.fromkeys(sentences))
+    return found
 
 
 def _comparisons_sentence(goal: Goal) -> str:
-    if goal.kind != "effect":
-        return "Intervals are not adjusted, so the number of comparisons does not change the plan."
-    if goal.comparisons == 1:
-        return (
-            f"The plan is for 1 comparison at α = {goal.alpha:g}; shotstats power --comparisons K "
-            "allows for more."
-        )
+    if goal.kind == "margin":
+        return "The plan assumes that there is truly no difference."
+    if goal.kind == "half_width" or goal.comparisons == 1:
+        return ""
     return (
-        f"The plan allows for {goal.comparisons:,} comparisons, testing each at α = "
-        f"{goal.test_alpha:.2g}, the strictest step of Holm's method."
+        f"The plan is for {goal.comparisons:,} comparisons at once, so it asks for p < "
+        f"{goal.test_alpha:.2g}, as compare does of the first (Holm's method). If the next study "
+        "has another number, give it with --comparisons."
     )
 
 
 def _limits(plan: Plan, goal: Goal) -> list[str]:
-    size, seen, piloted = plan.final, plan.pilot.size, bool(plan.pilot.draws)
+    size, seen, piloted = plan.final, plan.pilot.size, plan.pilot.is_measured
     least, fixed, single = least_n(size, goal), _fixed_phrase(plan), quoted(plan.pilot.single)
-    holds = {
-        f"{single} is a single sentence, which may be as lucky or unlucky as a paraphrase is. No "
-        "number of sets, items or paraphrases of the other wording averages that away. Paraphrase "
-        f"{single} too, or plan for these sentences only with --fixed phrase.": bool(
-            plan.pilot.single
-        ),
+    cases = {
+        "A pilot can look steadier than it is, so the plan leaves room for that: the smaller the "
+        "pilot, the more room.": piloted,
+        f"With only {count(seen.sets, 'set')}, the pilot may have missed a rare one that behaves "
+        f"very differently. {SETS_FOR_RANGE} or more would give a tighter plan.": plan.rough,
+        "The plan trusts the standard deviations that you gave. Real sets often have outliers, so "
+        "plan again from a pilot.": size.sets and not piloted,
+        f"{single} is a single sentence, which may be as lucky or unlucky as any paraphrase, "
+        f"however large the study. Paraphrase {single} too, or use --fixed phrase to plan for "
+        "these exact sentences.": plan.pilot.single,
         f"The levels had different {_unpaired_nouns(plan)}, so the plan takes their scores as "
-        "unrelated. Give both the same ones: that often needs far fewer.": bool(
-            plan.pilot.unpaired
-        ),
-        "The plan is for the effect over all tasks, which keep the pilot's weights.": bool(
-            size.count(TASK)
-        )
+        "unrelated. Give both the same ones: that often needs far fewer.": plan.pilot.unpaired,
+        "The plan is for the effect over all tasks, weighted as in the pilot.": size.count(TASK)
         and TASK.name not in size.crossed,
-        f"The plan keeps the pilot's {fixed}, and the verdict will speak of those only.": bool(
-            fixed
-        ),
-        "A range has no upper end when the floor may be too high for any size.": piloted
-        and bool(plan.planned and not plan.given and plan.high is None),
+        f"The plan keeps the pilot's {fixed}, so the verdict may not hold for others.": fixed,
         "If only these items matter, plan with shotstats power --fixed item.": piloted
-        and plan.obstacle == size.design[ITEM.name]
-        and bool(size.sets),
+        and size.sets
+        and plan.obstacle == size.design[ITEM.name],
         f"No plan has fewer than {count(least, short_noun(size.solved))}.": not plan.given
         and size.n == least,
-        f"Equivalence needs {goal.least_sets} sets.": goal.kind == "margin"
+        f"A verdict of equivalent takes at least {goal.least_sets} sets.": goal.kind == "margin"
         and 0 < size.sets < goal.least_sets,
         "The pilot has one order a set, so the plan expects no gain from more orders.": piloted
         and seen.orders == 1 < size.orders,
-        "The pilot's sets share no items, so the plan counts all of the items' noise as a floor.": (
-            seen.item_pool == UNLIMITED and not size.item_pool
-        ),
+        "The pilot's sets share no items, so the plan may ask for more shared items than are "
+        "needed.": seen.item_pool == UNLIMITED and not size.item_pool,
         "The pilot has no example sets, so the plan is for these exact prompts.": piloted
-        and not (size.sets or fixed)
-        and size.phrases == 1
-        and not held_counts(size),
+        and not (size.sets or fixed or size.phrases > 1 or held_counts(size)),
     }
-    return [sentence for sentence, applies in holds.items() if applies]
+    return [sentence for sentence, applies in cases.items() if applies]
 
 
 def _fixed_phrase(plan: Plan) -> str:
@@ -308,55 +274,55 @@ def _fixed_phrase(plan: Plan) -> str:
 def search_sentence(search: Search, result: Plans) -> str:
     """Name the design to run, and its cost."""
     if search.best is None:
-        phrased = any(PHRASE.name in each.pilot.population.variances for each in result.plans)
+        phrased = any(each.pilot.samples_phrases for each in result.plans)
         return (
-            f"No design within reach meets the goal with the {search.n_items:,} items of the data "
-            f"file. Add items{' or paraphrases' if phrased else ''}, or aim at a larger effect."
+            f"No design meets the goal with the {search.n_items:,} items of the data file. Add "
+            f"items{' or paraphrases' if phrased else ''}, or aim at a larger effect."
         )
     best = search.options[search.best]
     time = f", about {duration(best.seconds)} at the pilot's pace" if best.seconds else ""
     price = f" for {money(best.dollars)}" if best.dollars else ""
-    size, cost = size_phrase(best.size), f"{best.tokens:,.0f} tokens{price}{time}"
+    size, cost = priced_phrase(best), f"{best.tokens:,.0f} tokens{price}{time}"
     if search.best == "planned":
         return f"This study takes {cost}."
+    held = max(each.size.phrases for each in result.plans)
+    if (best.phrases or 0) > held:
+        cost += f". You have {count(held, PHRASE.noun)}; --write finds the best design with those"
     if budget := search.budget:
         limit = (money if budget.unit == "dollars" else duration)(budget.amount)
         return f"The most precise design within {limit} is {size}: {cost}."
-    every = " for each of these contrasts" if len(result.plans) > 1 else ""
-    planned = search.options.get("planned")
-    saving = planned.tokens / best.tokens if planned else 0
-    fewer = (
-        f" That is {number(saving, 1)} times fewer tokens than as planned." if saving >= 1.2 else ""
+    every = " for all of these" if len(result.plans) > 1 else ""
+    return f"The cheapest design that meets the goal{every} is {size}: {cost}."
+
+
+def no_goal_sentence(result: Plans) -> str:
+    """Say what the study in hand could detect, and ask what matters."""
+    ask = "say what size of difference matters to you with --margin"
+    if result.detectable is None:
+        return f"To plan a larger study, {ask}."
+    size = units_for(result.detectable, result.scale).size(result.detectable)
+    return (
+        f"This study could reliably detect a difference of about {size}; to plan the next, {ask}."
     )
-    return f"The cheapest design that meets the goal{every} is {size}: {cost}.{fewer}"
 
 
 def settle_sentence(result: Plans, compared: Comparisons) -> str:
-    """Say what it would take to settle the hardest unresolved contrast; empty if there is none."""
+    """Say in one sentence what would settle the first plan's contrast; empty if it is settled."""
     rows = (compared.overall or compared).comparisons
-    n_open = sum(each.verdict == "inconclusive" for each in rows)
-    if not n_open:
+    open_rows = [each for each in rows if each.verdict == "inconclusive"]
+    if not result.plans:
+        return no_goal_sentence(result) if open_rows else ""
+    plan = result.plans[0]
+    if all((each.group, each.level) != (plan.pilot.group, plan.pilot.level) for each in open_rows):
         return ""
-    hardest = max(
-        result.plans,
-        key=lambda p: (not p.pilot.obstacle, not p.planned, p.final.n if p.proposed else 0),
-    )
-    if not hardest.proposed:
-        return need_sentence(hardest, result)
-    which = "this" if len(rows) == 1 else _subject(hardest, result)
-    which += ", the hardest of these," if 1 < n_open == len(result.plans) else ""
-    doubt = f" ({_range_phrase(hardest)})" if hardest.planned else ""
-    goal = goal_phrase(result.goal, result.scale)
-    if result.goal.comparisons > 1:
-        goal += f" among {result.goal.comparisons:,} comparisons"
-    size = _final_phrase(hardest).removesuffix(",")
-    sentence = f"Settling {which} would take about {size}{doubt}, {goal}."
-    if isinstance(floor := hardest.obstacle, Factor) and floor != hardest.size.solved:
-        sentence += (
-            f" More {hardest.size.solved.plural} alone would not help: "
-            f"{_at_floor(hardest.size, floor):,} {floor.plural} are too few."
-        )
-    return sentence
+    if not plan.proposed:
+        return need_sentence(plan, result)
+    subject = "" if len(rows) == 1 else f" for {_subject(plan, result)}"
+    why = "" if plan.planned else f"; {_shortage(plan)}"
+    if result.from_run and plan.planned:
+        why = f", or let {UNTIL_DECIDED} stop as soon as it has a verdict"
+    size = units_for(result.goal.size, result.scale).size(result.goal.size)
+    return f"To detect a difference of {size}{subject}, plan on {_final_phrase(plan)}{why}."
 
 
 def rate_sentences(result: RatePlan, goal: Goal) -> list[str]:
@@ -368,7 +334,7 @@ def rate_sentences(result: RatePlan, goal: Goal) -> list[str]:
         sentences = [f"At a rate of {rates.value(result.rate)}, {n} give a {interval}."]
     else:
         sentences = [
-            f"{n} have {chance(result.power)} power to tell a rate of "
+            f"{n} have a chance of {chance(result.power)} to tell a rate of "
             f"{rates.value(result.rate + result.effect)} from a fixed {rates.value(result.rate)}, "
             f"and give a {interval}.",
             _comparisons_sentence(goal),

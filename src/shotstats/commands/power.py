@@ -56,7 +56,7 @@ def power(
     half_width: Annotated[Amount | None, _GOAL] = None,
     power: Annotated[Amount | None, _GOAL] = None,
     either_sign: Annotated[bool, _GOAL] = False,
-    comparisons: Annotated[int, _GOAL] = 1,
+    comparisons: Annotated[int | None, _GOAL] = None,
     sets: Annotated[int | None, _DESIGN] = None,
     orders: Annotated[int | None, _DESIGN] = None,
     items: Annotated[int | None, _DESIGN] = None,
@@ -79,8 +79,9 @@ def power(
 ) -> Output[Plans]:
     """How many example sets, items or judgments does the next study need?
 
-    Studies are simulated from the pilot's variances and put through the test of `compare`. The
-    pilot's own effect plays no part. Give one goal: ``effect``, ``half_width``, or ``margin``
+    Studies are simulated from the pilot's variances, with room for their error, and put through
+    the test of `compare`. The pilot's own effect plays no part.
+    Give one goal: ``effect``, ``half_width``, or ``margin``
     to show equivalence within it if the true effect is zero.
 
     Parameters
@@ -96,7 +97,7 @@ def power(
     either_sign
         Plan for whichever sign of the effect is harder to detect.
     comparisons
-        How many contrasts the next study will test.
+        How many contrasts the next study will test. Default: the pilot's.
     sets
         Give the power, and the smallest detectable effect, of this many.
     orders
@@ -106,7 +107,7 @@ def power(
     items_per_set
         Give each set this many items of its own.
     phrases
-        Paraphrases a wording. Default: the pilot's.
+        Paraphrases a wording. Default: the pilot's, with a cheaper number if there is one.
     these_items
         Plan for a verdict on these items only, as ``fixed="item"`` does.
     budget
@@ -146,7 +147,8 @@ def power(
     check_seed(options["seed"])
     goal, typed = _goal(effect, half_width, options["margin"], power, options["alpha"])
     asked = PlanOptions(
-        goal=replace(goal, either_sign=either_sign or not goal.size, comparisons=comparisons),
+        goal=replace(goal, either_sign=either_sign or not goal.size),
+        comparisons=comparisons,
         typed=typed,
         counts=Counts(
             sets=sets, orders=orders, items=items, items_per_set=items_per_set, phrases=phrases
@@ -154,7 +156,7 @@ def power(
         budget=None if budget is None else _spending(budget),
         write=_target(write, "--write", (".toml",), overwrite),
         seed=options["seed"],
-    )
+    ).among(1)
     drawing = _target(figure, "--figure", (".svg", ".pdf", ".png"), overwrite)
     sds = {
         term: _sd(sd, name)

@@ -106,7 +106,9 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         main, levels = with_beside(compare_of(inputs), inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
         try:
-            plans = power_output(plan_for_report(table, result, inputs.unused, seed=inputs.seed))
+            lead = by_interest(result.overall or result)[0]
+            found = plan_for_report(table, result, lead, inputs.unused, seed=inputs.seed)
+            plans = power_output(found)
         except ShotstatsError as error:
             note = Note("no_plan", "No next study is planned. {why}", why=error)
             result = replace(result, notes=(*result.notes, note))

@@ -4,15 +4,22 @@ import pytest
 
 from shotstats.analysis.levels import split
 from shotstats.analysis.planning.pilot import measure, sides_of
+from shotstats.analysis.planning.uncertainty import PilotVariances
 from shotstats.analysis.question import Question
 from shotstats.design.factors import DEFAULT_DESIGN
+
+
+@pytest.fixture
+def as_fitted(monkeypatch):
+    """Plan with no room for the pilot's error, as the closed forms do."""
+    monkeypatch.setattr(PilotVariances, "planned", property(lambda self: dict(self.fitted)))
 
 
 @pytest.fixture(scope="session")
 def pilot_of():
     """Measure the pilot in which one wording differs from another by an array with named axes."""
 
-    def make(differences, axes="set order item", *, phrases=None, these_items=False, **columns):
+    def make(differences, axes="set order item", *, these_items=False, **columns):
         index = np.indices(differences.shape).reshape(differences.ndim, -1)
         cells = pd.DataFrame(dict(zip(axes.split(), index, strict=True)) | columns)
         new = cells.assign(wording="new", correct=differences.ravel())
@@ -22,7 +29,7 @@ def pilot_of():
         question = Question(baseline="old", design=DEFAULT_DESIGN.fix(*["item"] * these_items))
         table = split(pd.concat([old, new]), question)
         (pair,) = sides_of(table, question, [])
-        return measure(pair, table, phrases=phrases, seed=0)
+        return measure(pair, table, seed=0)
 
     return make
 

@@ -106,7 +106,7 @@ def test_simulated_paraphrases_get_the_interval_of_compare(n, sd, single):
     assert np.ptp(test.interval()) == pytest.approx(found.high - found.low, rel=0.005)
 
 
-def test_a_declared_factor_is_held_and_the_planned_study_has_its_power():
+def test_a_declared_factor_is_held_and_the_planned_study_has_its_power(as_fitted):
     sds = {"set": 0.1, "item": 0.03, "persona": 0.03, "set:persona": 0.1, "item:persona": 0.05}
     counts, rng = {"set": 150, "item": 20, "persona": 8}, np.random.default_rng(0)
     d = draw(counts, {term: sd for term, sd in sds.items() if term != "persona"}, rng)
@@ -124,7 +124,7 @@ def test_a_declared_factor_is_held_and_the_planned_study_has_its_power():
 
 
 @pytest.mark.parametrize("factor", [PERSONA, JUDGE])
-def test_a_declared_factor_can_be_the_floor_and_the_report_says_so(factor):
+def test_a_declared_factor_can_be_too_few_and_the_report_says_so(factor):
     counts = {"set": 12, "item": 20, factor.name: 6}
     table = table_of(
         draw(counts, {"set": 0.05, factor.name: 0.2}, np.random.default_rng(0)), counts
@@ -134,11 +134,10 @@ def test_a_declared_factor_can_be_the_floor_and_the_report_says_so(factor):
     assert (row["sets"], row["obstacle"]) == (None, factor.plural)
     by_z = details["variances"][factor.name] * (2.8 / 0.05) ** 2
     assert by_z < details["enlarged"][factor.plural] < 5 * by_z
-    compared = ask(shotstats.compare, table, [factor]).result
-    plans = plan_for_report(
-        ask(lambda t, **k: prepare([t], **k), table, [factor]).table, compared, seed=0
-    )
-    assert f"the {factor.plural} are the floor: with 6" in to_text([power_section(plans, compared)])
+    compared = ask(shotstats.compare, table, [factor], margin=0.05).result
+    read = ask(lambda t, **k: prepare([t], **k), table, [factor]).table
+    plans = plan_for_report(read, compared, compared.comparisons[0], seed=0)
+    assert f"6 {factor.plural} are too few" in " ".join(to_text([power_section(plans)]).split())
     assert figure_files(power_plots(plans)[0], kinds=["svg"])["svg"].startswith(b"<?xml")
 
 
@@ -154,7 +153,7 @@ def test_a_fixed_factor_is_averaged():
 
 
 @pytest.mark.parametrize(("name", "declared"), [("cluster", ()), ("passage", NESTED)])
-def test_nested_items_need_what_a_t_test_of_their_groups_needs(name, declared):
+def test_nested_items_need_what_a_t_test_of_their_groups_needs(name, declared, as_fitted):
     counts = {name: 200, "item": 5}
     d = draw(counts, {name: 0.2}, np.random.default_rng(0))
     output = ask(shotstats.power, table_of(d, counts), declared, effect=0.05)
@@ -162,4 +161,4 @@ def test_nested_items_need_what_a_t_test_of_their_groups_needs(name, declared):
     groups = d.mean(axis=1).var(ddof=1) * (2.802 / 0.05) ** 2 + 2  # t needs two more than z
     assert row[f"{name}s"] == pytest.approx(groups, rel=0.02)
     assert row[f"{name}s_low"] < row[f"{name}s"] == row["items"] / 5 < row[f"{name}s_high"]
-    assert f"needs {row['items']} items in {row[f'{name}s']} {name}s" in output.text
+    assert f"plan on {row['items']} items in {row[f'{name}s']} {name}s" in output.text

@@ -13,6 +13,8 @@ from shotstats.reports.document.terminal import to_text
 from shotstats.reports.topics.power.blocks import power_section
 from shotstats.reports.topics.power.sentences import settle_sentence
 
+pytestmark = pytest.mark.usefixtures("as_fitted")
+
 ASKED = {"baseline": "old", "outcome": "score"}
 Z = 2.802  # standard errors, for 80% power
 
@@ -88,7 +90,7 @@ def test_a_single_sentence_is_a_floor_that_paraphrasing_it_removes():
     rows = pd.concat([level("old", {"phrase": 1, "item": 200}, sds, seed=1), new])
     plan = planned(rows, effect=0.06, phrases=5000)
     assert (plan["obstacle"], plan["items"]) == ("phrases", None)
-    for words in ('Paraphrase "old" too', "--fixed phrase", 'with "old" paraphrased too, would do'):
+    for words in ('Paraphrase "old" too', "--fixed phrase", '(paraphrasing "old" too) would do'):
         assert words in plan["text"]
     limit = planned(rows, phrases=5000, items=10**7)["half_width"]
     between = new.groupby("phrase").score.mean().var() - 0.1**2 / 200
@@ -102,7 +104,7 @@ def test_tasks_get_one_plan_in_items_a_task():
     plan = planned(rows, effect=0.03)
     variance = sum(each[each.wording == "new"].score.var() for each in parts) / 3**2
     assert plan["items"] == pytest.approx(variance * (Z / 0.03) ** 2, rel=0.01)
-    assert f"needs {plan['items']} items for each of 3 tasks" in plan["text"]
+    assert f"plan on {plan['items']} items for each of 3 tasks" in plan["text"]
     assert plan["dollars"] == pytest.approx(0.001 * 2 * 3 * plan["items"])
 
 
@@ -113,7 +115,7 @@ def test_a_study_of_tasks_like_the_pilot_has_the_pilots_interval(own_sets, optio
     rows["score"] += 0.1 * rows["task"] * (rows.wording == "new")
     (found,) = shotstats.compare(rows, **ASKED, **options).result.overall.comparisons
     ratio = planned(rows, sets=30, **options)["half_width"] / (found.high - found.estimate)
-    assert 0.93 < ratio < 1.2  # plans guard their variances, and widen for sets where in doubt
+    assert 0.93 < ratio < 1.2  # plans widen for sets where in doubt
 
 
 def test_one_score_a_task_is_planned_in_tasks():
@@ -140,7 +142,7 @@ def test_different_sets_on_shared_items_add_their_variances_and_cancel_the_items
     rows = apart(rows.assign(score=rows.score + hard[rows.item]), "set")
     sets = rows.groupby(["wording", "set"]).score.mean().groupby("wording").var().sum()
     found = planned(rows, sets=20)["variances"]
-    assert [found["set"], found["set:item"]] == pytest.approx([sets, 0.5], rel=0.03)
+    assert [found["set"], found["set:item"]] == pytest.approx([sets - 0.5 / 300, 0.5], rel=0.03)
     assert found["item"] == pytest.approx(0.01, rel=0.35)  # 0.0225 with the sets' noise left in
 
 
@@ -165,10 +167,12 @@ def test_different_sets_on_shared_items_add_their_variances_and_cancel_the_items
 )
 def test_a_pilot_that_cannot_be_planned_from_gives_the_report_a_reason(make, reason):
     rows = make(paired({"judge": 6, "item": 20}, {"judge:item": 1}))
-    inputs = prepare([rows], **ASKED)
+    inputs = prepare([rows], **ASKED, margin=0.01)
     compared = compare_of(inputs).result
-    plans = plan_for_report(inputs.table, compared, seed=0)
-    assert reason in to_text([power_section(plans, compared)])
+    plans = plan_for_report(
+        inputs.table, compared, (compared.overall or compared).comparisons[0], seed=0
+    )
+    assert reason in to_text([power_section(plans)])
     assert reason in settle_sentence(plans, compared)
 
 
@@ -180,5 +184,5 @@ def test_dollars_are_the_planned_rows_at_their_mean_cost(written):
     rows["cost"] = rows["cost"].map(written).mask(rows.index % 7 == 0)
     plan = planned(rows, sets=20, items=50, phrases=4)
     assert plan["dollars"] == pytest.approx(0.01 * 50 + 0.002 * 4 * 20 * 50 * 2)
-    assert "It would cost about $16.50" in plan["text"]
+    assert "That would cost about $16.50" in plan["text"]
     assert planned(rows.drop(columns="cost"), sets=20)["dollars"] is None

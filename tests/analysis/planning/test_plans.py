@@ -1,5 +1,7 @@
 """Plans from pilots: their sizes, floors, ranges and cheapest designs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,7 +17,8 @@ from shotstats.analysis.planning.population import Population
 from shotstats.analysis.planning.pricing import Price, Pricing
 from shotstats.analysis.planning.rates import plan_rate
 from shotstats.analysis.planning.results import Spending
-from shotstats.analysis.planning.search import smallest_size
+from shotstats.analysis.planning.search import smallest
+from shotstats.analysis.planning.simulation import simulate
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.wilson import wilson
 from shotstats.design.factors import ITEM, ORDER, PHRASE
@@ -37,9 +40,13 @@ PRICING = Pricing(
 
 
 def best_design(pilots, goal, kind, budget=None):
-    return search(pilots, goal, PRICING, budget=budget and Spending(budget), seed=0).options.get(
+    return search(pilots, goal, [PRICING], budget=budget and Spending(budget), seed=0).options.get(
         kind
     )
+
+
+def achieved(pilot, size, goal):
+    return performance(simulate(pilot.population, size, seed=0), goal)
 
 
 def sets_for(pilot, effect, **goal):
@@ -82,14 +89,14 @@ def test_paired_items_need_the_normal_formulas_969_and_two_for_t():
 @given(st.floats(0.026, 0.06), st.sampled_from([1, -1]), st.sampled_from([0.6, 0.8, 0.9]))
 def test_the_plan_is_the_smallest_size_that_has_the_power(size, sign, power):
     goal = Goal(size=sign * size * (1.2 if power > 0.8 else 1), power=power)
-    found = smallest_size(KNOWN.population, KNOWN.size, goal, seed=0)
+    found = smallest(KNOWN.population, KNOWN.size, goal, seed=0).size
     fewer = found.with_n(found.sets - 1)
-    at, below = (performance(KNOWN.population, each, goal, seed=0) for each in (found, fewer))
+    at, below = (achieved(KNOWN, each, goal) for each in (found, fewer))
     assert below.power < power <= at.power + 1e-6
     assert abs(at.detectable) <= abs(goal.size) < abs(below.detectable)
 
 
-def test_skew_makes_the_need_depend_on_the_sign_and_both_plans_hold(pilot_of):
+def test_skew_makes_the_need_depend_on_the_sign_and_both_plans_hold(pilot_of, as_fitted):
     rng = np.random.default_rng(0)
     effects = 0.05 * (rng.exponential(size=400) - 1)
     effects -= effects.mean()
@@ -172,16 +179,32 @@ def test_items_that_all_tie_still_need_what_the_effect_implies(pilot_of):
     assert items >= 2.8**2 * 0.02 * 0.98 / 0.02**2
 
 
-def test_the_range_holds_the_true_need_from_small_skewed_pilots(pilot_of):
+def test_plans_from_small_skewed_pilots_have_their_power_and_their_ranges_hold(pilot_of):
     rng = np.random.default_rng(0)
     effects = 0.05 * rng.exponential(size=2000)
-    need, held = sets_for(pilot_of(effects, "set"), 0.03), []
+    effects -= effects.mean()
+
+    def lows(sets):
+        return infer_balanced(rng.choice(effects, (1000, sets, 1, 1))).interval()[0]
+
+    effect, found = -np.quantile(lows(40), 0.2), []
     for _ in range(30):
         pilot = pilot_of(rng.choice(effects, 10), "set")
-        found = plan(pilot, pilot.size, Goal(size=0.03))
-        assert found.rough
-        held.append(found.low <= need <= found.high)
-    assert sum(held) >= 24  # a true 90% falls below this once in forty
+        made = plan(pilot, pilot.size, Goal(size=effect))
+        found.append((np.mean(lows(made.final.n) + effect > 0), made.low <= 40 <= made.high))
+    power, held = np.transpose(found)
+    # A true tenth, or a true 90%, falls beyond these bounds once in forty.
+    assert power.mean() > 0.77
+    assert sum(power < 0.6) <= 6
+    assert sum(held) >= 24
+
+
+def test_the_range_is_the_pilots_own_and_does_not_follow_the_plan(pilot_of):
+    pilot = pilot_of(stats.norm.ppf((np.arange(60) + 0.5) / 60), "item")
+    wary = replace(pilot, population=replace(pilot.population, variances={"item": 9.0}))
+    usual, larger = (plan(each, each.size, Goal(size=0.1)) for each in (pilot, wary))
+    assert larger.high == pytest.approx(usual.high, rel=0.01)
+    assert larger.final.n > 5 * larger.high
 
 
 def test_the_range_narrows_as_the_pilot_grows(pilot_of):
@@ -215,16 +238,42 @@ def test_these_items_remove_the_floor(pilot_of, normal_studies):
     assert sets_for(pilot_of(d, these_items=True), 0.03) < 40
 
 
-def test_paraphrases_add_their_variance_from_two_up_and_lend_it_to_one_sentence(pilot_of):
+def test_paraphrases_add_their_variance_from_two_up_and_lend_it_to_one_sentence(
+    pilot_of, as_fitted
+):
     rng = np.random.default_rng(0)
     effects = rng.normal(0, 0.1, (12, 1, 1))
     d = effects + rng.normal(0, 0.02, (1, 8, 1)) + rng.normal(0, 0.05, (12, 8, 20))
-    every, two, one = (pilot_of(d, "phrase set item", phrases=n) for n in (None, 2, 1))
-    for pilot, n in ((every, 12), (two, 2)):
-        added = pilot.population.variances["phrase"] * pilot.size.weight("phrase")
-        assert added == pytest.approx(effects.var(ddof=1) * (1 + 1 / n), rel=0.15)
-        assert (pilot.size.phrases, pilot.single) == (n, "old")
-    assert ("phrase" in one.population.variances, one.single) == (False, None)
+    pilot = pilot_of(d, "phrase set item")
+    assert (pilot.size.phrases, pilot.single) == (12, "old")
+    for n, times in ((12, 13 / 12), (2, 3 / 2), (1, 0)):
+        added = pilot.population.variances["phrase"] * pilot.size.resized(PHRASE, n).weight(
+            "phrase"
+        )
+        assert added == pytest.approx(effects.var(ddof=1) * times, rel=0.02)
+
+
+def test_more_paraphrases_average_away_their_own_noise_and_no_other(pilot_of, as_fitted):
+    rng = np.random.default_rng(0)
+    d = rng.normal(0, 0.1, (1, 2000)) + rng.normal(0, 0.3, (5, 2000))
+    pilot = pilot_of(d, "phrase item")
+    noise = {term: each for term, each in pilot.population.variances.items() if term != "phrase"}
+    for n in (1, 5, 40):
+        found = 2000 * pilot.size.resized(PHRASE, n).variance(noise)
+        assert found == pytest.approx(0.1**2 + 0.3**2 / n, rel=0.12)
+
+
+@pytest.mark.parametrize("piloted", [6, 100])
+def test_the_number_of_paraphrases_is_near_the_best_of_a_plain_search(piloted):
+    variances, goal = {"set": 0.01, "phrase": 0.0005}, Goal(size=0.04)
+    pilot = assumed(variances, Size({"set": 10, "phrase": piloted}))
+    sizes = (pilot.size.resized(PHRASE, n) for n in (6, 7, 9, 11, 14, 18, 24))
+    plain = (smallest(pilot.population, each, goal, seed=0) for each in sizes)
+    fewest = min(each.size.sets * each.size.phrases for each in plain if each)
+    found = plan(pilot, pilot.size, goal, rephrase=True)
+    best = found.rephrased or found.proposed
+    assert best.power >= 0.8
+    assert best.size.sets * best.size.phrases < 1.15 * fewest
 
 
 @pytest.mark.parametrize("own_items", [False, True])
@@ -234,8 +283,8 @@ def test_no_design_of_a_plain_search_is_much_cheaper(own_items):
     assert best.hardest.power >= 0.8
     for items in (10, 20, 40, 80, 160, 320):
         design = Size({"set": 10, "item": items}, 872 * own_items)
-        if found := smallest_size(KNOWN.population, design, goal, seed=0):
-            assert best.tokens < 1.05 * PRICING.tokens.of(found)
+        if found := smallest(KNOWN.population, design, goal, seed=0):
+            assert best.tokens < 1.05 * PRICING.tokens.of(found.size)
 
 
 def test_one_design_serves_every_contrast_with_and_without_sets():
@@ -244,10 +293,7 @@ def test_one_design_serves_every_contrast_with_and_without_sets():
     pilots = [KNOWN, item_bound, zero_shot]
     best = best_design(pilots, goal, "per set").size
     for pilot in pilots:
-        assert (
-            performance(pilot.population, PRICING.for_contrast(best, pilot), goal, seed=0).power
-            >= 0.8
-        )
+        assert achieved(pilot, PRICING.for_contrast(best, pilot), goal).power >= 0.8
 
 
 def test_a_budget_is_kept_and_more_buys_more():
@@ -268,5 +314,5 @@ def test_the_range_for_normal_items_is_the_chi_square_interval_of_their_variance
     pilot = pilot_of(values, "item")
     found = plan(pilot, pilot.size, Goal(size=0.1))
     variances = 59 * values.var(ddof=1) / stats.chi2.ppf([0.95, 0.05], 59)
-    # The search for an end stops within 5%.
+    # A log-normal error is close to chi-square at 59 degrees of freedom.
     assert [found.low, found.high] == pytest.approx(variances * (2.802 / 0.1) ** 2, rel=0.06)

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.planning.populations import intervals, real
 from benchmarks.whole_studies import infer_balanced
 from shotstats.analysis.estimate import estimate_mean
 from shotstats.analysis.planning.goal import Goal, verdict_risks
 from shotstats.analysis.planning.population import Population
-from shotstats.analysis.planning.resampling import resample
 from shotstats.analysis.planning.signs import binomial_power, sign_power
-from shotstats.analysis.planning.simulation import simulate
+from shotstats.analysis.planning.simulation import resample, simulate
 from shotstats.analysis.planning.size import UNLIMITED, Size
 from shotstats.analysis.stats.observations import Observations
 from shotstats.analysis.stats.sign_test import sign_test
@@ -74,19 +74,19 @@ def test_simulated_studies_match_whole_ones(size, normal_studies):
 def test_resampling_by_counts_gives_the_sums_of_squares_of_the_study_laid_out(n_items):
     rng = np.random.default_rng(0)
     cells, sets = rng.normal(size=(5, 6)), rng.integers(5, size=(1, 7))
-    found = resample(cells, sets, n_items, np.random.default_rng(1))
+    set_means, squares = resample(cells, sets, n_items, np.random.default_rng(1))
     # Five sets' means and a total do not hide how often each of six items was drawn.
     rows = np.vstack([cells, np.ones(6)])
-    means = resample(cells, np.arange(5)[None], n_items, np.random.default_rng(1)).set_means[0]
+    means = resample(cells, np.arange(5)[None], n_items, np.random.default_rng(1))[0][0]
     counts = np.linalg.solve(rows, np.append(means, 1) * n_items).round().astype(int)
     study = np.repeat(cells[sets[0]], counts, axis=1)
     rest = study - study.mean(axis=0) - study.mean(axis=1, keepdims=True) + study.mean()
-    assert found.set_means[0] == pytest.approx(study.mean(axis=1))
-    assert found.of_items[0] == pytest.approx(study.mean(axis=0).var())
-    assert found.of_cells[0] == pytest.approx(np.mean(rest**2))
+    assert set_means[0] == pytest.approx(study.mean(axis=1))
+    assert squares[frozenset(["item"])][0] == pytest.approx(study.mean(axis=0).var())
+    assert squares[frozenset(["set", "item"])][0] == pytest.approx(np.mean(rest**2))
 
 
-def test_sets_that_move_some_items_more_favour_one_sign(pilot_of):
+def test_sets_that_move_some_items_more_favour_one_sign(pilot_of, as_fitted):
     rng = np.random.default_rng(0)
     sets, items = rng.normal(0.1, 0.1, (300, 1, 1)), rng.exponential(size=300)
     population = sets * items + rng.normal(0, 0.05, (300, 1, 300))
@@ -108,6 +108,25 @@ def test_equivalence_counts_only_that_verdict(normal_studies):
         assert chance == pytest.approx(shown.mean(), abs=SHARE)
     too_few = simulate(NORMAL, Size({"set": 29, "item": 20}), seed=0)
     assert Goal(kind="margin", size=1).chance(too_few) == 0
+
+
+def test_equivalence_is_lost_only_to_a_verdict_that_survives_holm():
+    studies = simulate(items_only(1.0), Size({"item": 1000}), seed=0)
+    chances = [Goal(kind="margin", size=1, comparisons=k).chance(studies) for k in (1, 5)]
+    assert chances == pytest.approx([0.95, 0.99], abs=0.001)
+
+
+@pytest.mark.parametrize("own_items", [False, True])
+def test_the_benchmarks_studies_by_counts_match_whole_ones(own_items):
+    rng, population = np.random.default_rng(0), real()["sst2 none − plain"]
+    cells = population.reshape(-1, population.shape[2])
+    s = rng.integers(len(cells), size=(3000, 25, 1, 1))
+    i = rng.integers(cells.shape[1], size=(3000, 25 if own_items else 1, 1, 40))
+    whole = infer_balanced(cells[s, i].astype(float), own_items=own_items).interval()
+    counted = intervals(population, 25, 40, rng, n=3000, own_items=own_items) + population.mean()
+    # Three standard errors of a difference of two such deciles.
+    deciles = [np.quantile(each, [0.2, 0.8], axis=1) for each in (counted, whole)]
+    assert deciles[0] == pytest.approx(deciles[1], abs=0.003)
 
 
 def test_reused_items_match_the_general_fit():

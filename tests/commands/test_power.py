@@ -270,8 +270,12 @@ def test_a_run_is_priced_over_its_paraphrases_and_written_with_those_in_hand(
     output = shotstats.power(tmp_path / "run", **asked, write=tmp_path / "next.toml")
     best = output.to_dict()["best"]
     size = {"sets": best["sets"], "items_per_set" if best["own_items"] else "items": best["items"]}
-    kept = shotstats.power(tmp_path / "run", **asked, **size).to_dict()["best"]
-    assert (best["phrases"], best["tokens"]) == (5, pytest.approx(kept["tokens"] * 5 / 12, abs=1))
+    five, kept = (
+        shotstats.power(tmp_path / "run", **asked, **size, phrases=n).to_dict()["best"]["tokens"]
+        for n in (5, None)
+    )
+    assert best["phrases"] == 5
+    assert best["tokens"] == five < kept / 2
     written = load_study(tmp_path / "next.toml").variants
     assert written["kind"].instruction == wordings["kind"][:5]
     assert "--until-decided" in output.text

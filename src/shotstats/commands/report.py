@@ -46,6 +46,7 @@ from shotstats.reports.publish.sharing import (
     with_text,
 )
 from shotstats.reports.results import Results
+from shotstats.reports.topics.sorting import leader
 
 _UNWEIGHTED = Note(
     "unweighted", "The comparisons count every item alike; only the means weigh the strata."
@@ -106,7 +107,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         main, levels = with_beside(compare_of(inputs), inputs), split(table.frame, question)
         result = followed_up(levels, main.result)
         try:
-            lead = by_interest(result.overall or result)[0]
+            lead = leader(result.overall or result)
             found = plan_for_report(table, result, lead, inputs.unused, seed=inputs.seed)
             plans = power_output(found)
         except ShotstatsError as error:

@@ -30,9 +30,9 @@ def fit_seconds(study, folder):
 
 
 def call_seconds(pilot, effect):
-    start = time.perf_counter()
+    start = time.process_time()
     shotstats.power(pilot, baseline="old", effect=effect)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def row(population, sets, items, folder, rng):
@@ -48,7 +48,7 @@ def row(population, sets, items, folder, rng):
     peer = 1000 * np.median([fit_seconds(study, folder) for study in studies])
     return {
         "pilot": f"{sets} sets × 2 orders × {items} items",
-        "Python": f"{call:.2f} s",
+        "Python, CPU": f"{call:.2f} s",
         "command": f"{whole:.2f} s",
         "1,000 lmerTest fits": f"{peer:,.0f} s",
         "over the command's time": f"{peer / whole:,.0f}",

@@ -18,6 +18,7 @@ from shotstats.commands.inputs import prepare
 from shotstats.reports.figures.power import plot_power
 from shotstats.reports.topics.power.blocks import power_section
 from shotstats.reports.topics.power.sentences import settle_sentence
+from shotstats.reports.topics.sorting import leader
 from shotstats.runs.folder import RunFolder
 from shotstats.study.file import load_study
 from shotstats.study.schedule import make_schedule
@@ -283,10 +284,10 @@ def test_a_run_is_priced_over_its_paraphrases_and_written_with_those_in_hand(
         shotstats.power(tmp_path / "run", **asked, phrases=13, write=tmp_path / "more.toml")
 
 
-def told(frame, lead=0, **options):
+def told(frame, **options):
     inputs = prepare([frame], baseline="plain", **options)
     compared = compare_of(inputs).result
-    plans = plan_for_report(inputs.table, compared, compared.comparisons[lead], seed=0)
+    plans = plan_for_report(inputs.table, compared, leader(compared), seed=0)
     assert power_section(plans).blocks
     return settle_sentence(plans, compared), plans
 
@@ -317,8 +318,12 @@ def test_with_no_margin_the_report_plans_nothing_and_asks_for_one():
 
 def test_of_many_wordings_the_report_plans_for_the_leader():
     frame = answers(orders=1)
-    others = (frame[frame.wording == "terse"].assign(wording=name) for name in "abcde")
-    sentence, plans = told(pd.concat([frame, *others]), lead=2, margin=0.06)
+    terse = frame[frame.wording == "terse"]
+    others = (
+        terse.assign(wording=k, correct=terse.correct | (k == "c") & (terse.item < 2))
+        for k in "abcde"
+    )
+    sentence, plans = told(pd.concat([frame, *others]), margin=0.03)
     assert ([each.pilot.level for each in plans.plans], plans.goal.comparisons) == (["c"], 6)
     assert 'for "c"' in sentence
 

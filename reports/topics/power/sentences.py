@@ -20,6 +20,7 @@ from shotstats.design.factors import ITEM, ORDER, PHRASE, ROW, SET, TASK, Factor
 from shotstats.errors import count
 from shotstats.reports.document.numbers import Units, chance, confidence, duration, number
 from shotstats.reports.topics.design import group_name, join, quoted, varying
+from shotstats.reports.topics.sorting import leader
 
 UNTIL_DECIDED = "shotstats run STUDY --until-decided"
 
@@ -307,17 +308,16 @@ def no_goal_sentence(result: Plans) -> str:
 
 
 def settle_sentence(result: Plans, compared: Comparisons) -> str:
-    """Say in one sentence what would settle the first plan's contrast; empty if it is settled."""
-    rows = (compared.overall or compared).comparisons
-    open_rows = [each for each in rows if each.verdict == "inconclusive"]
-    if not result.plans:
-        return no_goal_sentence(result) if open_rows else ""
-    plan = result.plans[0]
-    if all((each.group, each.level) != (plan.pilot.group, plan.pilot.level) for each in open_rows):
+    """Say in one sentence what would settle the leading contrast; empty if it is settled."""
+    main = compared.overall or compared
+    if leader(main).verdict != "inconclusive":
         return ""
+    if not result.plans:
+        return no_goal_sentence(result)
+    plan = result.plans[0]
     if not plan.proposed:
         return need_sentence(plan, result)
-    subject = "" if len(rows) == 1 else f" for {_subject(plan, result)}"
+    subject = "" if len(main.comparisons) == 1 else f" for {_subject(plan, result)}"
     why = "" if plan.planned else f"; {_shortage(plan)}"
     if result.from_run and plan.planned:
         why = f", or let {UNTIL_DECIDED} stop as soon as it has a verdict"

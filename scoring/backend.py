@@ -29,6 +29,15 @@ class Identity:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Saving:
+    """A local model's weights in each precision, and how many times as fast bfloat16 multiplies."""
+
+    float32_bytes: int
+    bfloat16_bytes: int
+    speedup: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Forecast:
     """What some batches would take, as far as it is known. ``longest`` is a prompt's tokens.
 
@@ -38,6 +47,7 @@ class Forecast:
     tokens: int | None = None
     seconds: float | None = None
     longest: int | None = None
+    saving: Saving | None = None
     calls: int | None = None
     output_tokens: int | None = None
     dollars: float | None = None

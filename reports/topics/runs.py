@@ -1,6 +1,7 @@
 """What the commands that start from a study say: ``init``, ``prompts`` and ``score``."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from shotstats.reports.document.blocks import Block, Paragraph, Tabular, Verbati
 from shotstats.reports.document.numbers import duration
 from shotstats.reports.topics.run_text import command_line
 from shotstats.runs.folder import PREDICTIONS
-from shotstats.scoring.backend import Backend, Forecast
+from shotstats.scoring.backend import Backend, Forecast, Saving
 from shotstats.scoring.results import ScoreResult
 from shotstats.study.file import STUDY_FILE
 from shotstats.study.schedule import Schedule
@@ -22,6 +23,7 @@ _HOSTED_HEADINGS = {
     "dollars": "cost",
     "most_dollars": "at most",
 }
+_WORTH_ROUNDING = 1.15  # times as fast; less is within the noise of a short timing
 _ESTIMATED = (
     "No model was called, so tokens are estimated from the text. A model that reasons writes more: "
     "'at most' has every reply reach its limit."
@@ -50,7 +52,7 @@ def forecast_rows(result: ScoreResult) -> pd.DataFrame:
     planned = result.schedule.n_predictions
     return pd.DataFrame(
         {"model": each.model, "predictions": planned, "texts_to_score": each.texts}
-        | vars(each.forecast or Forecast())
+        | _cells(each.forecast or Forecast())
         for each in result.models
     )
 
@@ -71,6 +73,9 @@ def forecast_blocks(result: ScoreResult, backends: Sequence[Backend]) -> Iterato
     local, hosted = rows[rows["calls"].isna()], rows[rows["calls"].notna()]
     if len(local):
         yield _table(local, headings)
+    for each in result.models:
+        if each.forecast and each.forecast.saving:
+            yield Paragraph(_saving(each.model, each.forecast.saving))
     if len(hosted):
         yield _table(hosted, _HOSTED_HEADINGS)
         priced = hosted["dollars"].notna().all()
@@ -112,6 +117,27 @@ def init_blocks(written: Sequence[Path]) -> Iterator[Block]:
         run = study.with_name("run") if study.name == STUDY_FILE else study.with_suffix("")
         lines.append(command_line("run", study, "-o", run))
     yield Paragraph(*lines)
+
+
+def _cells(forecast: Forecast) -> dict[str, Any]:
+    cells = asdict(forecast)
+    saving = cells.pop("saving") or {}
+    return cells | saving
+
+
+def _saving(model: str, saving: Saving) -> str:
+    pace = f"would run {saving.speedup:.1f} times as fast"
+    if saving.speedup < _WORTH_ROUNDING:
+        pace = "would be no faster"
+    wide, narrow = (_size(each) for each in (saving.float32_bytes, saving.bfloat16_bytes))
+    return (
+        f"With --precision bfloat16, the weights of {model} would take {narrow} instead of {wide}, "
+        f"and its matrix products {pace} on this processor."
+    )
+
+
+def _size(n_bytes: int) -> str:
+    return f"{n_bytes / 1e9:.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.3g} MB"
 
 
 def _dollars(amount: float) -> str:

@@ -1,13 +1,12 @@
 """A transformers model as a back end. torch is imported only once there is work for it."""
 
 import logging
-import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from shotstats.runs.batches import Batch, Done
@@ -24,12 +23,8 @@ from shotstats.tasks.query import Decoding, Prefix, Query
 if TYPE_CHECKING:
     from shotstats.scoring.local.survey import Survey
     from shotstats.scoring.local.tokens import Tokens
-    from shotstats.scoring.local.workers import LocalWorkers
 
 _log = logging.getLogger(__name__)
-
-_SAMPLE_CHARACTERS = 3_000  # some 750 tokens
-_SAMPLE_REPLY = 32  # tokens
 
 
 class LocalBackend(Backend):
@@ -61,21 +56,25 @@ class LocalBackend(Backend):
 
     def forecast(self, keys: Keys, batches: Iterable[Batch]) -> Forecast:
         """Count the tokens, and time a sample here of each way of answering."""
-        found, count, seconds = self._survey(keys), 0, 0.0
-        tokens, last = Counter[Decoding | None](), {}
+        found, by_way = self._survey(keys), defaultdict[Decoding | None, list[Batch]](list)
         for batch in batches:
-            count += 1
-            tokens[batch.decoding] += found.tokens(batch)
-            last[batch.decoding] = _sample(batch)
-        if last:
-            with scoring_environment():
-                from shotstats.scoring.local.workers import LocalWorkers, lanes_for
+            by_way[batch.decoding].append(batch)
+        tokens = sum(map(found.tokens, chain(*by_way.values())))
+        forecast = Forecast(tokens=tokens, seconds=0.0, longest=found.longest)
+        if not by_way:
+            return forecast
+        with scoring_environment():
+            from shotstats.scoring.local.narrow import saving
+            from shotstats.scoring.local.pace import expected_seconds
+            from shotstats.scoring.local.workers import LocalWorkers
 
-                workers = LocalWorkers(self._files, self._options, found.probe)
-                lanes = lanes_for(count, on_cpu=self._options.device == "cpu")
-                for way, sample in last.items():
-                    seconds += _seconds(workers, sample, lanes) * tokens[way] / found.tokens(sample)
-        return Forecast(tokens=tokens.total(), seconds=seconds, longest=found.longest)
+            options = self._options
+            workers = LocalWorkers(self._files, options, found.probe)
+            seconds = sum(expected_seconds(workers, each, found) for each in by_way.values())
+            if workers.fast and (options.precision, options.device) == ("float32", "cpu"):
+                saved = saving(self._files.folder, trust_remote_code=options.trust_remote_code)
+                forecast = replace(forecast, saving=saved)
+        return replace(forecast, seconds=seconds)
 
     @contextmanager
     def loaded(self, keys: Keys) -> Iterator[Ready]:
@@ -116,26 +115,3 @@ class LocalBackend(Backend):
         if keys not in self._surveys:
             self._surveys = {keys: survey(keys, self._tokens, self.name)}
         return self._surveys[keys]
-
-
-def _sample(batch: Batch) -> Batch:
-    characters = sum(len(query.text) for query in batch.queries.values())
-    count = max(_SAMPLE_CHARACTERS * len(batch.queries) // max(characters, 1), 2)
-    return replace(batch, queries=dict(islice(batch.queries.items(), count)))
-
-
-def _seconds(workers: "LocalWorkers", sample: Batch, lanes: int) -> float:
-    """Time a batch as one of ``lanes`` that run at once."""
-
-    def timed(most: int) -> float:
-        decoding = sample.decoding and replace(sample.decoding, max_tokens=most)
-        start = time.perf_counter()
-        list(workers.run([replace(sample, decoding=decoding)] * lanes))
-        return (time.perf_counter() - start) / lanes
-
-    most = sample.decoding.max_tokens if sample.decoding else 1
-    timed(1)  # the first time is slowed by touching new memory
-    seconds = timed(min(most, _SAMPLE_REPLY))
-    if most > _SAMPLE_REPLY:  # the rest of a long reply is taken to go at the same pace
-        seconds += max(seconds - timed(1), 0) * (most - _SAMPLE_REPLY) / (_SAMPLE_REPLY - 1)
-    return seconds

@@ -1,5 +1,6 @@
 """A loaded, self-checked model that turns batches into raw scores."""
 
+import logging
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -22,6 +23,8 @@ from shotstats.scoring import process
 from shotstats.scoring.local import memory
 from shotstats.scoring.local.decoding import Decoder
 from shotstats.scoring.local.fast import FastPath
+from shotstats.scoring.local.model_files import weight_bytes
+from shotstats.scoring.local.narrow import narrowing
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.plain import TOLERANCE, OneByOne, PlainPath, rescales_positions
 from shotstats.scoring.local.refusals import not_causal, unloadable
@@ -29,6 +32,8 @@ from shotstats.scoring.local.rows import Rows
 from shotstats.scoring.local.survey import Probe
 from shotstats.scoring.local.tokens import Choice, Ids, Tokens, shared_length
 from shotstats.scoring.packs import Pack
+
+_log = logging.getLogger(__name__)
 
 #: How far bfloat16's rounding may move a token's log-probability.
 ROUNDING = 0.5
@@ -57,17 +62,18 @@ class Engine:
         self._pause = partial(_give_up_if, self.cancelled)
         self._tokens = Tokens(folder, trust_remote_code=options.trust_remote_code)
         load = partial(_load, folder, options, eager=_takes_eager(self._tokens.config, probe))
-        spare = memory.spare(_device(options.device))
-        model = load()
-        weights = model.get_memory_footprint()
-        self._room = max(_REPLIES_SHARE * (spare - weights), _LEAST_FOR_REPLIES)
+        self._room = _room_for_replies(folder, options, self._tokens.config)
+        model = load(dtype=torch.float32 if options.precision == "float32" else "auto")
         self._path: FastPath | PlainPath
         self.check = self._try_fast_path(model, options.precision, probe)
         if self.check.passed:
             process.keep_freed_pages()
             return
         model = self._path = None  # type: ignore[assignment]  # free the weights first
-        self._path = PlainPath(load(), self._pause)
+        model = load(dtype=torch.float32)
+        if _looks_ahead(model):  # such a model cannot have agreed with the fast path
+            raise not_causal(folder, "what it says of a token depends on the tokens after it")
+        self._path = PlainPath(model, self._pause)
         [ids] = self._tokens.prompts(probe.prefix, probe.queries[:1])
         with _quiet():
             self._path.try_cache(ids, probe.longest)
@@ -111,10 +117,12 @@ class Engine:
         try:
             with _quiet():
                 plainly = self._tokens.choices(probe.prefix, probe.queries, plainly=True)
-                expected = np.concatenate(PlainPath(model, self._pause).log_probabilities(plainly))
+                plain, narrow = PlainPath(model, self._pause), precision != "float32"
+                unrounded = _narrow(model, plain, plainly[0]) if narrow else []
+                expected = np.concatenate(plain.log_probabilities(plainly))
                 self._path = fast = FastPath(model, self._pause)
-                if precision == "float32":
-                    fast.convert(torch.float32)
+                if not narrow:
+                    fast.pack()
                 found = np.concatenate(fast.log_probabilities(choices))
         except Exception as error:  # an unforeseen architecture can fail in any way
             check.problem = f"the fast path cannot run it ({error})"
@@ -123,8 +131,10 @@ class Engine:
         check.passed = check.difference <= TOLERANCE
         if not check.passed:
             check.problem = f"the fast path differs from a plain pass by {check.difference:.2g}"
-        elif precision != "float32":
-            check.rounding = _round(fast, precision, choices, expected)
+        elif narrow:
+            expected[: len(unrounded)] = unrounded
+            fast.pack()
+            check.rounding = _rounding(fast, choices, expected)
         return check
 
 
@@ -139,14 +149,20 @@ def _done(batch: Batch, values: list[Any], prompts: list[Ids], answers: int) -> 
     return batch.done(dict(zip(batch.queries, values, strict=True)), tokens=tokens)
 
 
-def _round(fast: FastPath, precision: str, choices: list[Choice], expected: Any) -> float:
-    """Lower the precision. Return how far that moves a label's log-probability, for each token."""
-    fast.convert(getattr(torch, precision))
+def _narrow(model: Any, plain: PlainPath, choice: Choice) -> list[float]:
+    """Hold the weights in bfloat16. If that rounds them, return a label's score from before."""
+    with narrowing(model) as rounds:
+        first = Choice(choice.context, choice.labels[:1])
+        return plain.log_probabilities([first])[0] if rounds else []
+
+
+def _rounding(fast: FastPath, choices: list[Choice], expected: Any) -> float:
+    """Return how far bfloat16 moves a label's log-probability, for each token, or refuse it."""
     moved = np.abs(np.concatenate(fast.log_probabilities(choices)) - expected)
     largest = float(np.max(moved / [len(label) for each in choices for label in each.labels]))
     if not largest <= ROUNDING:
         raise ShotstatsError(
-            f"This model failed the self-check in {precision}, which moves a log-probability by "
+            "This model failed the self-check in bfloat16, which moves a log-probability by "
             f"{largest:.2g}. Leave out --precision to score it in float32."
         )
     return largest
@@ -162,6 +178,17 @@ def _give_up_if(cancelled: threading.Event) -> None:
         raise CancelledError
 
 
+def _room_for_replies(folder: Path, options: LocalOptions, config: Any) -> float:
+    """Return the bytes that unfinished replies may hold. Warn of weights that will not fit."""
+    spare, stored = memory.spare(_device(options.device)), (config.dtype or torch.float32).itemsize
+    wide = options.precision == "float32"
+    weights = weight_bytes(folder) * (4 / stored if wide else 1)
+    if wide and weights > spare:
+        message = "The model takes %.1f GB, and %.1f GB are free. --precision bfloat16 halves it."
+        _log.warning(message, weights / 1e9, spare / 1e9)
+    return max(_REPLIES_SHARE * (spare - weights), _LEAST_FOR_REPLIES)
+
+
 def _device(name: str) -> torch.device:
     device = torch.device(name)
     if (device.index or 0) >= getattr(torch, device.type).device_count():
@@ -171,12 +198,12 @@ def _device(name: str) -> torch.device:
     return device
 
 
-def _load(folder: Path, options: LocalOptions, *, eager: bool) -> Any:
+def _load(folder: Path, options: LocalOptions, *, eager: bool, dtype: torch.dtype | str) -> Any:
     try:
         with _quiet(), torch.random.fork_rng(devices=[]):
             loaded: Any = AutoModelForCausalLM.from_pretrained(
                 folder,
-                dtype=torch.float32,
+                dtype=dtype,
                 attn_implementation="eager" if eager else None,
                 trust_remote_code=options.trust_remote_code,
                 output_loading_info=True,
@@ -188,9 +215,7 @@ def _load(folder: Path, options: LocalOptions, *, eager: bool) -> Any:
         raise unloadable(
             folder, f"it has no weights for {listing(sorted(loading['missing_keys']))}."
         )
-    if _looks_ahead(model.to(options.device).eval()):
-        raise not_causal(folder, "what it says of a token depends on the tokens after it")
-    return model
+    return model.to(options.device).eval()
 
 
 @torch.inference_mode()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from shotstats.scoring.local import attention
 from shotstats.scoring.local.attention import Attend, Step, current_step
-from shotstats.scoring.local.linear import FastLinear, swap_layers
+from shotstats.scoring.local.linear import swap_activations, swap_linear_layers
 from shotstats.scoring.local.tokens import Choice
 from shotstats.scoring.local.tree import Indices, Tree, grow_tree
 from shotstats.scoring.local.walk import new_stack, walk
@@ -23,7 +23,8 @@ class FastPath:
         model.set_attn_implementation(attention.NAME)
         if model.config.get_text_config()._attn_implementation != attention.NAME:
             raise NotImplementedError("its attention cannot be replaced")
-        swap_layers(model)
+        swap_activations(model)
+        self._layers = swap_linear_layers(model)
         self._model, self._pause, self.device = model, pause, model.device
         self._config = model.config.get_text_config()
 
@@ -35,11 +36,10 @@ class FastPath:
         key_heads = getattr(config, "num_key_value_heads", None) or heads
         return int(2 * 4 * config.num_hidden_layers * key_heads * features)
 
-    def convert(self, dtype: torch.dtype) -> None:
-        """Lay out the weights in ``dtype``, a layer at a time so that they are held only once."""
-        for layer in self._model.modules():
-            if isinstance(layer, FastLinear):
-                layer.convert(dtype)
+    def pack(self) -> None:
+        """Lay out the weights, a layer at a time so that they are held only once."""
+        for layer in self._layers:
+            layer.pack()
 
     def log_probabilities(self, choices: Sequence[Choice]) -> list[list[float]]:
         """Return the log-probability of each label of each choice."""

@@ -1,22 +1,46 @@
 """The only module that touches torch's private CPU operators.
 
 torch's default float32 product goes through MKL, which on AMD processors with AVX-512 runs at
-under half the rate of oneDNN. With only AVX2 it is a fifth faster than oneDNN. Where `preferred`
-says no, callers use torch's public functions.
+under half the rate of oneDNN. With only AVX2, either may be the faster, by a tenth or a fifth.
+Where `preferred` says no, callers use torch's public functions.
 """
 
-from functools import cache
+import time
+from collections.abc import Callable
+from functools import cache, partial
 
 import torch
 from torch import Tensor
 
 _TYPICAL_ROWS = 512
+_TRIALS = 7
 
 
+@cache
 def preferred(dtype: torch.dtype) -> bool:
     """Say whether the operators work here, and are faster than torch's default."""
-    only_avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
-    return not (only_avx2 and dtype == torch.float32) and available(dtype)
+    capability = torch.backends.cpu.get_cpu_capability()
+    if not available(dtype):
+        return False
+    if dtype == torch.bfloat16:  # which oneDNN would emulate on the first processors with AVX-512
+        return capability != "AVX512" or bool(torch.cpu._is_avx512_bf16_supported())
+    if capability != "AVX2":
+        return True
+    x, weight = torch.ones(256, 768), torch.ones(1536, 768)
+    default = partial(torch.nn.functional.linear, x, weight)
+    return speedup(default, partial(product, x, pack(weight))) > 1
+
+
+def speedup(old: Callable[[], object], new: Callable[[], object]) -> float:
+    """Return how many times as fast ``new`` is, by the best of a few turns each."""
+
+    def seconds(call: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    before, after = zip(*((seconds(old), seconds(new)) for _ in range(_TRIALS)), strict=True)
+    return float(min(before) / min(after))
 
 
 @cache

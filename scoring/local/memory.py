@@ -20,7 +20,8 @@ def spare(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]
     held = psutil.Process().memory_info().rss
-    return int(min([psutil.virtual_memory().available, *(each - held for each in _limits())]))
+    within = [max(each - held, 0) for each in _limits()]
+    return int(min([psutil.virtual_memory().available, *within]))
 
 
 def _limits() -> Iterator[int]:
@@ -40,7 +41,7 @@ def release(weight: Tensor) -> None:
     Weights are mapped from their file, and stay resident while any other is in use. The copies
     made in packing them leave holes in the heap, which stay resident too.
     """
-    if GLIBC and weight.is_contiguous():
+    if GLIBC and weight.is_cpu and (weight.is_contiguous() or weight.T.is_contiguous()):
         start = -(-weight.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
         stop = (weight.data_ptr() + weight.nbytes) // mmap.PAGESIZE * mmap.PAGESIZE
         size = ctypes.c_size_t(max(stop - start, 0))

@@ -63,6 +63,12 @@ def find_model(source: str, *, trust_remote_code: bool = False) -> ModelFiles:
     )
 
 
+def weight_bytes(folder: Path) -> int:
+    """Return the size of the files that transformers would read a model's weights from."""
+    sizes = (sum(path.stat().st_size for path in _matching(folder, each)) for each in _WEIGHTS)
+    return next(filter(None, sizes), 0)
+
+
 def _matching(folder: Path, patterns: list[str]) -> list[Path]:
     files = (path for path in sorted(folder.glob("*")) if path.is_file())
     return [path for path in files if any(fnmatch(path.name, each) for each in patterns)]

@@ -31,12 +31,13 @@ class LocalWorkers:
         self._pack_size = options.pack_size(sent=False)
         where = f"{torch.get_num_threads()} CPU threads" if self._on_cpu else options.device
         self.ready = Ready(where, self._engine.check)
+        self.fast = self._engine.check.passed
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
         """Yield each batch's results as it finishes. Closing the iterator stops the work."""
         batches = iter(batches)
         first = list(islice(batches, _MOST_LANES))
-        cores, lanes = torch.get_num_threads(), lanes_for(len(first), on_cpu=self._on_cpu)
+        cores, lanes = torch.get_num_threads(), self.lanes(len(first))
         self._engine.cancelled.clear()
         pool = ThreadPoolExecutor(
             lanes, initializer=torch.set_num_threads, initargs=(cores // lanes,)
@@ -51,8 +52,7 @@ class LocalWorkers:
                 pool.shutdown()
                 torch.set_num_threads(cores)
 
-
-def lanes_for(n_batches: int, *, on_cpu: bool) -> int:
-    """Return how many batches run at once, each on an equal share of the cores."""
-    most = min(_MOST_LANES, max(n_batches, 1)) if on_cpu else 1
-    return max(n for n in range(1, most + 1) if torch.get_num_threads() % n == 0)
+    def lanes(self, n_batches: int) -> int:
+        """Return how many threads take packs, each on an equal share of the cores."""
+        most = min(_MOST_LANES, max(n_batches, 1)) if self._on_cpu else 1
+        return max(n for n in range(1, most + 1) if torch.get_num_threads() % n == 0)

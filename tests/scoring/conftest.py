@@ -17,7 +17,7 @@ def make_tiny(tmp_path_factory):
     words = ByteLevelBPETokenizer()
     words.train_from_iterator(["so positive negative Review fine dull"] * 2, show_progress=False)
 
-    def make(kind="llama", template=None, **sizes):
+    def make(kind="llama", template=None, stored=torch.float32, **sizes):
         tokenizer = PreTrainedTokenizerFast(
             tokenizer_object=words._tokenizer,
             bos_token="<s>",
@@ -32,7 +32,7 @@ def make_tiny(tmp_path_factory):
         torch.manual_seed(0)
         model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **small | sizes))
         folder = tmp_path_factory.mktemp("model") / kind
-        model.save_pretrained(folder)
+        model.to(stored).save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         return folder
 

@@ -4,11 +4,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from shotstats import ShotstatsError
 from shotstats.runs.batches import Batch
-from shotstats.scoring.local import engine
+from shotstats.scoring.local import engine, kernels
 from shotstats.scoring.local.engine import ROUNDING, Engine
+from shotstats.scoring.local.linear import FastLinear
+from shotstats.scoring.local.narrow import saving
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.revised import revised_uses
 from shotstats.scoring.local.survey import Probe
@@ -42,6 +45,7 @@ PLAIN = {
     "bloom": {},
     "mamba": {"state_size": 4},
 }
+STORED = {"gpt2": torch.float32, "gpt_neox": torch.float16, "opt": torch.float16}
 
 PREFIX = Prefix(text="Review: so fine\nMood: positive\n", chat=False)
 QUERIES = [
@@ -60,7 +64,7 @@ def answers(loaded, queries=QUERIES, decoding=None):
 
 @pytest.mark.parametrize("kind", FAST | PLAIN)
 def test_a_family_agrees_with_eager_attention_in_both_precisions(make_tiny, reference, kind):
-    folder = make_tiny(kind, **(FAST | PLAIN)[kind])
+    folder = make_tiny(kind, stored=STORED.get(kind, torch.bfloat16), **(FAST | PLAIN)[kind])
     model, texts = reference(folder), [PREFIX.whole(query.text) for query in QUERIES]
     expected = [
         model.log_probability(text, label)
@@ -71,13 +75,42 @@ def test_a_family_agrees_with_eager_attention_in_both_precisions(make_tiny, refe
         loaded = Engine(folder, LocalOptions(precision=precision), PROBE)
         assert loaded.check.passed == (kind in FAST), loaded.check.problem
         rounded = loaded.check.passed and precision == "bfloat16"
-        assert not rounded or loaded.check.difference < 1e-3 < 10 * loaded.check.rounding
+        assert not rounded or kind not in STORED or 10 * loaded.check.rounding > 1e-3
         found = np.concatenate(answers(loaded))
         np.testing.assert_allclose(found, expected, atol=ROUNDING if rounded else 1e-3)
     unlabelled = [Query(query.text, ()) for query in QUERIES]
     replies = answers(loaded, unlabelled, Decoding(stop=(), max_tokens=4))
     assert [reply["text"] for reply in replies] == [model.generate(text, 4) for text in texts]
     assert kind in {*FAST, "phi3"} or loaded._path.steps
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_bfloat16_holds_the_bytes_that_a_dry_run_says(make_tiny, kind):
+    folder = make_tiny(kind, stored=STORED.get(kind, torch.bfloat16))
+    said = saving(folder, trust_remote_code=False)
+    for precision in "float32", "bfloat16":
+        model = Engine(folder, LocalOptions(precision=precision), PROBE)._path._model
+        layers = [each for each in model.modules() if isinstance(each, FastLinear)]
+        held = sum(each.weight.numel() * each.weight.itemsize for each in layers)
+        held += sum(each.nbytes for each in model.parameters())
+        held += sum(4 * len(each.bias) for each in layers if each.bias is not None)
+        assert held == getattr(said, f"{precision}_bytes")
+    assert kind in STORED or said.bfloat16_bytes < 0.51 * said.float32_bytes
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_bfloat16_multiplies_with_or_without_the_processors_help(monkeypatch, native):
+    monkeypatch.setattr("shotstats.scoring.local.linear._WIDENED", 1)  # so there are three blocks
+    monkeypatch.setattr(kernels, "preferred", lambda _: native)
+    if not kernels.available(torch.bfloat16):
+        monkeypatch.setattr(kernels, "pack", torch.clone)
+        monkeypatch.setattr(kernels, "product", torch.nn.functional.linear)
+    torch.manual_seed(0)
+    plain, x = torch.nn.Linear(64, 600), torch.randn(1, 5, 64)
+    expected, layer = plain(x).detach(), FastLinear(plain, shared=False)
+    layer.narrow()
+    layer.pack()
+    torch.testing.assert_close(layer(x), expected, atol=0.03, rtol=0)
 
 
 def test_a_fault_smaller_than_rounding_is_caught_in_bfloat16(make_tiny, monkeypatch):

@@ -37,7 +37,7 @@ def paths(request, make_tiny):
         patch.setattr(pages, "PAGE", 2)
         patch.setattr(kernels, "preferred", lambda dtype: not without and kernels.available(dtype))
         fast = FastPath(fast, lambda: None)
-        fast.convert(torch.float32)
+        fast.pack()
         yield PlainPath(plain, lambda: None), fast
 
 

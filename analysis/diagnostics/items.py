@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from shotstats.analysis.contrasts.pairing import pair
 from shotstats.analysis.contrasts.verdict import gain
 from shotstats.analysis.levels import Level, Split
 from shotstats.analysis.results import Comparison, Comparisons, Group
-from shotstats.analysis.stats.arrays import Codes, lookup
+from shotstats.analysis.stats.arrays import Codes, combine, lookup
 from shotstats.analysis.stats.observations import Observations, stack
 from shotstats.design.factors import ITEM
+
+_Columns = dict[str, NDArray[Any]]
 
 _SIDE = ":side"  # no factor has a colon in its name
 
@@ -85,7 +89,9 @@ def changed_items(table: Split, result: Comparisons) -> Changes | None:
             for each in parts or [whole]
         )
         if paired := [each for each in found if each is not None]:
-            items = pd.concat(paired, keys=range(len(paired)))
+            columns = {name: np.concatenate([own[name] for own in paired]) for name in paired[0]}
+            tasks = np.arange(len(paired)).repeat([len(own["n_pairs"]) for own in paired])
+            items = pd.DataFrame(columns, index=tasks, copy=False)
             changed = _largest_first(items[items["difference"] != 0])
             lists.append(changed.set_axis(np.full(len(changed), len(counts))))
             counts.append(_counts(whole, items))
@@ -111,14 +117,14 @@ def _counts(contrast: Comparison, items: pd.DataFrame) -> ChangeCounts:
 
 def _largest_first(items: pd.DataFrame) -> pd.DataFrame:
     """Among equal changes the tasks, which index the rows, take turns."""
-    turn = items.groupby([items.index.get_level_values(0), "is_better"]).cumcount()
+    turn = items.groupby([items.index, "is_better"]).cumcount()
     size = items["difference"].abs().to_numpy(np.float32)  # in which rounding errors tie
     return items.iloc[np.lexsort((turn, -size, items["is_better"]))]
 
 
 def _items(
     contrast: Comparison, levels: Mapping[str, Level], table: Split, sign: float
-) -> pd.DataFrame | None:
+) -> _Columns | None:
     """A row for each item that has a pair, changed or not."""
     level, baseline = levels[contrast.level], levels[contrast.baseline]
     if ITEM.name not in (shared := _paired_on(contrast, level, baseline, table)):
@@ -130,22 +136,27 @@ def _items(
     both = stack(list(sides), _SIDE)
     index, rows = both.index(*shared), np.concatenate([level.rows, baseline.rows])
     cells = _cells(both, index, rows)
-    cells["item"] = lookup(index, both.index(*table.design.path(ITEM.name)))[cells.index]
-    by_item = cells.groupby("item")
-    items = by_item[["baseline_mean", "level_mean", "rises", "falls"]].mean()
-    difference = items["level_mean"] - items["baseline_mean"]
-    difference = difference.mask(difference.abs() <= 1e-12 * table.span, 0.0)
-    rise, fall = (cells.loc[by_item[name].idxmax()].set_index("item") for name in ("rise", "fall"))
-    better, worse = ("rises", "falls") if sign > 0 else ("falls", "rises")
-    return items[["baseline_mean", "level_mean"]].assign(
-        difference=difference,
-        is_better=sign * difference > 0,
-        n_pairs=by_item["n_pairs"].sum(),
-        share_better=items[better],
-        share_worse=items[worse],
-        level_row=rise["level_top"].where(difference > 0, fall["level_bottom"]),
-        baseline_row=rise["baseline_bottom"].where(difference > 0, fall["baseline_top"]),
+    item = lookup(index, both.index(*table.design.path(ITEM.name)))[cells["index"]]
+    sizes = np.bincount(item := combine([item], len(item)))
+    before, after, rises, falls = (
+        np.bincount(item, cells[name]) / sizes
+        for name in ("baseline_mean", "level_mean", "rises", "falls")
     )
+    difference = np.where(np.abs(after - before) > 1e-12 * table.span, after - before, 0.0)
+    # The cell in which the item moved furthest its own way, and there the two most unlike answers.
+    reach = np.where(difference[item] > 0, cells["rise"], cells["fall"])
+    best, rose = np.lexsort((-reach, item))[np.cumsum(sizes) - sizes], difference > 0
+    return {
+        "baseline_mean": before,
+        "level_mean": after,
+        "difference": difference,
+        "is_better": sign * difference > 0,
+        "n_pairs": np.bincount(item, cells["n_pairs"]).astype(np.int64),
+        "share_better": rises if sign > 0 else falls,
+        "share_worse": falls if sign > 0 else rises,
+        "level_row": np.where(rose, cells["level_top"][best], cells["level_bottom"][best]),
+        "baseline_row": np.where(rose, cells["baseline_bottom"][best], cells["baseline_top"][best]),
+    }
 
 
 def _paired_on(contrast: Comparison, level: Level, baseline: Level, table: Split) -> Sequence[str]:
@@ -158,7 +169,7 @@ def _paired_on(contrast: Comparison, level: Level, baseline: Level, table: Split
     return [name for name in names if name in first.codes and name in second.codes]
 
 
-def _cells(both: Observations, index: Codes, rows: Codes) -> pd.DataFrame:
+def _cells(both: Observations, index: Codes, rows: Codes) -> _Columns:
     """Compare each of the level's answers in a cell with each of the baseline's, by sorting."""
     rank, distinct = pd.factorize(both.values, sort=True)
     part = 2 * index + both.codes[_SIDE]  # a cell's answers of the level, then of the baseline
@@ -177,7 +188,8 @@ def _cells(both: Observations, index: Codes, rows: Codes) -> pd.DataFrame:
     paired = np.flatnonzero(sizes[::2] * sizes[1::2])
     first, second, sums = 2 * paired, 2 * paired + 1, np.bincount(part, values)
     n_pairs = sizes[first] * sizes[second]
-    columns = {
+    return {
+        "index": paired,
         "level_mean": sums[first] / sizes[first],
         "baseline_mean": sums[second] / sizes[second],
         "n_pairs": n_pairs,
@@ -190,4 +202,3 @@ def _cells(both: Observations, index: Codes, rows: Codes) -> pd.DataFrame:
         "baseline_top": rows[ends[second] - 1],
         "baseline_bottom": rows[starts[second]],
     }
-    return pd.DataFrame(columns, index=paired, copy=False)

@@ -1,7 +1,6 @@
 """Did a level change how the model ranks the items, or only where it draws the line?"""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from shotstats.analysis.levels import group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Comparisons
 from shotstats.analysis.scale import PLAIN
-from shotstats.analysis.stats.arrays import Codes, Flags, Floats
+from shotstats.analysis.stats.arrays import Codes, Flags, Floats, combine, lookup
 from shotstats.design.columns import LOG_PROBABILITY, REPEAT
 from shotstats.design.factors import ITEM
 from shotstats.errors import ShotstatsError
@@ -93,31 +92,41 @@ def auc_pseudo_values(scores: Floats, labels: Codes, prompts: Codes) -> Floats:
     >>> auc_pseudo_values(scores, np.array([0, 0, 1, 1]), np.zeros(4, int))
     array([1.25, 0.25, 0.25, 1.25])
     """
-    n_rows = np.bincount(prompts)
-    n_prompts = len(n_rows)
-    total, n_pairs, influence = np.zeros(n_prompts), np.zeros(n_prompts), np.zeros(len(labels))
-    members = {int(k): np.flatnonzero(labels == k) for k in np.unique(labels)}
-    for j, k in combinations(members, 2):
-        rows = np.concatenate([members[j], members[k]])
-        prompt, is_k = prompts[rows], labels[rows] == k
-        placed, n_own = _placements(scores[rows, k] - scores[rows, j], is_k, prompt)
-        area = np.bincount(prompt, placed / n_own / 2, minlength=n_prompts)
-        has_both = (np.bincount(prompt, minlength=n_prompts) > 0) & ~np.isnan(area)
-        total += np.where(has_both, area, 0)
-        n_pairs += has_both
-        influence[rows] += np.nan_to_num((placed - area[prompt]) * n_rows[prompt] / n_own)
+    n_rows, n_classes = np.bincount(prompts), scores.shape[1]
+    total, n_pairs, influence = np.zeros(len(n_rows)), np.zeros(len(n_rows)), np.zeros(len(labels))
+    for j in np.unique(labels)[:-1]:
+        # Class j against every later class k at once: each of its rows is in all of those pairs.
+        own, later = np.flatnonzero(labels == j), np.flatnonzero(labels > j)
+        rows = np.concatenate([own.repeat(n_classes - j - 1), later])
+        k = np.concatenate([np.tile(np.arange(j + 1, n_classes), len(own)), labels[later]])
+        pair = combine((prompts[rows], k), len(rows))  # of classes, in one prompt
+        placed, n_own = _placements(scores[rows, k] - scores[rows, j], labels[rows] == k, pair)
+        area, prompt = np.bincount(pair, placed / n_own / 2), lookup(pair, prompts[rows])
+        has_both = ~np.isnan(area)
+        total += np.bincount(prompt[has_both], area[has_both], len(n_rows))
+        n_pairs += np.bincount(prompt[has_both], minlength=len(n_rows))
+        pull = np.where(has_both[pair], (placed - area[pair]) / n_own, 0)
+        influence += np.bincount(rows, pull, len(labels)) * n_rows[prompts]
     values: Floats = (total[prompts] + influence) / np.where(n_pairs, n_pairs, np.nan)[prompts]
     return values
 
 
-def _placements(score: Floats, is_upper: Flags, prompt: Codes) -> tuple[Floats, Floats]:
+def _placements(score: Floats, is_upper: Flags, pair: Codes) -> tuple[Floats, Floats]:
     """Each row's share of the other class that it is rightly ranked against; its class's size."""
-    side = 2 * prompt + is_upper
-    series = pd.Series(score)
-    others_below = (series.groupby(prompt).rank() - series.groupby(side).rank()).to_numpy()
-    sizes = np.bincount(side, minlength=2 * int(prompt.max()) + 2).astype(float)
-    below = others_below / np.where(sizes, sizes, np.nan)[side ^ 1]
-    return np.where(is_upper, below, 1 - below), sizes[side]
+    order = np.argsort(score)
+    # NumPy sorts 16-bit numbers by radix.
+    order = order[np.argsort(pair[order].astype(np.min_scalar_type(pair.max())), kind="stable")]
+    tie = np.zeros(len(score), dtype=np.intp)  # numbers the runs of equal scores within a pair
+    tie[order[1:]] = np.cumsum((np.diff(score[order]) != 0) | (np.diff(pair[order]) != 0))
+    tied, sizes = (
+        np.bincount(2 * each + is_upper, minlength=2 * each.max() + 2).reshape(-1, 2)
+        for each in (tie, pair)
+    )
+    other = 1 - is_upper
+    others_below = (tied.cumsum(axis=0) - tied / 2)[tie, other]
+    others_below -= (sizes.cumsum(axis=0) - sizes)[pair, other]
+    below = others_below / np.where(sizes, sizes, np.nan)[pair, other]
+    return np.where(is_upper, below, 1 - below), sizes[pair, 1 - other].astype(float)
 
 
 def _scores(frame: pd.DataFrame, levels: list[Predictions]) -> Floats | None:

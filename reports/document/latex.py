@@ -39,7 +39,7 @@ _ESCAPES = {
 _OPENING = re.compile(r"""(?:^|(?<=[\s(\[“‘=]))["'](?=\S)""")
 # Two of these in a row would be joined into another sign, as would a mark after ! or ?.
 _LIGATURE = re.compile(r"(?<=[-–])(?=[-–])|(?<=,)(?=,)|(?<=[‘“!?])(?=[‘“])|(?<=[’”'])(?=[’”'])")
-_LONG_WORD = re.compile(r"\S{20}(?=\S{4})")
+_LONG_WORD = re.compile(r"\S{24,}")
 #: What any LaTeX since 2018 sets, besides ASCII.
 _KNOWN = {*_ESCAPES, *"—àáâãäçèéêëìíîïñòóôõöùúûüßÀÁÂÃÄÇÈÉÊÑÓÖÚÜ"}
 
@@ -87,9 +87,13 @@ def _escape(text: str) -> str:
     ``plain'' and `terse' aren't -{}- 5\%
     """
     line = _OPENING.sub(lambda mark: "“" if mark[0] == '"' else "‘", visible(text))
-    marked = _LONG_WORD.sub("\\g<0>\n", _LIGATURE.sub("\t", line.replace('"', "”")))
+    marked = _LONG_WORD.sub(_broken, _LIGATURE.sub("\t", line.replace('"', "”")))
     # `visible` has left no tabs or line breaks of the user's.
     return marked.translate(str.maketrans(_ESCAPES | {"\t": "{}", "\n": r"\allowbreak{}"}))
+
+
+def _broken(word: re.Match[str]) -> str:
+    return "\n".join(re.findall(".{1,4}", word[0]))
 
 
 def _foreign(text: str) -> list[str]:

@@ -35,6 +35,25 @@ def test_each_prompts_mean_is_its_auc_with_ties_and_missing_classes(seed, n_clas
         assert values[own].mean() == pytest.approx(plain_auc(scores[own], labels[own]), nan_ok=True)
 
 
+def test_with_many_classes_each_rows_value_is_its_placements_in_every_pair():
+    rng = np.random.default_rng(0)
+    scores, labels = rng.integers(5, size=(90, 7)) * 1.0, rng.integers(6, size=90)
+    prompts = np.arange(90) % 4
+    values = auc_pseudo_values(scores, labels, prompts)
+    for own in (np.flatnonzero(prompts == prompt) for prompt in range(4)):
+        pairs, plain = list(combinations(np.unique(labels[own]), 2)), np.zeros(90)
+        for j, k in pairs:
+            gap, lower, upper = (
+                scores[:, k] - scores[:, j],
+                *(own[labels[own] == c] for c in (j, k)),
+            )
+            wins = np.sign(gap[upper][:, None] - gap[lower]) / 2 + 0.5
+            plain[own] += wins.mean()
+            for rows, axis in (upper, 1), (lower, 0):
+                plain[rows] += (wins.mean(axis=axis) - wins.mean()) * len(own) / len(rows)
+        assert values[own] == pytest.approx(plain[own] / len(pairs))
+
+
 def test_without_sets_the_standard_error_is_delongs():
     rng = np.random.default_rng(1)
     upper = np.arange(400) < 120

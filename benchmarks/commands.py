@@ -30,7 +30,7 @@ AGAINST = {"baseline": "w0"}
 CASES = {
     "init": (["out"], {}),
     "interval": ([255, 400], {}),
-    "prompts": (inputs.study, {}),
+    "prompts": (inputs.study, {"output": "out.jsonl"}),
     "summary": (inputs.sets, {}),
     "summary --bootstrap": (inputs.sets, {"bootstrap": True}),
     "summary --strata": (inputs.strata, {"strata": "bucket", "share": {"easy": 3, "hard": 7}}),
@@ -52,7 +52,7 @@ CASES = {
     "compare --across": (inputs.models, AGAINST | {"across": "model"}),
     "compare --joint": (inputs.fewer_sets, AGAINST | {"joint": True}),
     "compare --checked-by": (inputs.checked, AGAINST | {"checked_by": "trusted"}),
-    "compare --fail-if": (inputs.sets, AGAINST | {"fail_if": "worse"}),
+    "compare --fail-if": (inputs.clusters, AGAINST | {"fail_if": "unproven", "margin": 0.4}),
     "power": (inputs.sets, AGAINST | {"effect": 0.05}),
     "audit of short answers": (inputs.short_answers, {"stop": "."}),
     "audit --json of worked answers": (inputs.worked_answers, {"json": True}),

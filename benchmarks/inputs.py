@@ -200,4 +200,4 @@ def study(k):
     content = tomlkit.parse((path := shotstats.init(".").result).read_text())
     content["design"].update(sets=2 * k, orders=2, items=50)
     path.write_text(tomlkit.dumps(content))
-    return [path.name, "out.jsonl"]
+    return [path.name]

@@ -41,8 +41,9 @@ class Cholesky:
         self._roots[-pattern.n_root - 1 : -1] = np.diag(self._root)
         self.pivots: Floats = self._roots[pattern.rank] ** 2
         self._stages = [
-            (rows.own, *(_holding(each, entries[rows.span]) for each in rows.structures))
+            (rows.own, _holding(rows.matrix, panels), _holding(rows.transposed, panels))
             for rows in pattern.stages
+            for panels in [entries[rows.span]]
         ]
 
     def last_block(self, p: int) -> Floats:

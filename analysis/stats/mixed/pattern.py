@@ -56,13 +56,14 @@ class Rows:
 
     Attributes
     ----------
-    structures
-        Of that matrix and of its transpose. The data of both are the entries at ``span``.
+    matrix, transposed
+        Their structure alone. The data of both are the entries at ``span``.
     """
 
     span: slice
     own: Codes
-    structures: tuple[Compressed, Compressed]
+    matrix: Compressed
+    transposed: Compressed
 
 
 class SparsityPattern:
@@ -168,5 +169,6 @@ def _rows(batches: Sequence[FrontBatch], width: int) -> Rows:
     return Rows(
         span=slice(batches[0].span.start, batches[-1].span.stop),
         own=np.concatenate([batch.own.ravel() for batch in batches]),
-        structures=(matrix, matrix.T),
+        matrix=matrix,
+        transposed=matrix.T,
     )

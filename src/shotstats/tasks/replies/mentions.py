@@ -77,9 +77,8 @@ class Mention(NamedTuple):
     @property
     def ruled_out(self) -> bool:
         """As in "not really positive" or "B is wrong"."""
-        return any(each.search(self.before) for each in _NEGATED) or bool(
-            _RULED_OUT.match(self.after)
-        )
+        negated = any(each.search(self.before) for each in _NEGATED)
+        return negated or bool(_RULED_OUT.match(self.after))
 
     @property
     def chosen(self) -> bool:

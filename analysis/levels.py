@@ -309,7 +309,7 @@ def _with_counts(
     if not np.all((counts >= 1) & (counts % 1 == 0)):
         raise ShotstatsError(
             f"The column {COUNT!r} says how many items a row stands for, but for {describe(place)} "
-            "it is not a whole number above 0. Mend it, or rename it if it means something else."
+            "it is not a whole number above 0. Fix it, or rename it if it means something else."
         )
     if counts.max() == 1:
         return level

@@ -193,7 +193,7 @@ def _count_contrasts(table: Split, all_pairs: bool) -> int:
     sizes = [len(levels) for _, levels in table.groups]
     if (total := sum(n * (n - 1) // 2 if all_pairs else n - 1 for n in sizes)) > MOST_CONTRASTS:
         raise ShotstatsError(
-            f"That is {total:,} contrasts, and the limit is {MOST_CONTRASTS:,}. Compare fewer "
+            f"That is {total:,} comparisons, over the limit of {MOST_CONTRASTS:,}. Compare fewer "
             "levels, or compare each with one baseline."
         )
     return total

@@ -16,7 +16,7 @@ from shotstats.analysis.diagnostics.subgroups import item_columns
 from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.means.strata import Strata
 from shotstats.analysis.question import Question
-from shotstats.design.columns import ITEM_TEXT, KEYS, RIGHT_ANSWER
+from shotstats.design.columns import ITEM_TEXT, KEYS, RIGHT_ANSWER, UNREADABLE
 from shotstats.design.factors import ITEM
 from shotstats.design.notes import Note, Private
 from shotstats.metrics import METRICS
@@ -126,7 +126,7 @@ def described(source: Source) -> Input:
 
 def _item_columns(table: Table, question: Question) -> list[str]:
     """The columns by which the results could be split further."""
-    taken = (*OURS, *KEYS, *METRICS, ITEM_TEXT, RIGHT_ANSWER)
+    taken = (*OURS, *KEYS, *METRICS, ITEM_TEXT, RIGHT_ANSWER, UNREADABLE)
     others = [name for name in table.frame.columns if name not in taken]
     found = table.item_columns or item_columns(table.frame, others)
     return [name for name in found if name not in (question.factor, question.outcome, *question.by)]

@@ -96,7 +96,7 @@ def check_chat(tokenizer: Any, prefix: Prefix, model: str, wording: str) -> None
             "`chat` and `system`, or use an instruction-tuned model."
         )
     bare = Prefix(text=_OTHER, chat=True, thinking=prefix.thinking)
-    parts = {"a user's message": (bare, "Remove `chat`, or mend the template.")}
+    parts = {"a user's message": (bare, "Remove `chat`, or fix the template.")}
     if prefix.system:
         remedy = "Move the text of `system` to the instruction."
         parts["a system prompt"] = replace(bare, text="", system=_OTHER), remedy

@@ -23,11 +23,11 @@ _COMMANDS = {
     "init": "Write a commented study to edit.",
     "score": "Score a study's prompts into a run folder.",
     "prompts": "Write every prompt of a study, for a model that runs elsewhere.",
-    "summary": "Each level's mean or rate, with its interval.",
-    "compare": "Does the effect survive set variance?",
-    "power": "How many sets, or judgments, does the next study need?",
-    "interval": "Wilson and bootstrap intervals for a count.",
-    "audit": "Is the scoring of free-text answers at fault?",
+    "summary": "Each prompt's score, with its confidence interval.",
+    "compare": "Is a prompt better than the baseline, or was it luck?",
+    "power": "How much data does the next study need?",
+    "interval": "A confidence interval for a count, such as 255 right of 400.",
+    "audit": "Were free-text answers scored wrongly?",
     "report": "Write the report for any table.",
 }
 

@@ -83,7 +83,7 @@ def _trusted(inputs: "Inputs", column: str, missing: Sequence[str]) -> pd.Series
     frame, question = inputs.table.frame, inputs.question
     if column in (question.outcome, question.factor, *question.by, *question.design.names):
         raise ShotstatsError(
-            f"The column {column!r} already has a part in the analysis. Name the judge's scores "
+            f"The column {column!r} is already used in the analysis. Name the judge's scores "
             "with --outcome, and the trusted ones with --checked-by."
         )
     if inputs.outcomes or inputs.strata:

@@ -103,7 +103,7 @@ def broken_json(where: object, error: Exception) -> ShotstatsError:
     reason = str(error).strip().split("\n")[0]
     return ShotstatsError(
         f"{where} is not valid JSON ({reason}). If it was truncated or is still being written, "
-        "copy it again once it is whole; otherwise mend that place."
+        "copy it again once it is whole; otherwise fix that place."
     )
 
 

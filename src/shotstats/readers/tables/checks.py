@@ -169,7 +169,7 @@ def _refuse_own_items(frame: pd.DataFrame, prompts: list[str], suspects: Sequenc
                 f"Each value of the column {name!r} has items of its own, and pooling them may "
                 f"overstate the evidence. Say what it is: --column {sets} if it picks the few-shot "
                 f"examples, --sampled {word} if it stands for other draws, or --fixed {word} if "
-                "it only deals out the items."
+                "it only splits up the items."
             )
 
 

@@ -146,7 +146,7 @@ def _split(frame: pd.DataFrame, name: str, pattern: str, title: str) -> pd.DataF
     if (misfit := fields[0].isna()).any():
         raise ShotstatsError(
             f"{title}, data row {misfit.argmax() + 1:,}: {cells[misfit].iloc[0][:60]!r} in column "
-            f"{name!r} does not fit the pattern {pattern!r}. Mend the row or the pattern."
+            f"{name!r} does not fit the pattern {pattern!r}. Fix the row or the pattern."
         )
     return frame.drop(columns=column.name).assign(
         **{new: fields[at] for at, new in enumerate(names)}

@@ -106,7 +106,7 @@ def without_slips(table: Table, keys: Sequence[str]) -> Table:
         merged = frame.assign(**{name: as_levels(frame[name], spelling.get)})
         if n_cells(merged, keys) == n_cells(frame, keys):
             slips = Private(listing(level for level in names if spelling[level] != level))
-            template = "In the column {name!r}, slips of spelling are ignored ({slips})."
+            template = "In the column {name!r}, spelling variants are ignored ({slips})."
             note = Note("spelling", template, name=name, slips=slips)
             table = table.having(merged, note)
     return table

@@ -13,9 +13,9 @@ from shotstats.reports.document.blocks import Tabular, TextColumn
 from shotstats.reports.document.numbers import Units, confidence, pvalue
 from shotstats.reports.topics.comparisons.sentences import doubt_of, verdict_word
 from shotstats.reports.topics.design import scope_fields, scoring_name, size_fields
-from shotstats.reports.topics.groups import GroupNames, with_group
+from shotstats.reports.topics.groups import with_group
 from shotstats.reports.topics.sorting import by_interest
-from shotstats.reports.topics.tables import OTHER_ROWS, numbers, tabular
+from shotstats.reports.topics.tables import OTHER_ROWS, level_columns, numbers, tabular
 from shotstats.reports.topics.tasks import task_table
 
 _FIELDS = ("level", "baseline", "estimate", "se", "df", "low", "high", "pvalue", "pvalue_adjusted")
@@ -115,12 +115,7 @@ def correction_fields(each: Comparison) -> dict[str, float]:
 
 
 def _names(result: Comparisons, rows: Sequence[Comparison]) -> list[TextColumn]:
-    groups = GroupNames(each.group for each in rows)
-    columns: list[TextColumn] = [
-        (name, "l", [groups.value(name, each.group.get(name, "")) for each in rows])
-        for name in groups.columns
-    ]
-    columns.append((result.question.factor, "l", [each.level for each in rows]))
+    columns = level_columns(rows, result.question.factor)
     if len({each.baseline for each in rows}) > 1:
         columns.append(("against", "l", [each.baseline for each in rows]))
     return columns

@@ -49,7 +49,7 @@ def test_the_numbers_are_those_of_compare_and_summary(tmp_path, no_quarto):
     saved = json.loads((tmp_path / "results.json").read_text("utf-8"))
     assert saved["comparisons"] == compared.to_dict()["comparisons"]
     assert saved["summary"] == shotstats.summary(frame).to_dict()["summary"]
-    title, _, finding, _, table = str(compared).split("\n\n")[:5]
+    title, _, finding, _, _, table = str(compared).split("\n\n")[:6]
     assert all(part in str(answer) for part in (title, finding.split("\n")[0], table))
     pd.testing.assert_frame_equal(answer.to_frame(), compared.to_frame())
     table = pd.read_csv(tmp_path / "tables/comparisons.csv")

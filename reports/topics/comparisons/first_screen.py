@@ -66,9 +66,10 @@ def first_screen(
     levels = {name for each in main.comparisons for name in (each.level, each.baseline)}
     blocks: list[Block] = [
         scope_line(main.comparisons, len(levels), main.question.factor, data),
-        Paragraph(first, *_qualifiers(lead, main), changed, *_others(lead, result), *scope),
+        Paragraph(first, *_qualifiers(lead, main), *_others(lead, result), changed),
         Paragraph(before, *advice(main, prices, plan), lead="What to do:"),
         *(Caveat(str(text)) for text in (*_doubts(lead, main, groups), *caveats) if text),
+        Paragraph(*scope),
         ranked_table(main, prices),
     ]
     return Section(title(main), blocks)

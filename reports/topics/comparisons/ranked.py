@@ -43,10 +43,10 @@ def ranked_table(result: Comparisons, prices: Prices) -> Tabular:
     if not one_baseline:
         columns.append(("against", "l", [each.baseline for each in contrasts]))
     columns += [spaced(*column) for column in effect_columns(result, contrasts)]
+    columns.append(spaced("verdict", "l", [verdict_cell(c, result) for c in contrasts], "baseline"))
     if len(rows) > MOST_PARAGRAPHS:
         cells = [pvalue(each.pvalue_adjusted, alpha=question.alpha) for each in contrasts]
         columns.append(spaced("adjusted p", "r", cells))
-    columns.append(spaced("verdict", "l", [verdict_cell(c, result) for c in contrasts], "baseline"))
     columns += prices.columns(lines)
     caption = list(_caption(result, one_baseline))
     if any(line.unreadable for line in lines):

@@ -35,9 +35,11 @@ def cli(capsys):
 
 @pytest.fixture
 def no_quarto(monkeypatch):
-    """Skip the rendering, where a test reads only a report's other files."""
+    """Skip the pages and the figures' PDF files, where a test reads only a report's others."""
+    from shotstats.reports.figures.saving import figure_files
     from shotstats.reports.publish import rendering
 
+    monkeypatch.setattr(rendering, "figure_files", lambda plot: figure_files(plot, kinds=["svg"]))
     monkeypatch.setattr(rendering, "find_quarto", lambda: None)
     monkeypatch.setattr(rendering, "_render", lambda quarto, files, page: files["report.qmd"])
 

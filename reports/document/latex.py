@@ -54,7 +54,7 @@ def to_latex(table: Tabular, name: str) -> str:
 
     It needs the booktabs package. With graphicx, a table that is too wide shrinks to fit.
     """
-    floats = []
+    floats: list[str] = []
     for rows in _pages(table):
         caption = _caption(table.caption) + rf"\label{{tab:{name}}}"
         lines = [

@@ -2,16 +2,20 @@
 
 import io
 import logging
+import re
 import warnings
 from collections.abc import Sequence
 
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 
 from shotstats.reports.document.blocks import Plot
 from shotstats.reports.figures.style import WIDTH, styled
 
 _LOG = logging.getLogger(__name__)
+_EAST_ASIAN = re.compile("[\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 
 # With no date in them, the same figure is the same bytes.
 _METADATA: dict[str, dict[str, None]] = {
@@ -47,6 +51,10 @@ def _save(plot: Plot, kinds: Sequence[str]) -> dict[str, bytes]:
         figure.supxlabel(titles.pop(), fontsize="medium")
         for ax in panels:
             ax.set_xlabel("")
+    # Fonts for these scripts are mostly OpenType, which Matplotlib embeds as if it were TrueType.
+    for text in figure.findobj(Text):
+        if _EAST_ASIAN.search(text.get_text()):
+            text.set_path_effects([Normal()])  # which draws outlines
     files = {}
     for extension in kinds:
         buffer = io.BytesIO()

@@ -35,12 +35,12 @@ def named_changes(
     """
     found, frame = changes.items, table.frame
     level, baseline = (frame.iloc[found[name]] for name in _ROWS)
-    worse, better = change_words(changes, question)
+    words = change_words(changes, question)
     names = _names(table, question, level, baseline, include_text=include_text)
     columns = {
         "level": level[question.factor].array,
         **{name: values.array for name, values in names.items()},
-        "change": pd.Categorical.from_codes(found["is_better"].astype(int), [worse, better]),
+        "change": pd.Categorical.from_codes(found["is_better"].astype(int), pd.Index(words)),
         **{name: found[name].array for name in found.columns.drop(["is_better", *_ROWS])},
     }
     if include_text:

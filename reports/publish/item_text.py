@@ -73,8 +73,9 @@ def quotations(
     taken = {*OURS, FILE, question.factor, *question.by, *right, *replies, *table.own_columns}
     taken = taken - {ITEM.name, ITEM_TEXT} | {*shown}
     texts = [n for n in level.columns if n not in taken and _is_text(level[n]) and agrees(n)]
-    text, *more = [text_column(level[name]) for name in texts] or [_cells(level, "prompt")]
-    text = text.str.cat(more, sep=" / ") if more else text
+    text = _cells(level, *texts, "prompt")
+    for name in texts[1:]:
+        text += " / " + text_column(level[name])
 
     known = _run_items(table)
     if known:

@@ -37,6 +37,7 @@ QUOTED = {
 }
 
 _LUCK = "Some changes are luck, so read them as examples and leave the verdict to the interval."
+_IDS = ("cluster", "cluster_number", "item", "item_number")
 _TITLE, _NAME = "What changed", "changes"
 # The most rows on paper and in the browser, without text and with it; and a text's characters.
 _PAPER_ROWS, _BROWSER_ROWS = (40, 20), (5000, 1500)
@@ -67,7 +68,8 @@ def changes_sentence(results: "Results") -> str:
     else:
         both = f"scored {better} on {each.n_better:,} of the {items} and {worse} on "
         both += f"{each.n_worse:,}"
-    return f"{level} {both}{', on average over each item’s answers' * (each.most_pairs > 1)}."
+    both += ", on average over each item's answers" * (each.most_pairs > 1)
+    return f"{level} {both}{', going by the judge alone' * bool(results.question.checks)}."
 
 
 def changes_sections(results: "Results") -> list[Section]:
@@ -140,7 +142,7 @@ def _explanation(changes: Changes, results: "Results") -> Iterator[str]:
         )
     rows = results.comparisons.comparisons if results.comparisons else ()
     if question.checks or any(each.scope.evened for each in rows):
-        yield "These are the judges’ scores as they were given, with no correction."
+        yield "These are the judges' scores as they were given, with no correction."
     if not len(items):
         return
     if "item_number" in items:
@@ -150,11 +152,11 @@ def _explanation(changes: Changes, results: "Results") -> Iterator[str]:
             "which they first appear."
         )
     elif any(not part.data.id for m in results.manifests for part in m.study.parts.values()):
-        yield "Items go by their row in the data, from 0; the study’s data.id can name a column."
+        yield "Items go by their row in the data, from 0; the study's data.id can name a column."
     if "cluster_number" in items:
         yield "Clusters are numbered from 1, in the order in which they first appear."
     if not results.include_text:
-        yield "Add --include-text to see each item’s text and both answers."
+        yield "Add --include-text to see each item's text and both answers."
     elif "level_answer" in items and not _is_single(changes):
         yield "The answers that are quoted are those of a pair that changed most."
 
@@ -201,17 +203,15 @@ def _listing(changes: Changes, results: "Results") -> Filterable:
         note=f"{more * (len(paper) < total)}report.html can filter the list, and {whole}",
         rows=fuller.rows,
         rows_note=most * (len(browser) < total) + whole,
-        choices=[at for at, name in enumerate(names) if not name.startswith(("item", "cluster"))],
+        choices=[at for at, name in enumerate(names) if name not in _IDS],
     )
 
 
 def _name_columns(changes: Changes, results: "Results") -> list[str]:
     """The columns that tell the rows apart."""
-    items = changes.items
-    before = list(items.columns[: items.columns.tolist().index("level") + 1])
-    ids = list(items.columns[len(before) : items.columns.tolist().index("change")])
-    several = len({each.level for each in changes.counts}) > 1
-    groups = [n for n in before[:-1] if {n, n.removeprefix("by_")} & {*results.groups.columns}]
+    items, several = changes.items, len({each.level for each in changes.counts}) > 1
+    groups = [f"by_{name}" if f"by_{name}" in items else name for name in results.groups.columns]
+    ids = [name for name in _IDS if name in items and name not in groups]
     return [*ids, *groups, *["level"] * several, "change"]
 
 
@@ -223,7 +223,8 @@ def _columns(
         cells = ["" if pd.isna(each) else results.groups.value(name, each) for each in rows[name]]
         yield question.factor if name == "level" else name.replace("_", " "), "l", cells
     is_plain = _is_plain(changes)
-    words = ("wrong", "right") if question.outcome.startswith(("correct", "acc")) else ("no", "yes")
+    is_accuracy = outcome_name(question).endswith(("accuracy", "acc", "acc_norm"))
+    words = ("wrong", "right") if is_accuracy else ("no", "yes")
     for heading, name in ("before", "baseline_mean"), ("after", "level_mean"):
         values = rows[name].tolist()
         yield heading, "r", [words[int(v)] if is_plain else units.value(v) for v in values]

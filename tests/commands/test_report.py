@@ -11,6 +11,8 @@ import pytest
 from pypdf import PdfReader
 
 import shotstats
+from shotstats.reports.figures.saving import figure_files
+from shotstats.reports.publish import rendering
 
 
 def predictions(n_sets=6, wordings=("plain", "be polite")):
@@ -56,9 +58,12 @@ def test_the_numbers_are_those_of_compare_and_summary(tmp_path, no_quarto):
     assert table["low"].tolist() == pytest.approx(compared.to_frame()["low"].tolist(), abs=1e-15)
 
 
-def test_the_same_input_gives_the_same_bytes_whatever_the_users_plot_style(tmp_path, no_quarto):
+def test_the_same_input_gives_the_same_bytes_whatever_the_users_plot_style(
+    tmp_path, no_quarto, monkeypatch
+):
     import matplotlib
 
+    monkeypatch.setattr(rendering, "figure_files", figure_files)
     shotstats.report(predictions(), baseline="plain", output=tmp_path / "a")
     with matplotlib.rc_context({"axes.facecolor": "pink", "text.usetex": True}):
         shotstats.report(predictions(), baseline="plain", output=tmp_path / "b")

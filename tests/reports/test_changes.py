@@ -95,6 +95,22 @@ def test_a_fall_may_be_the_gain_and_repeats_say_how_often(report):
     assert row.tolist() == ["better", 6, 5, -1, 4, 0.5, 0]
 
 
+@pytest.mark.parametrize("ids", [IDS, TEXTS])
+def test_no_change_is_said_in_one_sentence(report, ids):
+    rows = tickets(item=ids, gold=TEXTS, output=TEXTS).assign(correct=BEFORE * 2)
+    items, page = report(rows, baseline="a", include_text=ids == IDS)
+    assert items.empty
+    assert '"b" scored the same as "a" on each of the 12 items.' in page
+    assert "filterable" not in page
+
+
+def test_a_group_may_bear_the_name_of_a_column_of_the_list(report):
+    rows = pd.concat(tickets(item=IDS).assign(level=name) for name in ("easy", "hard"))
+    items, page = report(rows, baseline="a", by="level")
+    assert set(items["by_level"]) == {"easy", "hard"}
+    assert "| T-100 | hard | broken |" in page
+
+
 def test_unpaired_items_are_said_to_have_no_list(report, tmp_path):
     items, page = report(tickets(item=range(24)), baseline="a")
     assert items is None

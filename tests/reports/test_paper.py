@@ -90,13 +90,15 @@ def test_commands_are_printed_and_foreign_text_is_never_lost_unseen(paper):
 
 
 def test_figures_embed_outline_fonts_and_stay_the_same_bytes():
-    plot = Plot(name="a", caption="", alt="", panels=[lambda ax: label_rows(ax, ["−1", "да"])])
+    names = ["−1", "да", "请 outlined"]
+    plot = Plot(name="a", caption="", alt="", panels=[lambda ax: label_rows(ax, names)])
     pdf, again = (figure_files(plot, kinds=["pdf"])["pdf"] for _ in range(2))
     (page,) = PdfReader(io.BytesIO(pdf)).pages
     fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]
     assert {font["/Subtype"] for font in fonts} == {"/Type0"}
     assert all("/FontFile2" in font["/DescendantFonts"][0]["/FontDescriptor"] for font in fonts)
     assert "да" in page.extract_text()
+    assert "outlined" not in page.extract_text()
     assert pdf == again
 
 

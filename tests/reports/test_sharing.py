@@ -14,6 +14,7 @@ from pypdf import PdfReader
 
 import shotstats
 from shotstats.readers.names import without_folders
+from shotstats.reports.figures.saving import figure_files
 from shotstats.reports.publish import rendering
 
 #: Every piece of private text holds this word, and so does the folder that the inputs are in.
@@ -31,8 +32,7 @@ def report(tmp_path, no_quarto, monkeypatch):
     """Write a report; return its answer, and the lines of its files that hold a private word."""
 
     def call(*tables, private=CANARY, drawn=False, **options):
-        if not drawn:
-            monkeypatch.setattr(rendering, "figure_files", words_in)
+        monkeypatch.setattr(rendering, "figure_files", figure_files if drawn else words_in)
         folder = tmp_path / "report"
         answer = shotstats.report(*tables, output=folder, **options)
         texts = {path.name: text_of(path) for path in folder.rglob("*") if path.is_file()}

@@ -169,5 +169,5 @@ def test_the_report_tells_the_corrected_result(tmp_path, no_quarto):
     answer = shotstats.report(frame, baseline="a", output=tmp_path)
     assert answer.result.comparisons.comparisons[0].low == effect(frame).low
     page = (tmp_path / "report.qmd").read_text("utf-8")
-    for text in ("The judge and its checks", "More checks", "angelopoulos2023ppi"):
+    for text in ("The judge and its checks", "More checks", "Zrnic, T. (2023)"):
         assert text in page

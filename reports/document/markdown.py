@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from shotstats.reports.document.blocks import (
     Aside,
@@ -101,6 +101,7 @@ def _block(block: Block, depth: int, source: Markdown, used: Counter[str]) -> It
         case Filterable(table=table, note=note):
             inner = [text for b in (table, Aside(note)) for text in _block(b, depth, source, used)]
             source.filterable[name := next(reversed(source.tables))] = block
+            source.tables[name] = replace(table, caption=f"{table.caption} {note}")  # for LaTeX
             options = f'.filterable rows="tables/{name}.json" details={table.details}'
             yield "\n\n".join([f":::: {{{options}}}", *inner, "::::"])
         case Plot():

@@ -137,8 +137,8 @@ def _explanation(changes: Changes, results: "Results") -> Iterator[str]:
     if not _is_single(changes):
         yield (
             "Each item was answered several times, so the table says in what share of its pairs "
-            f"it changed. A pair is one answer with each {singular(question.factor)}, under the "
-            "same examples and judge wherever the two share them."
+            f"it changed. A pair is one answer with each {singular(question.factor)}, alike in "
+            "whatever else the two share, such as the examples."
         )
     rows = results.comparisons.comparisons if results.comparisons else ()
     if question.checks or any(each.scope.evened for each in rows):

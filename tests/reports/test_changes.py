@@ -129,6 +129,7 @@ def test_a_long_list_is_cut_fairly_and_says_so(report, tmp_path, monkeypatch):
     assert f"there are {len(items) - 40} more" in page
     assert page.count("| c | broken |") == sum((items.level == "c") & (items.change == "broken"))
     assert page.count("| c | broken |") + page.count("| c | fixed |") == 40
+    assert f"{len(items) - 40} more" in (folder / "changes.tex").read_text()
     held = json.loads((folder / "changes.json").read_text())
     assert "60 largest changes, shared among the comparisons. tables/changes.csv" in held["note"]
     rows = pd.DataFrame(held["rows"], columns=held["headings"])

@@ -75,8 +75,10 @@ def folder(tmp_path_factory):
         name="a", caption=words, alt=words, panels=[lambda ax: label_rows(ax, NAMES)], height=6
     )
     noise = [Paragraph(text) for text in NOISE]
-    rows = [[name] * 3 for name in NAMES]
-    table = Tabular(["id", "text", "answer"], rows, "lll", name="list", caption="c", details=2)
+    rows = [[name, "", "", name, name] for name in NAMES]
+    table = Tabular(
+        ["id", "", "", "text", "answer"], rows, "lrrll", name="list", caption="c", details=2
+    )
     noise.append(Filterable(table=table, note="n", rows=rows, rows_note=words, choices=[0]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SECRET", "swordfish")

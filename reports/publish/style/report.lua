@@ -81,7 +81,10 @@ local function with_details(tbl, count)
       was_short = short
     end
     lines:insert(pandoc.RawInline("typst", "#v(4pt)"))
-    local cell = pandoc.Cell(pandoc.Plain(lines), "AlignLeft", 1, width)
+    -- On paper the first cell spans both rows, so that no page ends between them.
+    local beside = quarto.doc.is_format("typst") and width > 2 and 1 or 0
+    row.cells[1].row_span = 1 + beside
+    local cell = pandoc.Cell(pandoc.Plain(lines), "AlignLeft", 1, width - beside)
     laid:extend({ row, pandoc.Row({ cell }, { class = "details" }) })
   end
   tbl.bodies[1].body = laid
@@ -149,8 +152,9 @@ local function fitted(tbl)
     end
   end
   if tbl.classes:includes("detailed") and total <= PAGE then
+    local first = math.min(widths[1], NARROWEST) / PAGE -- The details get all the rest.
     for at, spec in ipairs(tbl.colspecs) do
-      tbl.colspecs[at] = { spec[1], widths[at] / total }
+      tbl.colspecs[at] = { spec[1], at == 1 and first or (1 - first) * widths[at] / (total - widths[1]) }
     end
   elseif total > PAGE - 20 then
     table.sort(long, function(a, b) return widths[a] < widths[b] end)

@@ -14,10 +14,11 @@ from shotstats.design.columns import KEYS
 from shotstats.design.factors import CLUSTER, ITEM, TASK
 from shotstats.design.item_ids import are_ids, holds_ids
 from shotstats.readers.files import text_column
+from shotstats.readers.files.header import column_key
 from shotstats.readers.parts import FILE
 from shotstats.readers.tables.columns import OURS
 from shotstats.readers.tables.values import cell_codes
-from shotstats.reports.publish.item_text import quotations
+from shotstats.reports.publish.item_text import TEXT_NAMES, quotations
 from shotstats.reports.topics.changes import QUOTED, change_words
 from shotstats.reports.topics.groups import with_group
 from shotstats.table import Table
@@ -114,7 +115,9 @@ def _may_show(name: str, column: pd.Series, *, is_guess: bool, include_text: boo
     values = text_column(column).str.strip().unique().tolist()
     if include_text:
         return max(map(len, values)) <= _LONGEST_NAME
-    return holds_ids(name, values) if is_guess else are_ids(values)
+    if is_guess:
+        return column_key(name) not in TEXT_NAMES and holds_ids(name, values)
+    return are_ids(values)
 
 
 def _adopted(table: Table, factor: str) -> list[str]:

@@ -28,6 +28,9 @@ _RIGHT = (RIGHT_ANSWER, "gold", "label", "target", "expected", "expected_output"
 _REPLIES = ("output", "raw_output", "response", "reply", "completion", "model_output", "pred")
 _CALIBRATED = "_calibrated"
 
+#: The names of columns that hold text, however short and regular it is.
+TEXT_NAMES = (*_TEXTS, *_RIGHT, *_REPLIES, "answer")
+
 
 @dataclass(frozen=True)
 class _RunItem:

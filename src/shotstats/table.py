@@ -48,6 +48,8 @@ class Table:
         Those that a run or a reader of logs made, and which so are no attributes of the items.
     adopted
         The factor that each of some columns was taken for.
+    row_items
+        No column named the items, so each cluster's rows were paired in the order that they came.
     task_weights
         What each task counts for in an overall result; 1 unless it is named here.
     chosen_among
@@ -65,6 +67,7 @@ class Table:
     item_columns: tuple[str, ...] = ()
     own_columns: tuple[str, ...] = ()
     adopted: Mapping[str, str] = field(default_factory=dict)
+    row_items: bool = False
     task_weights: Mapping[str, float] = field(default_factory=dict)
     chosen_among: int = 0
 

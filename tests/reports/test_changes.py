@@ -42,7 +42,7 @@ def tickets(**columns):
         ({"id": IDS, "text": TEXTS}, "item", "T-100"),
         ({"text": TEXTS, "ticket_id": range(50, 62)}, "item", 50),
         ({"text": TEXTS, "request_id": range(24)}, "item_number", 1),
-        ({"item": TEXTS}, "item_number", 1),
+        ({"item": TEXTS, "expected": IDS}, "item_number", 1),
     ],
 )
 def test_items_go_by_the_users_ids_and_never_by_their_text(report, tmp_path, columns, name, first):
@@ -66,6 +66,12 @@ def test_an_id_that_recurs_in_other_clusters_comes_with_its_own(report):
     rows = tickets(item=[0, 1] * 6, conversation_id=np.repeat(IDS[:6], 2))
     items, _ = report(rows, baseline="a")
     assert items[["cluster", "item"]].to_numpy().tolist()[1:3] == [["T-100", 1], ["T-101", 0]]
+
+
+def test_unnamed_rows_of_a_cluster_are_not_taken_for_the_same_item(report):
+    items, page = report(tickets(cluster=np.repeat(range(6), 2)), baseline="a")
+    assert items is None
+    assert "broke" not in page
 
 
 def test_a_table_gives_its_text_and_both_answers_and_the_csv_is_inert(report, tmp_path):

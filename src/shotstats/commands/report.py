@@ -113,7 +113,7 @@ def _answer(inputs: Inputs, shown: Shareable) -> Output[Results]:
         except ShotstatsError as error:
             note = Note("no_plan", "No next study is planned. {why}", why=error)
             result = replace(result, notes=(*result.notes, note))
-        if changes := changed_items(levels, result):
+        if not table.row_items and (changes := changed_items(levels, result)):
             changes = named_changes(changes, table, question, include_text=shown.text)
     diagnosis = diagnose(
         table.frame, question, result, item_columns=table.item_columns, rng=inputs.seed

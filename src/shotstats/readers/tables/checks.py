@@ -116,8 +116,8 @@ def _with_clusters(
     keys = _present(table, design)
     placing = [*keys, *_suspects(others)]
     if {ITEM.name, COUNT}.isdisjoint(frame) and n_cells(frame, placing) < len(frame):
-        frame = frame.assign(item=numbered_rows(frame, keys))
-    return table.having(frame)
+        return replace(table, frame=frame.assign(item=numbered_rows(frame, keys)), row_items=True)
+    return table
 
 
 def _check_items(table: Table) -> None:

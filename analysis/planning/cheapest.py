@@ -16,7 +16,7 @@ from shotstats.analysis.planning.pilot import Pilot
 from shotstats.analysis.planning.plan import performance
 from shotstats.analysis.planning.pricing import Pricing
 from shotstats.analysis.planning.results import Priced, Search, Spending
-from shotstats.analysis.planning.search import WORTH_REPHRASING, reach
+from shotstats.analysis.planning.search import WORTH_CHANGING, reach
 from shotstats.analysis.planning.simulation import Simulation, simulate
 from shotstats.analysis.planning.size import Size
 from shotstats.analysis.stats.arrays import Floats
@@ -59,7 +59,7 @@ def search(
             continue
         candidates = min(
             (_Candidates(pilots, goal, pricing, grid, budget) for pricing in pricings),
-            key=lambda c: c.promise() * (1 if c.pricing is usual else WORTH_REPHRASING),
+            key=lambda c: c.promise() * (1 if c.pricing is usual else WORTH_CHANGING),
         )
         if best := candidates.best(seed):
             ranks[kind], found[kind] = best

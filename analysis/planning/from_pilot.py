@@ -181,9 +181,9 @@ def _plans(
         best = found.options[found.best]
         pricing = run.pricing(replace(counts, phrases=best.phrases))
         sizes = [pricing.for_contrast(best.size, each) for each in pilots]
-    plans, rephrase = [], not (run or counts.phrases)
+    plans, vary = [], not (run or counts.phrases)
     for pilot, size, fixed in zip(pilots, sizes, given, strict=True):
-        each = plan(pilot, size, goal, given=fixed, rephrase=rephrase, seed=options.seed)
+        each = plan(pilot, size, goal, given=fixed, vary=vary, seed=options.seed)
         dollars = dollars_of(table.frame, question, pilot, each.final) if each.proposed else None
         plans.append(replace(each, dollars=dollars))
     if run and found:

@@ -25,7 +25,8 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
     size = best.size
     content = study.model_dump(exclude_none=True)
     content["seed"] += 1
-    kept = study.design.model_dump(include={"repeats", "shuffle_choices"}, exclude_defaults=True)
+    sized = {"shots", "sets", "orders", "items", "items_per_set"}
+    kept = study.design.model_dump(exclude=sized, exclude_defaults=True)
     content["design"] = {"shots": study.shots, **kept}
     if size.sets:
         content["design"] |= {"sets": size.sets, "orders": size.orders}

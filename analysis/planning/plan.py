@@ -13,7 +13,7 @@ from shotstats.analysis.planning.results import RANGE_ALPHA, Performance, Plan, 
 from shotstats.analysis.planning.signs import sign_power
 from shotstats.analysis.planning.simulation import Simulation, simulate
 from shotstats.analysis.planning.size import Size
-from shotstats.design.factors import ITEM, PHRASE
+from shotstats.design.factors import ITEM
 
 _ENDS = RANGE_ALPHA / 2, 1 - RANGE_ALPHA / 2
 _CURVE_STUDIES, _CURVE_POINTS = 500, 12
@@ -25,14 +25,14 @@ def plan(
     goal: Goal,
     *,
     given: bool = False,
-    rephrase: bool = False,
+    vary: bool = False,
     seed: int = 0,
 ) -> Plan:
     """Find the `Size.n` that meets ``goal`` or, if it is ``given``, what ``size`` achieves.
 
     Assumes that the next study draws its sets, orders and items as the pilot did, and that an
-    effect moves every difference alike, leaving their variances as they are. With ``rephrase``,
-    other numbers of paraphrases are tried too.
+    effect moves every difference alike, leaving their variances as they are. With ``vary``,
+    other numbers of items and of paraphrases are tried too.
 
     Examples
     --------
@@ -57,14 +57,12 @@ def plan(
         asked = size.with_n(max(size.n, search.least_n(size, goal)))
         low, high = _range(found or simulate(population, asked, seed=seed), goal)
     result = replace(result, low=low, high=high)
-    larger = None if found else search.enlarged(population, size, goal, seed=seed)
-    rephrase &= pilot.samples_phrases and size.solved.name != PHRASE.name
-    near = found or larger
-    other = search.rephrased(near, goal, seed=seed) if rephrase and near else None
+    near = found or search.enlarged(population, size, goal, seed=seed)
+    other = search.cheaper(near, goal, seed=seed) if near and vary else None
     if found:
-        rephrased = performance(other, goal) if other else None
-        return replace(result, planned=performance(found, goal), rephrased=rephrased)
-    enlarged = performance(other or larger, goal) if larger else None
+        cheaper = performance(other, goal) if other else None
+        return replace(result, planned=performance(found, goal), cheaper=cheaper)
+    enlarged = performance(other or near, goal) if near else None
     return _blocked(replace(result, enlarged=enlarged), population, goal, seed)
 
 

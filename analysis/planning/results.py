@@ -69,8 +69,8 @@ class Plan:
         Where items are the floor, how many it takes before any number of sets can be enough.
     enlarged
         Where there is a floor, a study with more of that factor that meets the goal.
-    rephrased
-        A study with another number of paraphrases that meets it with clearly fewer answers.
+    cheaper
+        A study with other numbers of items or paraphrases that meets it with clearly fewer answers.
     as_piloted
         A study of the pilot's own size, at the goal's effect.
     curve
@@ -89,7 +89,7 @@ class Plan:
     obstacle: Obstacle | None = None
     least_items: int | None = None
     enlarged: Performance | None = None
-    rephrased: Performance | None = None
+    cheaper: Performance | None = None
     as_piloted: Performance | None = None
     curve: Mapping[int, float] | None = None
     dollars: float | None = None

@@ -20,8 +20,8 @@ from shotstats.design.factors import ITEM, PHRASE, SET, Factor
 
 #: The numbers of paraphrases that are tried.
 PHRASE_COUNTS = (5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100)
-#: Another number of them must save this much, since they take work to write or to choose.
-WORTH_REPHRASING = 1.15
+#: Other counts must save this much, since paraphrases and items take work to come by.
+WORTH_CHANGING = 1.15
 
 _LEAST_ITEMS = 10
 _LEAST_OTHERS = 5
@@ -99,18 +99,23 @@ def smallest(population: Population, size: Size, goal: Goal, *, seed: int) -> Si
     return found
 
 
-def rephrased(found: Simulation, goal: Goal, *, seed: int) -> Simulation | None:
-    """A study with another number of paraphrases that needs clearly fewer answers, if any does."""
+def cheaper(found: Simulation, goal: Goal, *, seed: int) -> Simulation | None:
+    """A study that needs clearly fewer answers, for more shared items or other paraphrases."""
     population, size, limit = found.population, found.size, limit_of(found, goal)
 
-    def answers(each: Size) -> int:
-        return each.n * (each.phrases + (1 if each.lent else each.phrases))
+    def answers(each: Size) -> float:
+        levels = each.phrases + (1 if each.lent else each.phrases)
+        return float(levels * math.prod(each.counts[name] for name in each.crossed))
 
-    sizes = (size.resized(PHRASE, n) for n in PHRASE_COUNTS)
-    sizes = (each.with_n(needed(population.variances, each, goal, limit)) for each in sizes)
-    best = min((each for each in sizes if each.n <= largest(size).n), key=answers, default=size)
-    other = smallest(population, best, goal, seed=seed) if best.phrases != size.phrases else None
-    return other if other and WORTH_REPHRASING * answers(other.size) <= answers(size) else None
+    others = []
+    if size.sets and size.items and not size.item_pool:
+        others += [size.resized(ITEM, times * size.items) for times in (2, 4)]
+    if PHRASE.name in population.variances and size.solved.name != PHRASE.name:
+        others += [size.resized(PHRASE, n) for n in PHRASE_COUNTS]
+    others = [each.with_n(needed(population.variances, each, goal, limit)) for each in others]
+    best = min((each for each in others if each.n <= largest(size).n), key=answers, default=size)
+    other = smallest(population, best, goal, seed=seed) if answers(best) < answers(size) else None
+    return other if other and WORTH_CHANGING * answers(other.size) <= answers(size) else None
 
 
 def floors(population: Population, size: Size) -> dict[Factor, float]:

@@ -92,7 +92,7 @@ def test_too_few_items_are_named_and_its_remedy_works():
     output = shotstats.power(frame, baseline="plain", effect=0.01)
     (row,) = output.to_dict()["plans"]
     assert (row["sets"], row["obstacle"]) == (None, "items")
-    assert "more sets alone cannot be counted on, because 80 items are too few" in output.text
+    assert re.search("more sets alone .*, because 80 items (are|may be) too few", output.text)
     again = shotstats.power(frame, baseline="plain", effect=0.01, items=row["items_needed"])
     assert again.rows.sets[0] == row["sets_needed"]
 
@@ -297,7 +297,7 @@ def test_the_report_says_what_would_settle_the_unresolved():
     need = shotstats.power(frame, baseline="plain", effect=0.06, either_sign=True).rows.sets[0]
     wanted = f"To detect a difference of 6.0 points, plan on {need} sets and 80 items."
     assert told(frame, margin=0.06)[0] == wanted
-    assert "because 80 items are too few" in told(frame, margin=0.01)[0]
+    assert "would not help, because 80 items are too few" in told(frame, margin=0.002)[0]
     assert "at least 10 sets" in told(frame[frame.set == 0], margin=0.01)[0]
     decided = frame.assign(correct=frame.correct * (frame.wording == "plain"))
     assert told(decided, margin=0.01)[0] == told(decided)[0] == ""

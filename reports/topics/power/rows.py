@@ -80,7 +80,7 @@ def _row(plan: Plan) -> dict[str, Any]:
 
 def _details(plan: Plan) -> dict[str, Any]:
     population = plan.pilot.population.under(plan.size.orders)
-    others = {name: getattr(plan, name) for name in ("enlarged", "rephrased", "as_piloted")}
+    others = {name: getattr(plan, name) for name in ("enlarged", "cheaper", "as_piloted")}
     return {
         "level": plan.pilot.level,
         "variances": {term: each for term, each in population.variances.items() if each},

@@ -125,18 +125,14 @@ def need_sentence(plan: Plan, result: Plans) -> str:
         f" That would cost about {money(plan.dollars)}, baseline included." if plan.dollars else ""
     )
     if plan.planned is None:
-        least = f" It takes more than {plan.least_items:,} items." if plan.least_items else ""
+        least = f" Allow over {plan.least_items:,} items." if plan.least_items else ""
         remedy = f" A study of {_final_phrase(plan)} would do." if plan.enlarged else ""
         return f"For {name}, {_shortage(plan)}.{least}{remedy}{cost}"
     if plan.given:
         return _given_sentence(plan, plan.planned, result) + cost
-    sentence = f"For {name}, plan on {_final_phrase(plan)}.{cost}{_range_sentence(plan)}"
-    if other := plan.rephrased:
-        sentence += (
-            f" With {count(other.size.phrases, PHRASE.noun)}, {count(other.size.n, unit)} would "
-            "do, which is less to score."
-        )
-    return sentence
+    if plan.cheaper:
+        cost += f" A study of {size_phrase(plan.cheaper.size)} would do too, with less to score."
+    return f"For {name}, plan on {_final_phrase(plan)}.{_range_sentence(plan)}{cost}"
 
 
 def _unpaired_nouns(plan: Plan) -> str:
@@ -156,12 +152,12 @@ def _shortage(plan: Plan) -> str:
     size, short, unit = plan.size, plan.obstacle, short_noun(plan.size.solved)
     if not isinstance(short, Factor):
         return f"it would take more than {count(largest(size).n, unit)}"
+    helps, are = ("would not help", "are") if plan.low is None else ("may not be enough", "may be")
+    n = (short.name == ITEM.name and size.item_pool) or size.count(short)
+    why = f"{n:,} {short.plural} {are} too few"
     if short.name in size.lent:
         why = f"{quoted(plan.pilot.single)} is a single sentence"
-    else:
-        n = (short.name == ITEM.name and size.item_pool) or size.count(short)
-        why = f"{n:,} {short.plural} are too few"
-    return f"more {unit}s alone cannot be counted on, because {why}"
+    return f"more {unit}s alone {helps}, because {why}"
 
 
 def _range_sentence(plan: Plan) -> str:
@@ -286,9 +282,9 @@ def search_sentence(search: Search, result: Plans) -> str:
     size, cost = priced_phrase(best), f"{best.tokens:,.0f} tokens{price}{time}"
     if search.best == "planned":
         return f"This study takes {cost}."
-    held = max(each.size.phrases for each in result.plans)
+    held = max(each.pilot.size.phrases for each in result.plans)
     if (best.phrases or 0) > held:
-        cost += f". You have {count(held, PHRASE.noun)}; --write finds the best design with those"
+        cost += f". You have {count(held, PHRASE.noun)}, and --write uses no more than those"
     if budget := search.budget:
         limit = (money if budget.unit == "dollars" else duration)(budget.amount)
         return f"The most precise design within {limit} is {size}: {cost}."

@@ -134,7 +134,7 @@ def test_a_declared_factor_can_be_too_few_and_the_report_says_so(factor):
     assert (row["sets"], row["obstacle"]) == (None, factor.plural)
     by_z = details["variances"][factor.name] * (2.8 / 0.05) ** 2
     assert by_z < details["enlarged"][factor.plural] < 5 * by_z
-    compared = ask(shotstats.compare, table, [factor], margin=0.05).result
+    compared = ask(shotstats.compare, table, [factor], margin=0.02).result
     read = ask(lambda t, **k: prepare([t], **k), table, [factor]).table
     plans = plan_for_report(read, compared, compared.comparisons[0], seed=0)
     assert f"6 {factor.plural} are too few" in " ".join(to_text([power_section(plans)]).split())

@@ -142,6 +142,14 @@ def test_items_that_are_a_floor_are_named_with_a_design_that_would_do():
     assert found.enlarged.power >= 0.8
 
 
+def test_more_items_are_offered_where_too_few_make_the_sets_soar():
+    found = plan(KNOWN, KNOWN.size, Goal(size=0.024), vary=True)
+    asked, other = found.planned.size, found.cheaper.size
+    assert other.sets * other.items < asked.sets * asked.items / 2
+    assert found.cheaper.power >= 0.8
+    assert plan(KNOWN, KNOWN.size, Goal(size=0.06), vary=True).cheaper is None
+
+
 def test_paraphrases_can_be_the_floor():
     pilot = assumed({"set": 0.001, "phrase": 0.001}, Size({"set": 10, "phrase": 6}))
     found = plan(pilot, pilot.size, Goal(size=0.02))
@@ -270,8 +278,8 @@ def test_the_number_of_paraphrases_is_near_the_best_of_a_plain_search(piloted):
     sizes = (pilot.size.resized(PHRASE, n) for n in (6, 7, 9, 11, 14, 18, 24))
     plain = (smallest(pilot.population, each, goal, seed=0) for each in sizes)
     fewest = min(each.size.sets * each.size.phrases for each in plain if each)
-    found = plan(pilot, pilot.size, goal, rephrase=True)
-    best = found.rephrased or found.proposed
+    found = plan(pilot, pilot.size, goal, vary=True)
+    best = found.cheaper or found.proposed
     assert best.power >= 0.8
     assert best.size.sets * best.size.phrases < 1.15 * fewest
 

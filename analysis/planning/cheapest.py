@@ -127,7 +127,8 @@ class _Candidates:
     def _correct(self, at: int, size: Size, seed: int) -> Simulation:
         """Correct all sizes by as much as one was misjudged, and give its hardest contrast."""
         found = {}
-        for row in np.flatnonzero(self.smallest[:, at] >= _CLOSE * self.smallest[:, at].max()):
+        close = self.smallest[:, at] >= _CLOSE * self.smallest[:, at].max()
+        for row in np.flatnonzero(close).tolist():
             own = self.pricing.for_contrast(size, self.pilots[row])
             found[row] = simulate(self.populations[row], own, seed=seed)
             self.smallest[row] *= self.goal.smallest(found[row]) / self.smallest[row, at]

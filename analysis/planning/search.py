@@ -51,11 +51,13 @@ def reach(variances: Mapping[str, Amounts], size: Size, goal: Goal) -> Amounts:
 
     def multiple(factor: Factor) -> Amounts:
         n, at = np.unique(np.maximum(size.count(factor), 2), return_inverse=True)
-        return (goal.standard_errors(n - 1.0) * (widening(n) if factor.skewed else 1))[at]
+        wider = [widening(each) if factor.skewed else 1 for each in n]
+        return (goal.standard_errors(n - 1.0) * wider)[at]
 
-    rest = multiple(size.solved)
-    own = {f.name: multiple(f) for f in size.design if not f.shared and f.name in variances}
-    return np.sqrt(size.variance({t: v * own.get(t, rest) ** 2 for t, v in variances.items()}))
+    own = {f.name: f for f in size.design if not f.shared}
+    multiples = dict.fromkeys(variances, multiple(size.solved))
+    multiples |= {name: multiple(own[name]) for name in own.keys() & variances}
+    return np.sqrt(size.variance({t: v * multiples[t] ** 2 for t, v in variances.items()}))
 
 
 def needed(

@@ -225,7 +225,8 @@ def _resampled(
     of_sets, of_items = (max(study.variance(each) - of_cells, 0) for each in (_SETS, _ITEMS))
     sets = SetMeans.of(population, size.orders, of_sets * size.sets)
     drawn = set_rng.integers(len(sets.values), size=(size.sets, n)).T
-    means, squares, variance = sets.values[drawn], {}, sets.values.var() / size.sets
+    means, variance = sets.values[drawn], sets.values.var() / size.sets
+    squares: dict[frozenset[str], Floats] = {}
     if joint:
         cells = sets.values[:, None] + _standardised(items, of_items * size.items)
         cells = cells + _standardised(rest, of_cells * size.sets * size.items)
@@ -270,7 +271,7 @@ def _shares(drawn: Codes, size: int) -> Floats:
 
 def _standardised(values: Floats, variance: float) -> Floats:
     """Give ``values`` a mean of zero and this variance."""
-    return (values - values.mean()) * math.sqrt(variance / (values.var() or 1))
+    return (values - float(values.mean())) * math.sqrt(variance / (values.var() or 1))
 
 
 def _own_samples(

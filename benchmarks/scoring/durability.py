@@ -41,12 +41,12 @@ def kills(work):
         write_study(work / "whole.toml", GPT2, shots=2, sets=40, items=8),
         work / "killed",
     )
-    whole, rng, moments = scored(study), random.Random(0), []
+    (whole, scoring_seconds), rng, moments = scored(study), random.Random(0), []
     for turn in range(10):
         # Three kills fall anywhere in starting up, and the others anywhere in scoring.
         scoring = turn % 4 != 0
         process = start_until(score_command(study, folder), folder, (saved(folder) + 1) * scoring)
-        time.sleep(rng.uniform(0, 0.7 if scoring else whole.wall - whole.timing["seconds"]))
+        time.sleep(rng.uniform(0, 0.7 if scoring else whole.seconds - scoring_seconds))
         assert process.poll() is None
         process.kill()
         process.wait()
@@ -69,7 +69,7 @@ def cluster(work):
         for turn in range(2):
             for name, times in seconds.items():
                 study = write_study(work / f"{name}{turn}.toml", GPT2, **design)
-                times.append(scored(study, *(flags if name == "dask" else ())).timing["seconds"])
+                times.append(scored(study, *(flags if name == "dask" else ()))[1])
         cost = sum(seconds["dask"]) / sum(seconds["local"]) - 1
         print(f"Seconds: {seconds}; Dask costs {cost:+.1%}")
         print(f"On two workers: {verdict(work / 'dask0', work / 'local0')}")

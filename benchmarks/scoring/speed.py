@@ -1,189 +1,271 @@
-"""Scoring speed, memory and agreement, beside the peers.
+"""Labels and replies a second, as shares of the best product rate and beside the peers.
 
-pip install "lm-eval[hf]==0.4.13" ctranslate2
-SHOTSTATS_TEST_DATA=... python -m benchmarks.scoring.speed [peers] [settings] [generation]
+pip install "lm-eval[hf]==0.4.13"
+SHOTSTATS_TEST_DATA=... python -m benchmarks.scoring.speed [ROW ...] [--list] [--minutes N]
+
+A row is WORK/MODEL/TOOL, and a pattern such as 'labels-*/gpt2/*' picks several. Without any, those
+of `FIRST` run. Each is printed as it is measured. No time includes loading.
 """
 
-import json
-import sys
+import argparse
 import tempfile
+import time
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tomlkit
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+from transformers.utils.logging import disable_progress_bar
 
-from benchmarks.measure import table
+import shotstats
 from benchmarks.scoring import peers
-from benchmarks.scoring.studies import DATA, GPT2, MEDIUM, SMOL, scored, write_study
+from benchmarks.scoring.studies import DATA, GPT2, MEDIUM, SMOL, SMOL_360, write_study
+from shotstats.scoring import process
+from shotstats.scoring.local import kernels
+from shotstats.scoring.local.backend import LocalBackend
+from shotstats.scoring.local.linear import swap_linear_layers
+from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.local.tree import grow_tree
 
-SETTINGS = {
-    "zero-shot": (GPT2, "sst2", {"shots": 0}),
-    "16-shot": (GPT2, "sst2", {"shots": 16, "sets": 2, "items": 200}),
-    "TREC, 6-shot": (GPT2, "trec", {"shots": 6, "sets": 4, "items": 200}),
-    "AG News, 4-shot": (GPT2, "agnews", {"shots": 4, "sets": 2, "items": 120}),
-    "20 items a prompt": (GPT2, "sst2", {"shots": 4, "sets": 16, "items_per_set": 20}),
-    "SmolLM2, 4-shot": (SMOL, "sst2", {"shots": 4, "sets": 2, "items": 200}),
-    "SmolLM2, chat": (SMOL, "sst2", {"shots": 4, "sets": 2, "items": 100, "chat": True}),
+MODELS = {"gpt2": GPT2, "smol-135m": SMOL, "gpt2-medium": MEDIUM, "smol-360m": SMOL_360}
+LARGER = {MEDIUM, SMOL_360}
+
+#: SST-2 unless another task is named. The replies are to 2-shot GSM8K, with no stop string.
+LABELS = {
+    "labels-200": {"shots": 4, "sets": 1, "items": 200},
+    "labels-8": {"shots": 4, "sets": 4, "items_per_set": 8},
+    "chat-8": {"shots": 4, "sets": 4, "items_per_set": 8, "chat": "turns"},
+    "zero-shot": {"shots": 0, "items": 200},
+    "16-shot": {"shots": 16, "sets": 1, "items": 200},
+    "trec": {"task": "trec", "shots": 6, "sets": 1, "items": 200},
+    "agnews": {"task": "agnews", "shots": 4, "sets": 1, "items": 100},
 }
+REPLIES = {"replies-64": 64, "replies-256": 256}
+
+#: Each peer's prompts, for labels and for replies. All of them are one batch.
+PEERS = {
+    "lm-eval": (4, 8),
+    "lm-eval-bfloat16": (1, None),
+    "llama.cpp": (None, 32),
+    "cached-prefix": (64, None),
+}
+OURS = {"shotstats": "float32", "shotstats-bfloat16": "bfloat16"}
+
+FIRST = [
+    "replies-64/gpt2/shotstats",
+    "replies-64/smol-135m/shotstats",
+    "labels-*/*/shotstats",
+    "labels-200/*/lm-eval",
+    "replies-64/smol-135m/llama.cpp",
+    "replies-64/smol-135m/lm-eval",
+    "replies-256/smol-135m/shotstats",
+    "replies-64/*/shotstats",
+    "labels-200/gpt2/lm-eval-bfloat16",
+    "labels-8/gpt2/shotstats-bfloat16",
+    "replies-256/*/shotstats",
+    "replies-64/*/l*",
+    "labels-200/*/lm-eval-bfloat16",
+    "labels-8/*/shotstats-bfloat16",
+    "replies-256/*/l*",
+]
 
 
-def labels_of(run):
-    """The label texts, and our log-probabilities of them."""
-    prompt = run.manifest["study"]["prompt"]
-    texts = [("" if prompt["chat"] else " ") + word for word in prompt["labels"].values()]
-    return texts, run.frame[[f"logprob_{name}" for name in prompt["labels"]]].to_numpy()
+class Kept(LocalBackend):
+    """Stays loaded from one study to the next, and keeps what it was last asked and answered."""
+
+    ready, stack = None, ExitStack()
+
+    def loaded(self, keys):
+        self.ready = self.ready or self.stack.enter_context(super().loaded(keys))
+        assert self.ready.check.passed, self.ready.check.problem
+        return nullcontext(self.ready)
+
+    def run(self, batches):
+        self.batches, self.results = list(batches), {}
+        for done in super().run(self.batches):
+            self.results |= {(done.key, key): value for key, value in done.scores.items()}
+            yield done
 
 
-def gap(ours, theirs):
-    """The largest difference in the log-odds of any two labels."""
-    return f"{np.ptp(ours[: len(theirs)] - theirs, axis=1).max():.0e}"
+@dataclass
+class Measured:
+    """Our run. ``asked`` has a row for each query after the first prefix."""
+
+    items: int
+    seconds: float
+    flop: float
+    made: int | None
+    asked: pd.DataFrame
 
 
-def efficiency(run, model, best):
-    """The share of the best product rate, by the weights' products alone and with attention's."""
-    [record], timing, config = run.manifest["models"].values(), run.timing, model.config
-    layers = sum(
-        p.numel()
-        for name, p in model.named_parameters()
-        if p.ndim == 2 and any(k in name for k in ("attn", "mlp"))
-    )
-    weights = (
-        2 * layers * timing["tokens"] + 2 * config.vocab_size * config.hidden_size * timing["texts"]
-    )
-    [cost] = record["costs"]
-    seen = cost["prefix_tokens"] + cost["item_tokens"] / 2
-    own = min(timing["texts"] * cost["item_tokens"], timing["tokens"])
-    pairs = own * seen + (timing["tokens"] - own) * cost["prefix_tokens"] / 2
-    attention = 4 * config.hidden_size * config.num_hidden_layers * pairs
-    shares = (flop / timing["seconds"] / best for flop in (weights, weights + attention))
-    return "{:.0%} ({:.0%})".format(*shares)
+@cache
+def backend(model, precision):
+    return Kept(model, LocalOptions(precision=precision))
 
 
-def ours(study):
-    """Score a study, with the best product rate measured on either side of it."""
-    before = peers.best_product_rate()
-    run = scored(study)
-    return run, max(before, peers.best_product_rate())
+@cache
+def flop_per_token(model):
+    """The operations of a token's products with the layers' weights, and with the output's."""
+    config = AutoConfig.from_pretrained(model)
+    with torch.device("meta"):
+        layers = swap_linear_layers(AutoModelForCausalLM.from_config(config))
+    return 2 * sum(x.weight.numel() for x in layers), 2 * config.vocab_size * config.hidden_size
 
 
-def memory(run, model):
-    allowed = 1.5 * 4 * model.num_parameters() + 1e9
-    return f"{run.peak_bytes / 1e9:.2f} of {allowed / 1e9:.2f}"
-
-
-def against_peers(work):
-    for name in GPT2, MEDIUM:
-        run, best = ours(
-            write_study(work / f"{Path(name).name}.toml", name, shots=4, sets=8, items=200)
-        )
-        labels, scores = labels_of(run)
-        # The peers get the set whose prefix is nearest the mean length.
-        lengths = run.frame.groupby("set")["prompt"].agg(lambda prompts: len(prompts.iloc[0]))
-        typical = (run.frame["set"] == (lengths - lengths.mean()).abs().idxmin()).to_numpy()
-        prompts, scores = list(run.frame["prompt"][typical]), scores[typical]
-        model, tokenizer = peers.load(name)
-        print(f"{name}: {efficiency(run, model, best)} of {best / 1e9:.0f} GFLOP/s;", end=" ")
-        print(f"{memory(run, model)} GB; the whole command took {run.wall:.0f} s;", end=" ")
-        print(
-            f"{gap(scores, peers.plain(model, tokenizer, prompts[:12], labels))} from a plain pass"
-        )
-        harness = peers.lm_eval_model(name)
-        results = {
-            f"lm-eval, batch size {size}": peers.lm_eval(harness, prompts[:32], labels, size)
-            for size in (1, 4, 16)
-        }
-        results["transformers, cached prefix"] = peers.cached_prefix(
-            model, tokenizer, prompts, labels
-        )
-        results["CTranslate2, static prompt"] = peers.ctranslate(name, prompts, labels)
-        rows = [{"tool": "shotstats", "items/s": f"{run.rate:.1f}", "ours ×": "", "log-odds": ""}]
-        for tool, (theirs, seconds) in results.items():
-            rate = len(theirs) / seconds
-            rows.append(
-                {
-                    "tool": tool,
-                    "items/s": f"{rate:.2f}",
-                    "ours ×": f"{run.rate / rate:.1f}",
-                    "log-odds": gap(scores, theirs),
-                }
-            )
-        table(rows)
-
-
-def other_settings(work):
-    rows = []
-    for index, (title, (name, task, design)) in enumerate(SETTINGS.items()):
-        run, best = ours(write_study(work / f"{index}.toml", name, task, **design))
-        labels, scores = labels_of(run)
-        sample = np.linspace(0, len(scores) - 1, 8).astype(int)
-        model, tokenizer = peers.load(name)
-        prompts = run.frame["prompt"].iloc[sample]
-        expected = peers.plain(model, tokenizer, prompts, labels, design.get("chat", False))
-        rows.append(
-            {
-                "setting": title,
-                "items/s": f"{run.rate:.0f}",
-                "of the best product rate": efficiency(run, model, best),
-                "GB": memory(run, model),
-                "log-odds": gap(scores[sample], expected),
-            }
-        )
-    table(rows)
-
-
-def generation(work):
-    """Three-shot DROP, on the passages short enough for GPT-2 to hold four."""
-    from lm_eval.api.instance import Instance
-
-    lines = (DATA / "drop/dev_sample.jsonl").read_text().splitlines()
-    questions = pd.DataFrame(map(json.loads, lines)).loc[
-        lambda rows: rows["context"].str.len() < 850
-    ]
-    questions.to_csv(work / "drop.csv")
-    study = {
-        "models": [GPT2],
-        "data": {"items": "drop.csv", "examples": "drop.csv", "answer": "ref_text"},
-        "prompt": {"template": "{context} {answer}"},
-        "design": {"shots": 3, "sets": 2, "items": 32},
-        "generation": {"stop": "\n", "max_tokens": 16},
+def study_of(work, model, folder, options):
+    if work in LABELS:
+        sizes = {k: min(LABELS[work].get(k, 0), options.most) for k in ("items", "items_per_set")}
+        design = LABELS[work] | {k: size for k, size in sizes.items() if size}
+        return write_study(folder / "study.toml", model, **design)
+    questions = pd.read_json(DATA / "other/gsm8k_four_systems.jsonl", lines=True)
+    questions = questions[["question", "ground_truth"]]
+    count = min(options.larger if model in LARGER else 128, options.most)
+    sets = max(count // 64, 1)
+    return {
+        "data": {"items": questions[:900], "examples": questions[900:], "answer": "ground_truth"},
+        "prompt": {"template": "Question: {question}\nAnswer: {answer}"},
+        "design": {"shots": 2, "sets": sets, "items_per_set": count // sets},
+        "generation": {"stop": [], "max_tokens": REPLIES[work]},
     }
-    (work / "drop.toml").write_text(tomlkit.dumps(study))
-    run = scored(work / "drop.toml")
-    sample = run.frame.iloc[::4]
-    model, tokenizer = peers.load(GPT2)
-    same = 0
-    for prompt, output in zip(sample["prompt"], sample["output"], strict=True):
-        inputs = tokenizer(prompt, return_tensors="pt")
-        ids = model.generate(**inputs, max_new_tokens=16, do_sample=False)[
-            0, inputs.input_ids.shape[1] :
-        ]
-        same += tokenizer.decode(ids, skip_special_tokens=True).split("\n")[0] == output
-    print(f"{same} of {len(sample)} equal transformers' generate; {memory(run, model)} GB")
-    harness, rows = peers.lm_eval_model(GPT2), []
-    options = {"until": ["\n"], "max_gen_toks": 16, "do_sample": False}
 
-    def generate(prompts):
-        requests = [Instance("generate_until", {}, (prompt, options), 0) for prompt in prompts]
-        return harness.generate_until(requests, disable_tqdm=True)
 
-    for harness.batch_size_per_gpu in 1, 8:
-        texts, seconds = peers.timed(generate, list(sample["prompt"]))
-        rate = len(texts) / seconds
-        rows.append(
-            {
-                "lm-eval's batch size": harness.batch_size_per_gpu,
-                "its items/s": f"{rate:.2f}",
-                "ours": f"{run.rate:.2f}",
-                "ours ×": f"{run.rate / rate:.1f}",
-                "same text": f"{(texts == sample['output'].to_numpy()).sum()} of {len(texts)}",
-            }
+def ours(work, model, precision, options):
+    """Count only the work that is needed: shared tokens once, and a reply as long as it is."""
+    scorer = backend(model, precision)
+    with tempfile.TemporaryDirectory() as name:
+        study = study_of(work, model, Path(name), options)
+        run = shotstats.score(study, Path(name) / "run", backends=[scorer]).result
+    tokens, read, rows = scorer._tokens, set(), []
+    for batch in scorer.batches:
+        for key, query in batch.queries.items():
+            result, [ids] = scorer.results[batch.key, key], tokens.prompts(batch.prefix, [query])
+            if batch.decoding:
+                steps, result = len(result["ends"]) + result["ended"], result["text"]
+                read.add(tuple(ids))
+            else:
+                [choice] = tokens.choices(batch.prefix, [query])
+                read |= {(*choice.context, *label[:-1]) for label in choice.labels}
+                steps = len({(*x[:n],) for x in choice.labels for n in range(len(x))})
+            text = scorer.shown(batch.prefix, query)
+            rows.append((batch.key, text, query.labels, result, steps, len(ids) + steps))
+    asked = pd.DataFrame(rows, columns=["prefix", "text", "labels", "result", "steps", "length"])
+    (layers, head), steps = flop_per_token(model), int(asked["steps"].sum())
+    made = steps if work in REPLIES else None
+    flop = (
+        layers * (len(grow_tree(read).tokens) + (made - len(asked) if made else 0)) + head * steps
+    )
+    first = asked[asked["prefix"] == asked["prefix"][0]]
+    return Measured(run.schedule.n_predictions, run.models[0].seconds, flop, made, first)
+
+
+def theirs(work, name, tool, run, options):
+    """Time a peer on prompts at evenly spaced ranks of length. Say how it agrees with us."""
+    count = min(PEERS[tool][work in REPLIES], len(run.asked))
+    ranks = (np.arange(count) + 0.5) * len(run.asked) / count
+    sample = run.asked.sort_values("length").iloc[ranks.astype(int)]
+    model, prompts, results = MODELS[name], list(sample["text"]), list(sample["result"])
+    precision = "bfloat16" if tool.endswith("bfloat16") else "float32"
+    if work in LABELS:
+        labels = sample["labels"].iloc[0]
+        if tool == "cached-prefix":
+            scores, seconds = peers.cached_prefix(model, prompts, labels)
+        else:
+            scores, seconds = peers.lm_eval(peers.lm_eval_model(model, precision), prompts, labels)
+        return count, seconds, f"log-odds within {np.ptp(scores - results, axis=1).max():.0e}"
+    if tool == "llama.cpp":
+        file = options.gguf / f"{name}.gguf"
+        texts, seconds = peers.llama_replies(options.llama, file, prompts, REPLIES[work])
+    else:
+        harness = peers.lm_eval_model(model)
+        texts, seconds = peers.lm_eval_replies(harness, prompts, REPLIES[work])
+    same = sum(a.strip() == b.strip() for a, b in zip(texts, results, strict=True))
+    return count, seconds, f"{same} texts equal ours"
+
+
+def best_product_rate():
+    """The best FLOP/s that float32 products of a model's shapes keep up, by either library."""
+    rates = []
+    for rows, inner, outer in (512, 768, 3072), (1024, 3072, 768), (512, 1024, 4096):
+        x, weight = torch.randn(rows, inner), torch.randn(outer, inner)
+        ways = (torch.nn.functional.linear, weight), (kernels.product, kernels.pack(weight))
+        for multiply, right in ways:
+            multiply(x, right)
+            start, count = time.perf_counter(), 0
+            while (seconds := time.perf_counter() - start) < 0.4:
+                multiply(x, right)
+                count += 1
+            rates.append(2 * rows * inner * outer * count / seconds)
+    return max(rates)
+
+
+def chosen(patterns):
+    """The rows that match, in the patterns' order, each peer's after ours on the same work."""
+    every = [
+        (work, model, tool)
+        for model, work, tool in product(MODELS, LABELS | REPLIES, OURS | PEERS)
+        if tool in OURS or PEERS[tool][work in REPLIES]
+        if work != "chat-8" or (model.startswith("smol") and tool in OURS)
+    ]
+    rows = []
+    for pattern in patterns:
+        if not (found := [row for row in every if fnmatch("/".join(row), pattern)]):
+            raise SystemExit(f"No row matches {pattern}. See them all with '*' --list.")
+        for row in found:
+            rows += [(*row[:2], "shotstats"), row] if row[2] in PEERS else [row]
+    return list(dict.fromkeys(rows))
+
+
+def line(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def main(options):
+    rows, start, runs = chosen(options.rows or FIRST), time.perf_counter(), {}
+    if options.list:
+        print(*map("/".join, rows), sep="\n")
+        return
+    disable_progress_bar()
+    process.claim()
+    process.keep_freed_pages()
+    best = best_product_rate()
+    print(
+        f"The best product rate is {best / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} threads."
+    )
+    line("row", "items", "seconds", "an item", "share, or times ours", "notes", "minutes so far")
+    line(*["---"] * 7)
+    while rows and time.perf_counter() - start < 60 * options.minutes:
+        work, name, tool = row = rows.pop(0)
+        if tool in OURS:
+            run = runs[row] = ours(work, MODELS[name], OURS[tool], options)
+            count, seconds, figure = run.items, run.seconds, f"{run.flop / run.seconds / best:.0%}"
+            note = f"{run.made:,} tokens made" if run.made else ""
+        else:
+            run = runs[work, name, "shotstats"]
+            count, seconds, note = theirs(work, name, tool, run, options)
+            figure = f"{seconds / count / (run.seconds / run.items):.1f} ×"
+        times = f"{seconds:.1f}", f"{seconds / count:.3g}"
+        line(
+            "/".join(row), count, *times, figure, note, f"{(time.perf_counter() - start) / 60:.1f}"
         )
-    table(rows)
+    print(f"Afterwards the rate is {best_product_rate() / 1e9:.0f} GFLOP/s.")
+    if rows:
+        print("There was no time for:", *map("/".join, rows))
 
 
 if __name__ == "__main__":
-    parts = {"peers": against_peers, "settings": other_settings, "generation": generation}
-    with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or parts:
-            parts[part](Path(folder))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*")
+    parser.add_argument("--list", action="store_true", help="name the rows, and run none")
+    parser.add_argument("--minutes", type=float, default=np.inf, help="start no row after this")
+    parser.add_argument("--most", type=int, default=200, help="items, for a quick trial")
+    parser.add_argument("--larger", type=int, default=128, help="replies by the larger models")
+    parser.add_argument("--llama", default="llama-server", help="llama.cpp's server")
+    parser.add_argument("--gguf", type=Path, default=Path(), help="the folder of MODEL.gguf")
+    with Kept.stack:
+        main(parser.parse_args())

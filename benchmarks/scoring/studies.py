@@ -3,18 +3,15 @@
 import json
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 import tomlkit
 
-import shotstats
 from benchmarks.measure import measure
 
 DATA = Path(os.environ["SHOTSTATS_TEST_DATA"]).resolve()
 GPT2, MEDIUM, LARGE = (f"openai-community/gpt2{size}" for size in ("", "-medium", "-large"))
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMOL, SMOL_360 = (f"HuggingFaceTB/SmolLM2-{size}M-Instruct" for size in (135, 360))
 PLAIN = "Classify the sentiment of each movie review as positive or negative."
 
 TASKS = {
@@ -67,32 +64,11 @@ def score_command(study, folder, *options):
     return [sys.executable, "-m", "shotstats", "score", str(study), "-o", str(folder), *options]
 
 
-@dataclass
-class Scored:
-    """A run of the command line: its table with the prompts, its manifest, and what it took."""
-
-    frame: pd.DataFrame
-    manifest: dict
-    wall: float
-    peak_bytes: int
-
-    @property
-    def timing(self):
-        return self.manifest["timings"][-1]
-
-    @property
-    def rate(self):
-        """Predictions a second, without loading. Calibration is extra work, and not counted."""
-        return len(self.frame) / self.timing["seconds"]
-
-
 def scored(study, *options):
-    """Run `shotstats score` in a new process, into a folder named after the study."""
+    """Run `shotstats score` in a new process, into a folder named after the study.
+
+    Return what the process took, and the seconds of that which it spent scoring.
+    """
     folder = study.with_suffix("")
     took = measure(*score_command(study, folder, *options))
-    asked = pd.read_parquet(shotstats.prompts(study, folder / "prompts.parquet").result)
-    frame = pd.read_parquet(folder / "predictions.parquet")
-    place = ["wording", "shots", "phrase", "set", "order", "item"]
-    frame = frame.merge(asked[[*place, "prompt"]], how="left", on=place, validate="m:1")
-    manifest = json.loads((folder / "manifest.json").read_text())
-    return Scored(frame, manifest, took.seconds, took.peak_bytes)
+    return took, json.loads((folder / "manifest.json").read_text())["timings"][-1]["seconds"]

@@ -55,7 +55,7 @@ def reach(variances: Mapping[str, Amounts], size: Size, goal: Goal) -> Amounts:
         return (goal.standard_errors(n - 1.0) * wider)[at]
 
     own = {f.name: f for f in size.design if not f.shared}
-    multiples = dict.fromkeys(variances, multiple(size.solved))
+    multiples: dict[str, Amounts] = dict.fromkeys(variances, multiple(size.solved))
     multiples |= {name: multiple(own[name]) for name in own.keys() & variances}
     return np.sqrt(size.variance({t: v * multiples[t] ** 2 for t, v in variances.items()}))
 

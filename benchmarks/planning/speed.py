@@ -56,6 +56,6 @@ def row(population, sets, items, folder, rng):
 
 
 if __name__ == "__main__":
-    population, rng = next(iter(real().values())), np.random.default_rng(0)
+    population, rng = real()["sst2 none − plain"], np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         table([row(population, *size, Path(folder), rng) for size in ((10, 200), (100, 200))])

@@ -121,6 +121,10 @@ class Backend(ABC):
         """Hold what `run` needs, such as weights or connections. Not called if nothing lacks."""
         return nullcontext(Ready("Python"))
 
+    def holds(self, keys: Keys) -> bool:
+        """Say whether what is `loaded` serves a later round too. It may refuse, as `record`."""
+        return True
+
     @abstractmethod
     def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
         """Yield ``batch.done(results)`` as results come, in any order and in pieces of any size.

@@ -3,10 +3,14 @@
 import math
 import re
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
+
+MOST_CALLS_WITHOUT_BUDGET = 2_000
 
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -41,10 +45,30 @@ class Budget:
         """The time that is left."""
         return self.deadline - time.monotonic()
 
+    @contextmanager
+    def shared_by(self, n: int) -> Iterator[None]:
+        """Allow an ``n``-th of what is left, and keep back the rest for the other models."""
+        left = self.seconds, self.dollars, self.calls
+        seconds, dollars, calls = (max(x, 0) * (1 - 1 / n) if x < math.inf else 0 for x in left)
+        reached, self.reached = self.reached, False
+        self.deadline, self.dollars = self.deadline - seconds, self.dollars - dollars
+        self.calls -= calls
+        try:
+            yield
+        finally:
+            self.deadline, self.dollars = self.deadline + seconds, self.dollars + dollars
+            self.calls, self.reached = self.calls + calls, self.reached or reached
+
     def notes(self) -> list[Note]:
         """Say so if the run stopped here."""
         text = "The run stopped at its budget of {budget}. Each run has a budget of its own."
         return [Note("budget_reached", text, budget=self.text)] * self.reached
+
+
+def default_budget() -> Budget:
+    """The budget of a run that has no size of its own, unless it is given another."""
+    text = f"30 minutes, or {MOST_CALLS_WITHOUT_BUDGET:,} calls to a hosted model"
+    return replace(start_budget("30min"), text=text, calls=MOST_CALLS_WITHOUT_BUDGET)
 
 
 def start_budget(text: object) -> Budget:

@@ -1,7 +1,6 @@
 """From a study's models to their back ends. A new back end is named here, and nowhere else."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,9 +10,8 @@ from shotstats.scoring.hosted.backend import FunctionBackend, HostedOptions, Ser
 from shotstats.scoring.hosted.function import ModelFunction, function_name
 from shotstats.scoring.local.backend import LocalBackend
 from shotstats.scoring.local.options import LocalOptions
-from shotstats.study.file import model_name, validate_study
+from shotstats.study.file import model_name
 from shotstats.study.models import OBJECT, provider_and_model
-from shotstats.study.schedule import Schedule
 
 #: A model that is given as a Python object.
 Given = Backend | ModelFunction
@@ -39,14 +37,6 @@ def without_objects(study: Mapping[str, Any]) -> tuple[dict[str, Any], list[Give
     given = [each for each in models if isinstance(each, Backend) or callable(each)]
     sources = [source_of(each) if each in given else each for each in models]
     return {**study, "models": sources}, given
-
-
-def with_backends(schedule: Schedule, given: Sequence[Given]) -> Schedule:
-    """Put the models that were given as objects, if any, in place of the study's."""
-    if not given:
-        return schedule
-    content = schedule.study.model_dump() | {"models": list(map(source_of, given))}
-    return replace(schedule, study=validate_study(content, source="backends"))
 
 
 def find_backends(

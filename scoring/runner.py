@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from shotstats.design.notes import Note
@@ -13,16 +14,15 @@ from shotstats.runs.batches import Batch, Done
 from shotstats.runs.export import Exports
 from shotstats.runs.folder import MANIFEST, PLAN, RunFolder, SavedSchedule
 from shotstats.runs.keys import Keys
-from shotstats.runs.manifest import Manifest, Timing, package_versions
+from shotstats.runs.manifest import Manifest, ModelRecord, PromptCost, Timing, package_versions
 from shotstats.runs.table_file import ToCsv
 from shotstats.scoring.backend import Backend
-from shotstats.scoring.budget import Budget
+from shotstats.scoring.budget import MOST_CALLS_WITHOUT_BUDGET, Budget
 from shotstats.scoring.results import ModelWork, ScoreResult
 from shotstats.study.schedule import Schedule
+from shotstats.table import Table
 
 _log = logging.getLogger(__name__)
-
-MOST_CALLS_WITHOUT_BUDGET = 2_000
 
 #: Counts work done.
 Advance = Callable[[int], None]
@@ -57,10 +57,12 @@ def score_into(
     to_csv: ToCsv,
     progress: ShowProgress,
     changing: Callable[[], None],
+    in_rounds: "Callable[[Runner], None] | None" = None,
 ) -> ScoreResult:
     """Score what ``folder`` lacks, saving results as they come, and write its table.
 
-    ``changing`` is called before the predictions change.
+    ``changing`` is called before the predictions change. ``in_rounds`` takes over the runner, for
+    a study of which ``schedule`` is only the first round.
     """
     folder.check_writable()
     keys = Keys(schedule)
@@ -68,19 +70,21 @@ def score_into(
         _refuse_many_calls(keys, [backend for backend in backends if backend.replies], folder)
     with folder.locked():
         try:
-            runner = _Runner(folder, keys, backends, changing, csv=csv)
-            models = tuple(runner.fill(backend, budget, progress) for backend in backends)
-            if budget.reached and next(folder.frames(folder.store()), None) is None:
-                raise ShotstatsError(
-                    f"A budget of {budget.text} is too small for any result. Give a larger one."
-                )
-            with _writing(folder):
-                written = runner.exports.write(runner.manifest, to_csv)
+            runner = Runner(folder, keys, backends, budget, progress, changing, csv=csv)
+            if in_rounds:
+                in_rounds(runner)
+            else:
+                runner.adopt(schedule)
+                for backend in backends:
+                    with runner.holding(backend) as fill:
+                        fill(keys, schedule)
+            written = runner.write_table(to_csv)
         except KeyboardInterrupt:
             _log.warning("Finished scores are kept. Run the same command to carry on.")
             raise
-    notes = *schedule.notes, *runner.notes(), *budget.notes(), *written
-    return ScoreResult(schedule=schedule, models=models, notes=notes, folder=folder)
+    notes = *folder.schedule.notes, *runner.notes(), *budget.notes(), *written
+    models = tuple(runner.work.values())
+    return ScoreResult(schedule=folder.schedule, models=models, notes=notes, folder=folder)
 
 
 def _refuse_many_calls(keys: Keys, hosted: Sequence[Backend], folder: RunFolder) -> None:
@@ -98,65 +102,127 @@ def _refuse_many_calls(keys: Keys, hosted: Sequence[Backend], folder: RunFolder)
         )
 
 
-class _Runner:
-    """Makes a schedule the folder's own, once every model is known to be able to score it."""
+class Runner:
+    """Scores into a folder, under its lock. ``keys`` are those by which the models are described.
+
+    Attributes
+    ----------
+    work
+        What each model has done so far, by its name.
+    """
 
     def __init__(
         self,
         folder: RunFolder,
         keys: Keys,
         backends: Sequence[Backend],
+        budget: Budget,
+        progress: ShowProgress,
         changing: Callable[[], None],
         *,
         csv: bool,
     ) -> None:
+        self.backends, self.budget = backends, budget
+        self.work = {each.name: ModelWork(each.name) for each in backends}
         self._folder, self._keys, self._store = folder, keys, folder.store()
-        self._changing = changing
+        self._progress, self._changing, self._complete = progress, changing, True
         self._set_aside: list[Path] = []
-        earlier = folder.earlier_manifest()
-        self._scorers = {each.name: _scorer(each, keys, earlier) for each in backends}
-        saved = SavedSchedule(keys.schedule, self._scorers, [b.name for b in backends if b.replies])
-        same = earlier and earlier.plan_key == saved.key and folder.has_schedule(saved)
-        self.manifest = earlier if earlier and same else self._manifest(saved, backends, earlier)
-        self.exports = Exports(folder, earlier, csv=csv)
-        self.manifest.csv = self.exports.csv
-        if same:
+        self._earlier = folder.earlier_manifest()
+        self._scorers = {each.name: _scorer(each, keys, self._earlier) for each in backends}
+        self._manifest, self._csv = self._earlier, csv
+
+    @cached_property
+    def records(self) -> dict[str, ModelRecord]:
+        """Each model's description. This refuses a study that one of them cannot score."""
+        models = {backend.name: backend.record(self._keys) for backend in self.backends}
+        for name, new in models.items():
+            old = self._earlier.models.get(name) if self._earlier else None
+            if old and (old.fingerprint, old.precision) == (new.fingerprint, new.precision):
+                new.self_check = old.self_check
+        return models
+
+    def costs(self, model: str) -> list[PromptCost]:
+        """Return what a model's prompts cost, if it counts their tokens."""
+        return self.records[model].costs
+
+    @cached_property
+    def _exports(self) -> Exports:
+        return Exports(self._folder, self._earlier, csv=self._csv)
+
+    def adopt(self, schedule: Schedule) -> Manifest:
+        """Make ``schedule`` the folder's own, and return the manifest that describes it."""
+        folder, saved, manifest = self._folder, self._saved(schedule), self._manifest
+        if manifest and manifest.plan_key == saved.key and folder.has_schedule(saved):
             for name, scorer in self._scorers.items():  # the first release did not record these
-                self.manifest.models[name].revised = scorer.split("+")[1:]
-            return
-        changing()
+                manifest.models[name].revised = scorer.split("+")[1:]
+            manifest.csv, folder.saved = self._exports.csv, saved
+            return manifest
+        self._manifest = Manifest(
+            study=schedule.study,
+            plan_key=saved.key,
+            data_hashes=schedule.data_hashes,
+            packages=package_versions(),
+            models=self.records,
+            timings=manifest.timings if manifest else [],
+            csv=self._exports.csv,
+        )
+        self._changing()
         damaged = [name for name in (PLAN, MANIFEST) if folder.is_damaged(name)]
         with _writing(folder):
             self._set_aside += [folder.set_aside(folder.path / name) for name in damaged]
-            self.exports.remove()
+            self._exports.remove()
             folder.write_schedule(saved)
-            folder.write_manifest(self.manifest)
+            folder.write_manifest(self._manifest)
+        return self._manifest
 
-    def fill(self, backend: Backend, budget: Budget, progress: ShowProgress) -> ModelWork:
-        """Score what one model lacks."""
-        identity, scorer, store = backend.identity(), self._scorers[backend.name], self._store
-        total = sum(len(each.queries) for each in backend.lacking(self._keys, scorer, store))
-        while store.damaged:
-            self._set_aside.append(self._folder.set_aside(store.damaged.pop()))
-        budget.reached |= bool(total) and budget.seconds <= 0
-        if not total or budget.seconds <= 0:
-            return ModelWork(backend.name)
-        self._changing()
-        with backend.loaded(self._keys) as ready, progress(backend.name, total) as advance:
-            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-            timing = Timing(
-                started=now, model=backend.name, precision=identity.precision, where=ready.where
+    def table(self, schedule: Schedule) -> Table | None:
+        """Return what is scored of ``schedule``, if anything is."""
+        view = RunFolder(self._folder.path)
+        view.saved = self._saved(schedule)
+        return view.table_so_far(self._store)
+
+    @contextmanager
+    def holding(self, backend: Backend) -> Iterator[Callable[[Keys, Schedule], None]]:
+        """Yield a function that scores what some keys lack, as a part of a schedule.
+
+        The model is loaded when it first has work, and stays so until the end.
+        """
+        timing: Timing | None = None
+
+        def fill(keys: Keys, schedule: Schedule) -> None:
+            nonlocal timing
+            scorer, store, budget = self._scorers[backend.name], self._store, self.budget
+            total = sum(len(each.queries) for each in backend.lacking(keys, scorer, store))
+            while store.damaged:
+                self._set_aside.append(self._folder.set_aside(store.damaged.pop()))
+            budget.reached |= bool(total) and budget.seconds <= 0
+            done = 0
+            if total and budget.seconds > 0:
+                if timing is None or not backend.holds(keys):
+                    loaded.close()
+                    timing = loaded.enter_context(self._loaded(backend, keys, schedule))
+                self.adopt(schedule)
+                self._changing()
+                batches = _in_time(backend.lacking(keys, scorer, store), budget)
+                with self._progress(backend.name, total) as advance:
+                    done = self._save(backend, batches, timing, advance)
+            self._complete &= done >= total
+
+        with ExitStack() as loaded:
+            yield fill
+
+    def write_table(self, to_csv: ToCsv) -> list[Note]:
+        """Write the table of the schedule that was adopted last, and return notes on it."""
+        assert self._manifest
+        nothing = "No model gave any result. Run the same command to try again."
+        if self.budget.reached:
+            nothing = (
+                f"A budget of {self.budget.text} is too small for any result. Give a larger one."
             )
-            self.manifest.timings.append(timing)
-            self.manifest.packages = package_versions()
-            self.manifest.models[backend.name].self_check = ready.check
-            self._write_manifest()
-            try:
-                batches = _in_time(backend.lacking(self._keys, scorer, store), budget)
-                self._save(backend, batches, timing, advance)
-            finally:
-                self._write_manifest()
-        return ModelWork(backend.name, timing.texts, timing.seconds)
+        with _writing(self._folder):
+            return self._exports.write(
+                self._manifest, to_csv, complete=self._complete, nothing=nothing
+            )
 
     def notes(self) -> list[Note]:
         """Say what was found damaged."""
@@ -167,10 +233,30 @@ class _Runner:
         n = len(self._set_aside)
         return [Note("damaged_files", text, n=n, file=path) for path in self._set_aside[:1]]
 
+    def _saved(self, schedule: Schedule) -> SavedSchedule:
+        return SavedSchedule(schedule, self._scorers, [b.name for b in self.backends if b.replies])
+
+    @contextmanager
+    def _loaded(self, backend: Backend, keys: Keys, schedule: Schedule) -> Iterator[Timing]:
+        manifest = self.adopt(schedule)
+        with backend.loaded(keys) as ready:
+            now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+            precision = backend.identity().precision
+            timing = Timing(started=now, model=backend.name, precision=precision, where=ready.where)
+            manifest.timings.append(timing)
+            manifest.packages = package_versions()
+            manifest.models[backend.name].self_check = ready.check
+            self._write_manifest()
+            try:
+                yield timing
+            finally:
+                self._write_manifest()
+
     def _save(
         self, backend: Backend, batches: Iterable[Batch], timing: Timing, advance: Advance
-    ) -> None:
-        start, store = time.perf_counter(), self._store
+    ) -> int:
+        """Save results as they come, and count them."""
+        start, store, before = time.perf_counter(), self._store, timing.model_copy()
         with ExitStack() as stack:
             with _writing(self._folder):
                 save = stack.enter_context(store.journal()) if backend.replies else store.save
@@ -178,31 +264,19 @@ class _Runner:
             for done in (each for each in results if each.scores):
                 with _writing(self._folder):
                     save(done.key, done.scores)
-                timing.seconds = time.perf_counter() - start
+                timing.seconds = before.seconds + time.perf_counter() - start
                 timing.tokens += done.tokens
                 timing.texts += len(done.scores)
                 advance(len(done.scores))
+        work, texts = self.work[backend.name], timing.texts - before.texts
+        seconds = work.seconds + timing.seconds - before.seconds
+        self.work[backend.name] = ModelWork(backend.name, work.texts + texts, seconds)
+        return texts
 
     def _write_manifest(self) -> None:
+        assert self._manifest
         with _writing(self._folder):
-            self._folder.write_manifest(self.manifest)
-
-    def _manifest(
-        self, saved: SavedSchedule, backends: Sequence[Backend], earlier: Manifest | None
-    ) -> Manifest:
-        models = {backend.name: backend.record(self._keys) for backend in backends}
-        for name, new in models.items():
-            old = earlier.models.get(name) if earlier else None
-            if old and (old.fingerprint, old.precision) == (new.fingerprint, new.precision):
-                new.self_check = old.self_check
-        return Manifest(
-            study=saved.plan.study,
-            plan_key=saved.key,
-            data_hashes=saved.plan.data_hashes,
-            packages=package_versions(),
-            models=models,
-            timings=earlier.timings if earlier else [],
-        )
+            self._folder.write_manifest(self._manifest)
 
 
 def _scorer(backend: Backend, keys: Keys, earlier: Manifest | None) -> str:

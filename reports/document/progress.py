@@ -18,18 +18,19 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(title: str, total: int, *, keep: bool = True) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts work done.
 
     A terminal gets a bar, and a notebook a line that changes in place. Elsewhere lines are logged.
+    Unless it is to ``keep``, the bar goes when the work is done.
     """
     console = Console(stderr=True)
-    if console.is_jupyter:  # where rich's bar would need ipywidgets
+    if console.is_jupyter and keep:  # where rich's bar would need ipywidgets
         from IPython.display import Pretty, display
 
         cell = display(Pretty(f"{title}: 0 of {total:,}"), display_id=True)
         yield _in_lines(title, total, lambda line: cell.update(Pretty(line)), in_place=True)
-    elif not console.is_terminal:
+    elif console.is_jupyter or not console.is_terminal:
         yield _in_lines(title, total, partial(_log.info, "%s"), in_place=False)
     else:
         columns = (
@@ -39,7 +40,11 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
             TimeRemainingColumn(elapsed_when_finished=True),
         )
         with Progress(
-            *columns, console=console, refresh_per_second=1, speed_estimate_period=600
+            *columns,
+            console=console,
+            refresh_per_second=1,
+            speed_estimate_period=600,
+            transient=not keep,
         ) as bar:
             yield partial(bar.advance, bar.add_task(visible(title), total=total))
 

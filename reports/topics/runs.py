@@ -32,9 +32,9 @@ _ESTIMATED = (
 
 def scored_rows(result: ScoreResult) -> pd.DataFrame:
     """A row for each model, with what it scored in this call."""
-    planned = result.schedule.n_predictions
+    planned = {each.model: result.schedule.of_model(each.model) for each in result.models}
     return pd.DataFrame(
-        [(each.model, planned, each.texts, each.seconds) for each in result.models],
+        [(m.model, planned[m.model].n_predictions, m.texts, m.seconds) for m in result.models],
         columns=["model", "predictions", "texts_scored", "seconds"],
     )
 

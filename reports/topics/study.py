@@ -87,7 +87,7 @@ def _replying(study: Study, models: str) -> Iterator[str]:
             }
         )
         yield f"The server was asked for {' or '.join(asked)}."
-    if study.design.repeats > 1:
+    if study.design.repeats > 1 and not study.design.in_rounds:
         yield f"Each was asked {study.design.repeats:,} times, and the scores were averaged."
 
 
@@ -108,7 +108,7 @@ def _scoring(study: Study, models: str) -> Iterator[str]:
         ending = f"and the final answer was read from each and {metric}"
     noun = "token" if limits == "1" else "tokens"
     yield f"Answers of up to {limits} {noun} were generated {how} by {models}, {ending}."
-    if study.design.repeats > 1:
+    if study.design.repeats > 1 and not study.design.in_rounds:
         yield f"Each was sampled {study.design.repeats:,} times, and the scores were averaged."
 
 
@@ -121,7 +121,14 @@ def _drawing(study: Study) -> Iterator[str]:
         yield f"Sets of {join(shots)} {examples}{own} {how}, and shared by the wordings."
     if shuffles(study):
         yield "Each set had its own random order of each item's options."
-    if study.design.items_per_set and (shots or shuffles(study)):
+    if study.design.in_rounds:
+        if shots or shuffles(study):
+            yield f"Each set had its own few items{', balanced by class' * bool(study.classes)}."
+        if any(len(each.instruction) > 1 for each in study.variants.values()):
+            yield "A wording's paraphrases took turns."
+        if study.samples:
+            yield "An item that came up again was sampled again, and its scores were averaged."
+    elif study.design.items_per_set and (shots or shuffles(study)):
         yield f"Each set had its own share of {count(study.design.items_per_set, 'item')}."
 
 

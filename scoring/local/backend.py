@@ -80,7 +80,10 @@ class LocalBackend(Backend):
     def loaded(self, keys: Keys) -> Iterator[Ready]:
         with ExitStack() as stack:
             stack.enter_context(scoring_environment())
-            model = self._files, self._options, self._survey(keys).probe
+            probe = self._survey(keys).probe
+            if keys.schedule.rounds:  # later ones have other examples
+                probe = replace(probe, longest=2 * probe.longest)
+            model, self._longest = (self._files, self._options, probe), probe.longest
             if self._scheduler is None:
                 _log.info("Loading %s", self.name)
                 from shotstats.scoring.local.workers import LocalWorkers
@@ -97,6 +100,10 @@ class LocalBackend(Backend):
             self._run = workers.run
             stack.callback(delattr, self, "_run")  # frees the weights before the next model's
             yield workers.ready
+
+    def holds(self, keys: Keys) -> bool:
+        """How a model is run may depend on its longest prompt."""
+        return self._survey(keys).probe.longest <= self._longest
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Done]:
         return self._run(batches)

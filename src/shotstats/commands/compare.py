@@ -19,7 +19,7 @@ from shotstats.analysis.results import Comparisons
 from shotstats.commands.beside import prices_of, with_beside
 from shotstats.commands.declaration import command
 from shotstats.commands.gate import check_gate, gated
-from shotstats.commands.inputs import Inputs, TableLike, prepare
+from shotstats.commands.inputs import Inputs, TableLike, count_look, prepare
 from shotstats.commands.options import FailIf, Markdown, TableOptions
 from shotstats.commands.output import Output, question_fields
 from shotstats.design.columns import WIN
@@ -83,6 +83,7 @@ def compare(
     if these_items:
         inputs = replace(inputs, question=replace(question, design=question.design.fix(ITEM.name)))
     check_gate(inputs, fail_if, markdown)
+    count_look(inputs.table)
     if fail_if and all_pairs:
         raise ShotstatsError("--fail-if judges levels against a baseline. Leave out --all-pairs.")
     if r_script and question.checks:

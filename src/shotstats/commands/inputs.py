@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Unpack
@@ -21,7 +22,7 @@ from shotstats.commands.option_checks import (
     population_shares,
 )
 from shotstats.commands.options import TableOptions
-from shotstats.design.columns import APART, KEYS, REPEAT, UNREADABLE, USAGE
+from shotstats.design.columns import APART, KEYS, LOOK, REPEAT, UNREADABLE, USAGE
 from shotstats.design.factors import DEFAULT_DESIGN, TASK, Design
 from shotstats.errors import ShotstatsError, listing, suggestion
 from shotstats.metrics import METRICS
@@ -34,7 +35,7 @@ from shotstats.readers.tables.columns import OURS, asked_for, our_name
 from shotstats.readers.tables.values import distinct
 from shotstats.table import Table
 
-__all__ = ["Inputs", "TableLike", "prepare"]
+__all__ = ["Inputs", "TableLike", "count_look", "prepare"]
 
 #: Outcomes of which more is known to be better.
 _GAINS = re.compile(
@@ -65,7 +66,7 @@ class Inputs:
         """The table's columns that mean nothing to shotstats, and that no option names."""
         asked = (self.question.factor, self.question.outcome, *self.question.by, *self.outcomes)
         named = (*self.question.design.names, *([self.strata.column] if self.strata else []))
-        known = {*OURS, *KEYS, *METRICS, *asked, *named, UNREADABLE, FILE, "pattern"}
+        known = {*OURS, *KEYS, *METRICS, *asked, *named, UNREADABLE, FILE, LOOK, "pattern"}
         known |= {*self.table.own_columns, *self.table.adopted, *self.question.checked_by.values()}
         return [
             n for n in self.table.frame.columns if n not in known and column_key(n) not in USAGE
@@ -137,6 +138,19 @@ def prepare(
         shares = population_shares(share, names) if share else {}
         inputs = replace(inputs, strata=Strata(column, shares))
     return with_checks_column(inputs, options["checked_by"], request.missing) if scored else inputs
+
+
+def count_look(table: Table) -> None:
+    """Tell the run folders that a table is from that their verdict is being shown."""
+    paths = ((each.kind, each.path) for each in table.sources if each.path)
+    for kind, path in paths:
+        if kind == "run" or (path.stem == "predictions" and (path.parent / "scores").is_dir()):
+            from shotstats.runs.folder import RunFolder  # and pydantic, which tables do without
+            from shotstats.runs.looks import record_verdict
+
+            folder = RunFolder(path if kind == "run" else path.parent)
+            with suppress(ShotstatsError):  # a table can be read whatever lies beside it
+                record_verdict(folder.path, folder.schedule)
 
 
 def _names(value: str | Sequence[str] | None) -> tuple[str, ...]:

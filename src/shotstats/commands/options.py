@@ -29,6 +29,10 @@ Overwrite = Annotated[
     bool,
     Option("Give up your edits to the files of an earlier report. Others are never replaced."),
 ]
+Margin = Annotated[
+    float | str | None,
+    Option("The smallest difference that matters, such as 0.02, in place of the study's own."),
+]
 FailIf = Annotated[
     str | None,
     Option(
@@ -123,6 +127,22 @@ class TableOptions(TypedDict, total=False):
 class ScoreOptions(TypedDict, total=False):
     """The options of the commands that run a model."""
 
+    until_decided: Annotated[
+        bool,
+        _scoring(
+            "Choose the design, and score until every wording has a verdict. It needs a margin, "
+            "and stops at the budget.",
+            False,
+        ),
+    ]
+    pick_best: Annotated[
+        bool,
+        _scoring(
+            "Drop losing wordings early, and measure the winner on fresh data. With one wording, "
+            "pick among its example sets and orders.",
+            False,
+        ),
+    ]
     csv: Annotated[
         bool, _scoring("From now on, keep predictions.csv beside predictions.parquet.", False)
     ]
@@ -148,7 +168,11 @@ class ScoreOptions(TypedDict, total=False):
         Any, _scoring("The address of a Dask scheduler (in Python, also a client) to score on.")
     ]
     budget: Annotated[
-        str | None, _scoring("The most to spend in this run: 30min, '$5' or 5000calls.")
+        str | None,
+        _scoring(
+            "The most to spend in this run: 30min, '$5' or 5000calls. A run until decided has 30 "
+            "minutes and 2,000 calls unless given this."
+        ),
     ]
     concurrency: Annotated[
         int | None,

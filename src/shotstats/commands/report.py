@@ -17,7 +17,7 @@ from shotstats.commands.beside import prices_of, tables_beside, with_beside
 from shotstats.commands.compare import compare_of
 from shotstats.commands.declaration import command
 from shotstats.commands.gate import check_gate, gated
-from shotstats.commands.inputs import Inputs, TableLike, prepare
+from shotstats.commands.inputs import Inputs, TableLike, count_look, prepare
 from shotstats.commands.options import (
     FailIf,
     IncludeText,
@@ -83,6 +83,7 @@ def report(
         tables, answers=True, quoted=include_text, strata=strata, share=share, **options
     )
     check_gate(inputs, fail_if, markdown)
+    count_look(inputs.table)
     shown = shareable(inputs.table, inputs.question, inputs.strata, include_text=include_text)
     inputs = replace(inputs, table=shown.table, question=shown.question, strata=shown.strata)
     answer = _answer(inputs, shown)

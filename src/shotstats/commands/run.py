@@ -4,11 +4,21 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from shotstats.commands.declaration import command
-from shotstats.commands.options import FailIf, IncludeText, Markdown, Overwrite, ScoreOptions
+from shotstats.commands.options import (
+    FailIf,
+    IncludeText,
+    Margin,
+    Markdown,
+    Overwrite,
+    ScoreOptions,
+)
 
 if TYPE_CHECKING:
     from shotstats.commands.output import Output
     from shotstats.reports.results import Results
+
+#: What scoring has to say that its folder does not keep.
+_OF_THE_RUN = ("budget_reached", "counts_unused")
 
 
 @command
@@ -19,7 +29,7 @@ def run(
     include_text: IncludeText = False,
     overwrite: Overwrite = False,
     fail_if: FailIf = None,
-    margin: float | str | None = None,
+    margin: Margin = None,
     markdown: Markdown = None,
     **options: Unpack[ScoreOptions],
 ) -> "Output[Results]":
@@ -29,27 +39,30 @@ def run(
     ----------
     study
         A study file or, in Python, a dict with its keys. Without one, the bundled study
-        of film reviews is run.
+        of film reviews is run until decided.
     output
         The run folder. Only what it lacks is scored.
-    margin
-        The smallest difference that matters, in place of the study's own.
     """
     from shotstats import score
-    from shotstats.commands.option_checks import gate_rule, parse_margin
+    from shotstats.commands.option_checks import gate_rule
     from shotstats.study.file import BUNDLED_STUDY
 
     gate_rule(fail_if, markdown)  # before anything is paid for
-    parse_margin(margin)
-    score(BUNDLED_STUDY if study is None else study, output, **options)
+    if study is None:
+        study, options["until_decided"] = BUNDLED_STUDY, True
+    scored = score(study, output, margin=margin, **options)
+    from shotstats.analysis.sequential.halving import Pick
     from shotstats.commands.report import report
+    from shotstats.reports.topics.rounds import ship_blocks
 
-    return report(
+    answer = report(
         output,
         output=output,
         include_text=include_text,
         overwrite=overwrite,
         fail_if=fail_if,
-        margin=margin,
         markdown=markdown,
     )
+    blocks = ship_blocks(Pick(**scored.extra["pick"])) if "pick" in scored.extra else ()
+    notes = (note for note in scored.note_values if note.code in _OF_THE_RUN)
+    return answer.adding(*blocks, notes=notes, **scored.extra)

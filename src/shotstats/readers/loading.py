@@ -20,6 +20,8 @@ from shotstats.readers.tables.outcomes import OUTCOME_NAMES
 from shotstats.readers.tables.values import constant
 from shotstats.table import Source, Table
 
+_Source = Path | pd.DataFrame | Table
+
 
 def load(arguments: Sequence[TableLike], request: ReadOptions) -> list[Part]:
     """Read every input once, however many arguments lead to it."""
@@ -55,9 +57,9 @@ def _with_file(part: Part, name: str) -> Part:
     return replace(part, table=replace(part.table, frame=frame, sources=sources))
 
 
-def _sources(source: Path | pd.DataFrame, notes: list[Note]) -> Iterable[Path | pd.DataFrame]:
+def _sources(source: _Source, notes: list[Note]) -> Iterable[_Source]:
     """Return the logs that a folder or a tool's file of totals stands for, else the source."""
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, Path):
         return [source]
     if source.is_dir():
         from shotstats.runs.folder import is_run_folder
@@ -67,7 +69,9 @@ def _sources(source: Path | pd.DataFrame, notes: list[Note]) -> Iterable[Path | 
     return logs_of(source, notes)
 
 
-def _read(source: Path | pd.DataFrame, request: ReadOptions, title: str) -> Part:
+def _read(source: _Source, request: ReadOptions, title: str) -> Part:
+    if isinstance(source, Table):
+        return Part(source, title)
     if isinstance(source, pd.DataFrame):
         frame = _own_columns(source)
         plain = Part(Table(frame, (Source("data frame", None, len(frame)),)), title, has_nulls=True)

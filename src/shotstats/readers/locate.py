@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from shotstats.errors import ShotstatsError
 from shotstats.readers.files.text import STANDARD_INPUT
+from shotstats.table import Table
 
 
 class ArrowTable(Protocol):
@@ -20,14 +21,14 @@ class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-TableLike = str | PathLike[str] | pd.DataFrame | ArrowTable
+TableLike = str | PathLike[str] | pd.DataFrame | ArrowTable | Table
 
 
 @dataclass(frozen=True)
 class Located:
     """A file, a folder or a data frame, with the level that the user named it."""
 
-    source: Path | pd.DataFrame
+    source: Path | pd.DataFrame | Table
     name: str | None = None
 
 
@@ -36,7 +37,7 @@ def locate(arguments: Sequence[TableLike]) -> Iterator[Located]:
     if not arguments:
         raise ShotstatsError("No table was given. Name a file of results or a run folder.")
     for argument in arguments:
-        if isinstance(argument, pd.DataFrame):
+        if isinstance(argument, pd.DataFrame | Table):
             yield Located(argument)
         elif isinstance(argument, str | PathLike):
             yield from _expand(argument if isinstance(argument, str) else str(Path(argument)))

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from shotstats.design.columns import WIN
+from shotstats.design.columns import CHOOSING, LOOK, WIN
+from shotstats.design.factors import ORDER, SET
+from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError, suggestion
 from shotstats.readers.files import text_column
 from shotstats.readers.files.header import fold
@@ -68,7 +70,7 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
     scored = outcomes if request.scored else ()
     doubts = [note for name in scored for note in check_scores(levels.parts, factor, name, request)]
     parts = _aligned(levels.parts, factor, request)
-    table = stack(parts, factor, outcomes, request.design_columns)
+    table = _fresh(stack(parts, factor, outcomes, request.design_columns))
     table = table if factor == "task" else with_task_weights(table, parts, outcomes[0])
     # Wins against different opponents are different quantities.
     opponents = distinct(table.frame["opponent"])[1].tolist() if "opponent" in table.frame else []
@@ -94,6 +96,23 @@ def read_tables(arguments: Sequence[TableLike], request: ReadOptions) -> Settled
         baseline=baseline if baseline in names else None,
         in_percent=any(_has_percent_signs(frame[outcome]) for frame in written if outcome in frame),
     )
+
+
+def _fresh(table: Table) -> Table:
+    """Leave out the rows on which a run picked its best prompt, since they flatter it."""
+    frame = table.frame
+    if LOOK not in frame or not (choosing := frame[LOOK].isin([CHOOSING])).any():
+        return table
+    if choosing.all():
+        raise ShotstatsError(
+            "This run is still picking its best prompt, and has measured none yet. Run the same "
+            "command again to carry it on."
+        )
+    keys = ["wording"] if frame["wording"][choosing].nunique() > 1 else [SET.name, ORDER.name]
+    n = len(frame.loc[choosing, keys].drop_duplicates())
+    text = "Left out {rows:,} rows that were for picking the best of {n:,} candidates."
+    note = Note("choosing", text, rows=int(choosing.sum()), n=n)
+    return replace(table.having(frame[~choosing].reset_index(drop=True), note), chosen_among=n)
 
 
 def _has_percent_signs(column: pd.Series) -> bool:

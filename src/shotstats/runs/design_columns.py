@@ -11,7 +11,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shotstats.design.columns import APART, DESIGN, KEYS, LOG_PROBABILITY, UNREADABLE, USAGE
+from shotstats.design.columns import (
+    APART,
+    CHOOSING,
+    DESIGN,
+    KEYS,
+    LOG_PROBABILITY,
+    LOOK,
+    LOOKS,
+    UNREADABLE,
+    USAGE,
+)
 from shotstats.metrics import METRICS
 from shotstats.runs.keys import changed_fields
 from shotstats.study.draws import digest
@@ -24,6 +34,7 @@ _OURS = {
     *APART,
     *DESIGN,
     *KEYS,
+    *LOOKS,
     *METRICS,
     *("wording", "pattern", "label", "label_mass", "prediction", "correct", "log_odds"),
     *("prediction_calibrated", "correct_calibrated", "log_odds_calibrated", "calibration"),
@@ -148,12 +159,14 @@ def _prompt_columns(schedule: Schedule, texts: Texts) -> pd.DataFrame:
         "order": pd.array([prompt.order for prompt in prompts], dtype="Int32"),
         "repeat": np.array([prompt.repeat for prompt in prompts], dtype=np.int32),
         "pattern": _categorical([shlex.join(prompt.shown) or None for prompt in prompts]),
+        LOOK: _categorical([CHOOSING if prompt.choosing else None for prompt in prompts]),
         "phrase_key": _categorical([phrases[p.task, p.wording, p.phrase] for p in prompts]),
         "set_key": _categorical(list(map(set_key, prompts, examples))),
         "order_key": _categorical([digest(e)[:16] if e else None for e in examples]),
     }
     unused = {
         "task": "" in schedule.tasks,
+        LOOK: not any(prompt.choosing for prompt in prompts),
         "repeat": not any(part.samples for part in study.parts.values()),
         "pattern": all(part.data.answer for part in study.parts.values()),
     }

@@ -54,12 +54,17 @@ class Exports:
         for path in self._paths:
             path.unlink(missing_ok=True)
 
-    def write(self, manifest: Manifest, to_csv: ToCsv) -> list[Note]:
-        """Write the table, record the labels' share of probability, and return notes on both."""
-        frames, n_rows = self._folder.frames(self._folder.store()), 0
+    def write(
+        self, manifest: Manifest, to_csv: ToCsv, *, complete: bool, nothing: str
+    ) -> list[Note]:
+        """Write the table, record the labels' share of probability, and return notes on both.
+
+        ``nothing`` is the error if there are no rows.
+        """
+        frames, n_rows = self._folder.frames(self._folder.store(), complete=complete), 0
         masses, cuts, calls = [], [], []
         if (first := next(frames, None)) is None:
-            raise ShotstatsError("No model gave any result. Run the same command to try again.")
+            raise ShotstatsError(nothing)
         with ExitStack() as stack:
             writers = [stack.enter_context(self._writer(path, to_csv)) for path in self._paths]
             for frame in chain([first], frames):
@@ -78,7 +83,7 @@ class Exports:
             *cut_off_notes(pd.concat(cuts)),
             *call_notes(pd.concat(calls)),
         )
-        return [*self._kept(), *caveats, *self._folder.unfinished(n_rows)]
+        return [*self._kept(), *caveats, *self._folder.ending(n_rows)]
 
     @contextmanager
     def _writer(self, path: Path, to_csv: ToCsv) -> Iterator[Callable[[pd.DataFrame], None]]:

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -25,6 +25,7 @@ from shotstats.runs.cut_off import cut_off, cut_off_notes
 from shotstats.runs.design_columns import grouping_names, item_names
 from shotstats.runs.join import joined
 from shotstats.runs.label_mass import label_mass, low_mass_notes
+from shotstats.runs.looks import RowCounts, count_rows, look_number, with_looks
 from shotstats.runs.manifest import FORMAT_VERSION, Manifest
 from shotstats.runs.store import Store
 from shotstats.study.schedule import Schedule
@@ -101,8 +102,22 @@ class RunFolder:
         rows = {names[n]: schedule.items[n] for n in schedule.shares[schedule.tasks[task].share]}
         return pd.DataFrame.from_dict(rows, "index", dtype="str").sort_index()
 
-    def frames(self, store: Store) -> Iterator[pd.DataFrame]:
-        """Yield the table a part at a time."""
+    def frames(self, store: Store, *, complete: bool) -> Iterator[pd.DataFrame]:
+        """Yield the table a part at a time. It takes two passes unless known to be ``complete``."""
+        if complete and not self.schedule.rounds and look_number(self.path, self.schedule) == 1:
+            return self._joined(store)
+        return self._with_looks(partial(self._joined, store))
+
+    def _with_looks(self, parts: Callable[[], Iterable[pd.DataFrame]]) -> Iterator[pd.DataFrame]:
+        rows, number = (
+            sum(map(count_rows, parts()), RowCounts()),
+            look_number(self.path, self.schedule),
+        )
+        if number == 1 and not (self.schedule.rounds or self.ending(rows.total())):
+            return iter(parts())
+        return (with_looks(frame, self.schedule, rows, number) for frame in parts())
+
+    def _joined(self, store: Store) -> Iterator[pd.DataFrame]:
         prices = self.schedule.study.prices
         adapters = {
             name: partial(ReplyKind, price=prices.get(name)) for name in self.saved.replying
@@ -111,11 +126,16 @@ class RunFolder:
 
     def table(self) -> Table:
         """Return the predictions so far, with the study's settings for analysing them."""
-        schedule, store = self.schedule, self.store()
-        frames = list(self.frames(store))
+        if table := self.table_so_far(self.store()):
+            return table
+        raise ShotstatsError(f"Nothing is scored yet in {self.path}. Run its study first.")
+
+    def table_so_far(self, store: Store) -> Table | None:
+        """Do as `table` does with the scores of ``store``; ``None`` if there are none."""
+        schedule, frames = self.schedule, list(self._joined(store))
         if not frames:
-            raise ShotstatsError(f"Nothing is scored yet in {self.path}. Run its study first.")
-        frame, study = pd.concat(frames, ignore_index=True), schedule.study
+            return None
+        frame, study = pd.concat(self._with_looks(frames.copy), ignore_index=True), schedule.study
         metrics = {part.metric for part in study.parts.values()}
         return Table(
             frame=frame,
@@ -127,7 +147,7 @@ class RunFolder:
                 # Every analysis counts the unreadable replies itself, level by level.
                 *(n for n in call_notes(calls_of(frame)) if n.code != "unreadable_replies"),
                 *store.notes(),
-                *self.unfinished(len(frame)),
+                *self.ending(len(frame)),
             ),
             outcome=metrics.pop() if len(metrics) == 1 else None,
             baseline=study.baseline,
@@ -135,8 +155,11 @@ class RunFolder:
             item_columns=tuple(grouping_names(schedule).values()),
         )
 
-    def unfinished(self, n_rows: int) -> list[Note]:
-        """Say so if a table of ``n_rows`` lacks some of the schedule."""
+    def ending(self, n_rows: int) -> list[Note]:
+        """Say so if a table of ``n_rows`` is unfinished, or was given up."""
+        if rounds := self.schedule.rounds:
+            text = "This run is unfinished. Run the same command again to carry it on."
+            return [*rounds.caveats, *[Note("unfinished", text)] * (not rounds.finished)]
         planned = self.schedule.n_predictions * len(self.saved.scorers)
         text = (
             "This run is unfinished: {scored:,} of {planned:,} predictions are scored. "

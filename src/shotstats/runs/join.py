@@ -45,8 +45,9 @@ def joined(
     alike: dict[tuple[str, object], list[int]] = defaultdict(list)
     for model, own in keys.items():
         for position, prompt in enumerate(schedule.prompts):
-            layout = schedule.tasks[prompt.task].part, type(own.texts.kind(prompt))
-            alike[model, layout].append(position)
+            if prompt.model in ("", model):
+                layout = schedule.tasks[prompt.task].part, type(own.texts.kind(prompt))
+                alike[model, layout].append(position)
 
     def frames() -> Iterator[pd.DataFrame]:
         for (model, _), positions in alike.items():

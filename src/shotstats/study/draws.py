@@ -30,6 +30,22 @@ def ranked(rows: ArrayLike, *purpose: object, first: int | None = None) -> list[
     return shuffled
 
 
+def balanced(by_class: Mapping[str, Sequence[int]], *purpose: object) -> list[int]:
+    """Shuffle row numbers so that every stretch of them has each class in about its share.
+
+    Examples
+    --------
+    >>> rows = balanced({"few": [0, 1], "many": [2, 3, 4, 5]}, "seed")
+    >>> [sum(row < 2 for row in half) for half in (rows[:3], rows[3:])]
+    [1, 1]
+    """
+    places = {}
+    for name, rows in by_class.items():
+        start = int(digest(*purpose, name)[:8], 16) / 16**8
+        places |= {row: (at + start) / len(rows) for at, row in enumerate(ranked(rows, *purpose))}
+    return sorted(places, key=places.__getitem__)
+
+
 def _split_mix(index: NDArray[np.uint64], state: int) -> NDArray[np.uint64]:
     """Output number ``index`` of SplitMix64 (Steele, Lea and Flood 2014), which has no ties."""
     z = (index + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(state)

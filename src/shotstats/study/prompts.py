@@ -35,6 +35,10 @@ class Prompt:
         Which of the schedule's lists of items this prompt is given.
     repeat
         Which sample of the replies it is, if they are sampled.
+    model
+        The one model that gets it, in a study where each has rounds of its own.
+    choosing
+        It is scored to pick the best prompt, and not to measure it.
     """
 
     wording: str
@@ -46,6 +50,8 @@ class Prompt:
     share: int = 0
     task: str = ""
     repeat: int = 0
+    model: str = ""
+    choosing: bool = False
 
     @property
     def shots(self) -> int:

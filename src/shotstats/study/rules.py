@@ -38,6 +38,23 @@ def check_study(study: Study) -> None:
         except ValueError as error:
             raise ValueError(f"tasks.{task}: {error}" if task else str(error)) from None
     _check_draws(study)
+    _check_rounds(study)
+
+
+def _check_rounds(study: Study) -> None:
+    design, parts = study.design, study.parts.values()
+    if len({(part.design.until_decided, part.design.pick_best) for part in parts}) > 1:
+        raise ValueError("until_decided and pick_best hold for all tasks; put them in [design]")
+    if not design.pick_best:
+        if design.until_decided and len(study.wordings) < 2:
+            raise ValueError("there is one wording, and so nothing to decide. Add another")
+    elif len(study.models) > 1 or any(len(part.shots) > 1 for part in parts):
+        raise ValueError("the best prompt is picked for one model and one count of shots. Keep one")
+    elif len(study.wordings) == 1 and (study.tasks or study.data.task or study.shots == [0]):
+        raise ValueError(
+            "with one wording, the best of its example sets and orders is picked, which needs "
+            "examples and a single task. Add wordings, or examples"
+        )
 
 
 def _check_draws(study: Study) -> None:

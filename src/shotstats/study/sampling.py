@@ -12,6 +12,9 @@ from shotstats.study.prompts import Prompt, shuffles, with_options
 from shotstats.study.schema import Study
 from shotstats.tasks.options import LISTED
 
+#: A set's number or name; ``None`` where prompts have no sets.
+SetName = int | str | None
+
 
 def n_sets(study: Study, shots: int) -> int:
     """Count the sets at a shot count. With no examples, a set is an order of the options."""
@@ -27,29 +30,34 @@ def n_orders(study: Study, shots: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskData:
-    """One task's rows, by their number in its files, and the sets that the study names."""
+    """One task's rows, by their number in its files, and the sets that the study names.
+
+    ``part`` and ``first_row`` are as in `Task`.
+    """
 
     study: Study
     name: str
+    part: str
+    first_row: int
     items: dict[int, Row]
     pool: dict[int, Row]
     named: dict[str, list[int]]
 
     @property
-    def _seed(self) -> object:
+    def seed(self) -> object:
         """Tasks are drawn apart, since the analysis takes their sets to be independent."""
         return (self.study.seed, self.name) if self.name else self.study.seed
 
     def shares(self) -> list[list[int]]:
         """Return all the items in use, then each set's own if it has its own."""
         design, count = self.study.design, n_sets(self.study, self.study.shots[-1])
-        deck = draws.ranked(list(self.items), self._seed, "items")[: design.items]
+        deck = draws.ranked(list(self.items), self.seed, "items")[: design.items]
         if not design.items_per_set or not count:
             return [sorted(deck)]
         hands = draws.deal(deck, count, min(design.items_per_set, len(deck)))
         return [sorted({item for hand in hands for item in hand}), *map(sorted, hands)]
 
-    def prompts(self, *, first_row: int, first_share: int) -> Iterator[tuple[int, Prompt]]:
+    def prompts(self, *, first_share: int) -> Iterator[tuple[int, Prompt]]:
         """Yield each prompt, numbered as in the schedule, with its set's place from 1."""
         study = self.study
         asked = [
@@ -59,54 +67,83 @@ class TaskData:
             for phrase in range(len(wording.instruction))
         ]
         for place, set_name, order, examples in self._prefixes():
-            for name, phrase, repeat in asked:
-                prompt = Prompt(
-                    wording=name,
-                    phrase=phrase,
-                    set=set_name,
-                    order=order if examples else None,
-                    examples=tuple(first_row + number for number in examples),
-                    shown=self._shown(name, set_name, examples),
-                    share=first_share + (place if study.design.items_per_set else 0),
-                    task=self.name,
-                    repeat=repeat,
-                )
-                yield place, prompt
+            share = first_share + (place if study.design.items_per_set else 0)
+            for each in asked:
+                yield place, self.prompt(*each, set_name, order, examples, share)
 
-    def _prefixes(self) -> Iterator[tuple[int, int | str | None, int, tuple[int, ...]]]:
-        study = self.study
-        if 0 in study.shots and not n_sets(study, 0):
-            yield 0, None, 0, ()
-        by_shots = [self._sets(shots).items() for shots in study.shots if n_sets(study, shots)]
-        for place, same_set in enumerate(zip(*by_shots, strict=True), 1):
-            for name, rows in same_set:
-                orders = draws.orders(rows, self._seed, name, keep_first=bool(self.named))
-                for order, examples in zip(range(n_orders(study, len(rows))), orders, strict=False):
-                    yield place, name, order, examples
+    def prompt(
+        self,
+        wording: str,
+        phrase: int,
+        repeat: int,
+        set_name: SetName,
+        order: int | None,
+        examples: tuple[int, ...],
+        share: int = 0,
+    ) -> Prompt:
+        """Return the prompt with these ``examples``, which are rows of this task's file."""
+        return Prompt(
+            wording=wording,
+            phrase=phrase,
+            set=set_name,
+            order=order if examples else None,
+            examples=tuple(self.first_row + number for number in examples),
+            shown=self._shown(wording, set_name, examples),
+            share=share,
+            task=self.name,
+            repeat=repeat,
+        )
 
-    def _sets(self, shots: int) -> dict[int | str, list[int]]:
-        study, count = self.study, n_sets(self.study, shots)
-        if self.named:
-            return {name: rows[:shots] for name, rows in self.named.items()}
-        if not shots:
-            return {number: [] for number in range(count)}
-        pool = rows_by_class(study, self.pool)
-        possible = draws.count_sets([len(rows) for rows in pool.values()], shots)
+    def examples_of(self, prompt: Prompt) -> dict[int, Row]:
+        """Return the rows that a prompt shows, by their number in the schedule."""
+        return {n: self.pool[n - self.first_row] for n in prompt.examples}
+
+    def count_sets(self, shots: int) -> float:
+        """Count the different sets that there could be; 0 if prompts have none."""
+        if not n_sets(self.study, shots) or self.named:
+            return n_sets(self.study, shots)
+        pool = rows_by_class(self.study, self.pool).values()
+        possible = draws.count_sets([len(rows) for rows in pool], shots) if shots else 1
         # Where options are shuffled, sets of the same examples still differ.
-        if possible < (1 if shuffles(study) else count):
+        return math.inf if possible and (shuffles(self.study) or possible > 1e15) else possible
+
+    def example_sets(self, shots: int, needed: int = 1) -> Iterator[tuple[SetName, list[int]]]:
+        """Yield each set's name and rows, and then the same again, without end."""
+        study, possible = self.study, self.count_sets(shots)
+        if not n_sets(study, shots):
+            return itertools.repeat((None, []))
+        if self.named:
+            return itertools.cycle((name, rows[:shots]) for name, rows in self.named.items())
+        pool = rows_by_class(study, self.pool)
+        if possible < needed:
             sizes = ", ".join(f"{len(rows):,} of class {name!r}" for name, rows in pool.items())
             raise ShotstatsError(
                 f"The pool of examples{f' for {self.name!r}' if self.name else ''} "
                 f"({sizes if study.classes else len(self.pool)}) gives {possible:,} different "
                 f"{'balanced ' * bool(study.classes)}sets of {shots}, and the design needs "
-                f"{count:,}. Add examples, or use fewer shots or sets."
+                f"{needed:,}. Add examples, or use fewer shots or sets."
             )
-        drawn = itertools.cycle(draws.example_sets(pool, shots, self._seed))
-        return dict(zip(range(count), drawn, strict=False))
+        drawn = draws.example_sets(pool, shots, self.seed) if shots else iter([[]])
+        if shuffles(study):
+            return enumerate(itertools.cycle(drawn))
+        return itertools.cycle(enumerate(drawn))
 
-    def _shown(
-        self, wording: str, set_name: int | str | None, examples: tuple[int, ...]
-    ) -> tuple[str, ...]:
+    def orders(self, name: SetName, rows: list[int]) -> Iterator[tuple[int, ...]]:
+        """Yield every order of a set."""
+        return draws.orders(rows, self.seed, name, keep_first=bool(self.named))
+
+    def _prefixes(self) -> Iterator[tuple[int, SetName, int, tuple[int, ...]]]:
+        study = self.study
+        if 0 in study.shots and not n_sets(study, 0):
+            yield 0, None, 0, ()
+        counts = {shots: count for shots in study.shots if (count := n_sets(study, shots))}
+        by_shots = [itertools.islice(self.example_sets(n, k), k) for n, k in counts.items()]
+        for place, same_set in enumerate(zip(*by_shots, strict=True), 1):
+            for name, rows in same_set:
+                orders = itertools.islice(self.orders(name, rows), n_orders(study, len(rows)))
+                yield from ((place, name, *each) for each in enumerate(orders))
+
+    def _shown(self, wording: str, set_name: SetName, examples: tuple[int, ...]) -> tuple[str, ...]:
         """The class or letter that each example is shown with; the same in every order."""
         study = self.study
         classes, rule = study.classes, study.variants[wording].example_labels
@@ -116,7 +153,7 @@ class TaskData:
             rows = (with_options(study, self.pool[n], *draw, n) for n in examples if lettered)
             return tuple(row[study.data.target] for row in rows)
         if rule == "random":
-            hashes = (draws.digest(self._seed, "labels", set_name, number) for number in examples)
+            hashes = (draws.digest(self.seed, "labels", set_name, number) for number in examples)
             return tuple(classes[int(each, 16) % len(classes)] for each in hashes)
         true = (classes.index(self.pool[number][study.data.target]) for number in examples)
         return tuple(classes[(index + (rule == "flipped")) % len(classes)] for index in true)

@@ -1,20 +1,21 @@
 """The schedule: every prompt of a study and the items that it is given."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import pandas as pd
 from pydantic import PlainSerializer, PlainValidator
 
+from shotstats.design.columns import PLANNED
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
 from shotstats.study import draws
 from shotstats.study.data import Dataset, Row, by_task, load_dataset
 from shotstats.study.prompts import Adapter, Prompt, Task, Texts
 from shotstats.study.sampling import TaskData, n_orders, n_sets
-from shotstats.study.schema import Study, role
+from shotstats.study.schema import DesignSection, Study, role
 from shotstats.tasks.options import CHOICES, LISTED, options_of
 
 MOST_PROMPTS = 200_000
@@ -33,9 +34,37 @@ _SavedNote = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Horizon:
+    """How one wording's scoring ends, and the ``rows`` of which a look at it has a share."""
+
+    shots: int
+    wording: str
+    rule: str
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rounds:
+    """How a run that chooses its own size is stopped, and how far it has come.
+
+    Attributes
+    ----------
+    pilot
+        The fixed design that the folder had before, whose scores count too.
+    caveats
+        Why some wording was given up without a verdict.
+    """
+
+    horizons: list[Horizon]
+    pilot: DesignSection | None = None
+    finished: bool = False
+    caveats: list[_SavedNote] = field(default_factory=list)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """All that a study draws. Every model gets the same schedule.
+    """All that a study draws. Unless it runs in `Rounds`, every model gets the same prompts.
 
     Attributes
     ----------
@@ -63,11 +92,25 @@ class Schedule:
     data_hashes: dict[str, str]
     notes: list[_SavedNote]
     tasks: dict[str, Task] = field(default_factory=lambda: {"": Task()})
+    rounds: Rounds | None = None
 
     @property
     def n_predictions(self) -> int:
-        """The number of predictions for each model."""
+        """The number of predictions for each model that gets every prompt."""
         return sum(len(self.shares[prompt.share]) for prompt in self.prompts)
+
+    def of_model(self, model: str) -> "Schedule":
+        """Return the part that one model gets."""
+        return replace(self, prompts=[each for each in self.prompts if each.model in ("", model)])
+
+    def horizons(self) -> list[Horizon]:
+        """Say how each wording's scoring ends."""
+        if self.rounds:
+            return self.rounds.horizons
+        rows: Counter[tuple[int, str]] = Counter()
+        for prompt in self.prompts:
+            rows[prompt.shots, prompt.wording] += len(self.shares[prompt.share])
+        return [Horizon(*level, PLANNED, n) for level, n in rows.items()]
 
     def first_prompts(self) -> dict[str, Prompt]:
         """Return the first prompt of each wording at each shot count, by a title."""
@@ -83,21 +126,59 @@ class Schedule:
         return Texts(self, adapter)
 
 
+@dataclass(frozen=True)
+class Material:
+    """A study's data, which its draws are made from. ``blank`` is a schedule with none."""
+
+    blank: Schedule
+    tasks: list[TaskData]
+
+    def undealt(self) -> Schedule:
+        """Return a schedule with each task's items, and no prompts."""
+        schedule = replace(self.blank, items={}, examples={}, shares=[], prompts=[], tasks={})
+        for task in self.tasks:
+            shares, first = task.shares(), task.first_row
+            place = Task(part=task.part, share=len(schedule.shares), first_row=first)
+            schedule.tasks[task.name] = place
+            schedule.shares.extend([first + n for n in each] for each in shares)
+            schedule.items.update({first + n: task.items[n] for n in shares[0]})
+        return schedule
+
+
 def make_schedule(study: Study, frames: Mapping[str, pd.DataFrame] | None = None) -> Schedule:
     """Read the study's data and make its draws. ``frames`` stand for the files of their names."""
-    parts = study.parts
-    _refuse_oversize(study, [(part, 1) for part in parts.values()])
-    datasets = {name: load_dataset(part, frames or {}) for name, part in parts.items()}
-    found = {name: _tasks(parts[name], name, dataset) for name, dataset in datasets.items()}
-    notes = [
-        Note(note.code, "In {task!r}: {note}", task=name, note=note) if name else note
-        for name, part in parts.items()
-        for note in (*datasets[name].notes, *_design_notes(part), *_size_notes(part, found[name]))
-    ]
-    every = [task for own in found.values() for task in own]
+    _refuse_oversize(study, [(part, 1) for part in study.parts.values()])
+    material = read_material(study, frames)
+    every, notes = material.tasks, material.blank.notes
+    for name, part in study.parts.items():
+        own = [task for task in every if task.part == name]
+        notes += _of_part(name, [*_design_notes(part), *_size_notes(part, own)])
     sizes = [(t.study, t.study.design.items_per_set or len(t.shares()[0])) for t in every]
     _refuse_oversize(study, sizes)
-    schedule = Schedule(
+    schedule, placed = material.undealt(), []
+    try:
+        for task in every:
+            for place, prompt in task.prompts(first_share=schedule.tasks[task.name].share):
+                schedule.examples.update(task.examples_of(prompt))
+                placed.append((place, prompt))
+    except ShotstatsError as error:  # a pool is too small, and the notes may say why
+        raise ShotstatsError(" ".join(map(str, [error, *notes]))) from None
+    # The tasks take turns, so that a half-finished run has them all.
+    schedule.prompts.extend(prompt for _, prompt in sorted(placed, key=lambda each: each[0]))
+    return without_twins(schedule)
+
+
+def read_material(study: Study, frames: Mapping[str, pd.DataFrame] | None = None) -> Material:
+    """Read the study's data. ``frames`` stand for the files of their names."""
+    parts, tasks, first_row = study.parts, list[TaskData](), 0
+    for part in parts.values():
+        _refuse_many_shots(part)
+    datasets = {name: load_dataset(part, frames or {}) for name, part in parts.items()}
+    for name, dataset in datasets.items():
+        own = _tasks(parts[name], name, dataset, first_row)
+        first_row += 1 + max(n for task in own for n in (*task.items, *task.pool))
+        tasks += own
+    blank = Schedule(
         study=study,
         items={},
         examples={},
@@ -106,17 +187,17 @@ def make_schedule(study: Study, frames: Mapping[str, pd.DataFrame] | None = None
         groupings=list(dict.fromkeys(c for n in parts for c in _groupings(parts[n], datasets[n]))),
         n_available=sum(len(dataset.items) for dataset in datasets.values()),
         data_hashes={role(n, k): h for n, own in datasets.items() for k, h in own.hashes.items()},
-        notes=notes,
-        tasks={},
+        notes=[note for name, own in datasets.items() for note in _of_part(name, own.notes)],
     )
-    try:
-        _draw(schedule, found)
-    except ShotstatsError as error:  # a pool is too small, and the notes may say why
-        raise ShotstatsError(" ".join(map(str, [error, *notes]))) from None
-    return _without_twins(schedule)
+    return Material(blank, tasks)
 
 
-def _tasks(study: Study, part: str, dataset: Dataset) -> list[TaskData]:
+def _of_part(name: str, notes: Iterable[Note]) -> list[Note]:
+    text = "In {task!r}: {note}"
+    return [Note(note.code, text, task=name, note=note) if name else note for note in notes]
+
+
+def _tasks(study: Study, part: str, dataset: Dataset, first_row: int) -> list[TaskData]:
     if any(LISTED in study.template(name).columns for name in study.wordings):
         rows = *dataset.items.values(), *dataset.pool.values()
         if (most := max(len(options_of(row)) for row in rows)) > _LETTERS:
@@ -129,6 +210,8 @@ def _tasks(study: Study, part: str, dataset: Dataset) -> list[TaskData]:
         TaskData(
             study=study,
             name="/".join(filter(None, [part, name])),
+            part=part,
+            first_row=first_row,
             items=items,
             pool=pools[name],
             named=dataset.named.get(name, {}),
@@ -137,28 +220,16 @@ def _tasks(study: Study, part: str, dataset: Dataset) -> list[TaskData]:
     ]
 
 
-def _draw(schedule: Schedule, parts: Mapping[str, list[TaskData]]) -> None:
-    """Fill an empty schedule. The tasks take turns, so that a half-finished run has them all."""
-    first_row, placed = 0, []
-    for part, tasks in parts.items():
-        for task in tasks:
-            share, shares = len(schedule.shares), task.shares()
-            schedule.tasks[task.name] = Task(part=part, share=share, first_row=first_row)
-            schedule.shares.extend([first_row + n for n in each] for each in shares)
-            schedule.items.update({first_row + n: task.items[n] for n in shares[0]})
-            for place, prompt in task.prompts(first_row=first_row, first_share=share):
-                schedule.examples.update({n: task.pool[n - first_row] for n in prompt.examples})
-                placed.append((place, prompt))
-        first_row += 1 + max(n for task in tasks for n in (*task.items, *task.pool))
-    schedule.prompts.extend(prompt for _, prompt in sorted(placed, key=lambda each: each[0]))
+def _refuse_many_shots(study: Study) -> None:
+    if study.shots[-1] > MOST_SHOTS:
+        raise ShotstatsError(f"design.shots: the limit is {MOST_SHOTS:,}. Use fewer shots.")
 
 
 def _refuse_oversize(study: Study, tasks: list[tuple[Study, int]]) -> None:
     """``tasks`` has each one's part of the study, and the items that a prompt is given."""
     prompts = predictions = 0
     for part, n_items in tasks:
-        if part.shots[-1] > MOST_SHOTS:
-            raise ShotstatsError(f"design.shots: the limit is {MOST_SHOTS:,}. Use fewer shots.")
+        _refuse_many_shots(part)
         phrases = sum(len(wording.instruction) for wording in part.variants.values())
         prefixes = sum(max(n_sets(part, n), 1) * n_orders(part, n) for n in part.shots)
         own = phrases * prefixes * part.design.repeats * max(len(study.models), 1)
@@ -229,7 +300,7 @@ def _groupings(study: Study, dataset: Dataset) -> list[str]:
     return [column for column in groupings if column not in shown | taken]
 
 
-def _without_twins(schedule: Schedule) -> Schedule:
+def without_twins(schedule: Schedule) -> Schedule:
     """Keep one of the wordings that give the same prompts at a shot count."""
     study, texts = schedule.study, schedule.texts()
     asks: dict[tuple[int, str], list[object]] = defaultdict(list)

@@ -146,6 +146,13 @@ class DesignSection(StudyTable):
     items_per_set: Count | None = None
     repeats: Count = 1
     shuffle_choices: bool = False
+    until_decided: bool = False
+    pick_best: bool = False
+
+    @property
+    def in_rounds(self) -> bool:
+        """Whether the run chooses its own counts of sets, items and repeats as it goes."""
+        return self.until_decided or self.pick_best
 
 
 class Analysis(StudyTable):

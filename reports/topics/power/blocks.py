@@ -60,7 +60,7 @@ def power_section(result: Plans) -> Section:
     caption = f"The study to run, {purpose}. The range is where its true need is likely to lie."
     blocks: list[Block] = [
         Paragraph(f"The goal is {purpose}: your margin, not the difference that was seen.{which}"),
-        Paragraph(*needs, weakness_sentence(plans[0])),
+        Paragraph(needs[0], weakness_sentence(plans[0]), *needs[1:]),
         *power_plots(result),
         replace(plans_table(result), name="plans", caption=caption),
     ]
@@ -99,7 +99,7 @@ def power_plots(result: Plans) -> list[Plot]:
     if any(each.proposed for each in plans):
         sentences.append("Dots are the planned sizes.")
     if any(each.enlarged for each in plans):
-        sentences.append("A dashed curve is for the larger design that its label gives.")
+        sentences.append("A dashed curve is for the enlarged design that the text gives.")
     if len(plans) < len(result.plans):
         sentences.append(f"These are {len(plans)} of the {count(len(result.plans), 'contrast')}.")
     return [

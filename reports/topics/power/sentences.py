@@ -179,7 +179,9 @@ def _given_sentence(plan: Plan, achieved: Performance, result: Plans) -> str:
     opening = f"For {_subject(plan, result)}, a study of {_final_phrase(plan)}"
     if achieved.power is None:
         return f"{opening} can {detects}."
-    doubt = f" (likely {' to '.join(map(chance, plan.power_range))})" if plan.power_range else ""
+    doubt = ""
+    if plan.power_range:
+        doubt = f" (a cautious figure; likely {' to '.join(map(chance, plan.power_range))})"
     return (
         f"{opening} has a chance of {chance(achieved.power)}{doubt} {aim(goal, result.scale)}. "
         f"It can {detects}."
@@ -191,7 +193,7 @@ def weakness_sentence(plan: Plan) -> str:
     weak = plan.planned if plan.given else plan.as_piloted
     if not weak or weak.wrong_sign is None or not weak.exaggeration or (weak.power or 0) >= _WEAK:
         return ""
-    study = f"A repeat of the pilot would detect it only {chance(weak.power or 0)} of the time. "
+    study = f"A repeat of the pilot may have a chance as low as {chance(weak.power or 0)}. "
     return (
         f"{'' if plan.given else study}When so small a study does reach a verdict, it overstates "
         f"the effect {number(weak.exaggeration, 1)} times on average, and points the wrong way "

@@ -25,7 +25,7 @@ def next_study(run: PilotRun, search: Search | None, path: Path) -> str:
     size = best.size
     content = study.model_dump(exclude_none=True)
     content["seed"] += 1
-    sized = {"shots", "sets", "orders", "items", "items_per_set"}
+    sized = {"shots", "sets", "orders", "items", "items_per_set", "until_decided", "pick_best"}
     kept = study.design.model_dump(exclude=sized, exclude_defaults=True)
     content["design"] = {"shots": study.shots, **kept}
     if size.sets:

@@ -17,6 +17,12 @@ def test_a_cluster_gives_the_local_table_though_a_worker_dies(
     local = shotstats.score(study, tmp_path / "local").result.table().frame
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        rounds = {"until_decided": True, "margin": 0.9}
+        here = shotstats.score(study, tmp_path / "rounds here", **rounds).result
+        there = shotstats.score(study, tmp_path / "rounds", scheduler=client, **rounds).result
+        pd.testing.assert_frame_equal(there.table().frame, here.table().frame, atol=1e-4, rtol=0)
+        assert [each.where[:4] for each in there.manifest().timings] == ["Dask"]
+
         victims, save = [next(iter(client.run(os.getpid).values()))], Store.save
 
         def kill_then_save(*arguments):

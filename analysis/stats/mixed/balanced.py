@@ -16,6 +16,8 @@ from shotstats.analysis.stats.mixed.fit import Fit, least_variances, total_varia
 from shotstats.analysis.stats.mixed.newton import Slope, covariance, minimise
 from shotstats.analysis.stats.mixed.terms import Factors, Term
 
+_ROUNDING = 1e-13  # of the total variance: what the ANOVA solution leaves of an exact zero
+
 
 def fit_balanced(
     values: Floats, axes: Sequence[str], terms: Sequence[Term], *, fixed: str | None = None
@@ -58,7 +60,7 @@ def fit_strata(
     # The ANOVA solution is the minimum already, unless it has a negative variance.
     anova = (m * np.sqrt(nu)) @ np.linalg.pinv(c * np.sqrt(nu)[:, None]).T
     best = minimise(objective, np.maximum(anova, lower), lower)
-    lam, free = best.x @ c.T, best.x > lower
+    lam, free = best.x @ c.T, best.x > lower + _ROUNDING
     observed = outer(nu * (2 * m / lam - 1) / lam**2)
     loadings = [
         np.eye(p) * p / count if fixed in term.factors else np.ones((p, p)) / count

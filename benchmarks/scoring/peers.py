@@ -74,6 +74,7 @@ def llama_replies(server, file, prompts, most):
         start = time.perf_counter()
         answers = post("/completion", prompt=prompts, n_predict=most, temperature=0)
         seconds = time.perf_counter() - start
+    answers = answers if len(prompts) > 1 else [answers]
     assert all(each["timings"]["cache_n"] for each in answers), "the prefix was read again"
     return [each["content"] for each in sorted(answers, key=lambda x: x["index"])], seconds
 

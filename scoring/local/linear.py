@@ -47,13 +47,11 @@ class FastLinear(nn.Module):
 
     def pack(self) -> None:
         """Multiply in the weight's own precision where the device can, and lay it out for that."""
-        if self.weight.device.type != "cpu":
-            product = nn.functional.linear
-        elif kernels.preferred(self.weight.dtype):
-            product = kernels.product
+        if on_cpu := self.weight.is_cpu:
+            if not kernels.preferred(self.weight.dtype):
+                return
             self._replace(kernels.pack(self.weight))
-        else:
-            return
+        product = kernels.product if on_cpu else nn.functional.linear
         self.bias = None if self.bias is None else self.bias.to(self.weight.dtype)
         self._multiply = lambda x, weight, bias: product(x.to(weight.dtype), weight, bias).float()
 

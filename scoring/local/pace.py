@@ -34,7 +34,8 @@ def expected_seconds(workers: LocalWorkers, batches: list[Batch], survey: Survey
     query = sample.queries[max(steps, key=steps.__getitem__)]
     rows = min(_ROWS, -(-count // lanes)) if workers.fast else 1
     wide = replace(sample, queries=dict.fromkeys(map(str, range(rows)), query))
-    (whole, replies), (prompt, _) = (_timed(workers, wide, lanes, n) for n in (_STEPS + 1, 1))
+    whole, replies = _timed(workers, wide, lanes, min(_STEPS + 1, most))
+    prompt, _ = _timed(workers, wide, lanes, 1)
     step = max(whole - prompt, 0) / max(sum(map(_steps, replies.values())), 1)
     return seconds + count * fmean(steps.values()) * step
 

@@ -148,4 +148,4 @@ class PagedAttention:
             for each in parts
         )
         shares = weight.masked_fill_(self._unused, -torch.inf).softmax(dim=1)
-        return output.mul_(shares[..., None]).sum(dim=1)[None]
+        return torch.sum(output.mul_(shares[..., None]), dim=1)[None]

@@ -111,10 +111,10 @@ class Rows:
         for pool, place in zip(self._pools, places, strict=True):
             here = place[:, (nodes[0] <= place[0]) & (place[0] <= nodes[-1])] - [[nodes[0]], [0]]
             if here.size:
-                kept.append((pool, *torch.as_tensor(here, device=pool.device)))
+                kept.append((pool, torch.as_tensor(here, device=pool.device)))
 
         def recording(layer: Layer, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-            for pool, tokens, slots in kept:
+            for pool, (tokens, slots) in kept:
                 pool.write(layer.index, slots, key[:, :, tokens], value[:, :, tokens])
             return attend(layer, query, key, value)
 

@@ -110,6 +110,22 @@ def test_a_dry_run_says_what_bfloat16_would_save(
     assert "bfloat16 halves it" in " ".join(shown.err.split())
 
 
+def test_a_dry_run_times_replies_without_passing_the_models_limit(
+    small_model, write_study, tmp_path
+):
+    (tmp_path / "long.csv").write_text(f"text,label\n{'a ' * 1023},yes\n")
+    study = write_study(
+        small_model,
+        data={"items": "long.csv", "examples": None, "answer": "label"},
+        prompt={"template": "{text} {answer}", "labels": None},
+        wordings={"plain": None},
+        design={"shots": 0},
+        generation={"max_tokens": 2},
+    )
+    [model] = shotstats.score(study, dry_run=True).result.models
+    assert model.forecast.seconds > 0
+
+
 @pytest.mark.parametrize("device", ["mps", "cuda:99"])
 def test_a_missing_device_is_a_clear_error(small_model, write_study, tmp_path, device):
     if device == "mps" and torch.mps.is_available():

@@ -116,7 +116,7 @@ def widening(count: int) -> float:
 
     Most sets change an effect little, and a few change it a lot. A sample that missed those shows
     a small variance and no skew, so no correction that reads the sample can help. The constants
-    were chosen on the populations of the calibration benchmark.
+    were chosen on the populations of the coverage benchmark.
 
     Examples
     --------

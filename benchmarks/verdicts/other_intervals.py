@@ -2,7 +2,7 @@
 
 SHOTSTATS_TEST_DATA=... python -m benchmarks.verdicts.other_intervals [STUDIES]
 
-Each study goes through the analysis as a table, so there are fewer than in `calibration`.
+Each study goes through the analysis as a table, so there are fewer than in `coverage`.
 """
 
 import os

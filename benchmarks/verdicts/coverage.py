@@ -1,6 +1,6 @@
 """How often the verdict's interval holds the truth, beside the usual methods.
 
-python -m benchmarks.verdicts.calibration real|simulated|noiseless [--studies N]
+python -m benchmarks.verdicts.coverage real|simulated|noiseless [--studies N]
 
 evalstats gets a column if it is installed.
 """

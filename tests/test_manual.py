@@ -14,11 +14,13 @@ import shlex
 import shutil
 import subprocess
 import tarfile
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import tomlkit
 
 import shotstats
 from benchmarks.scoring.chat_mock import ChatMock, completion
@@ -89,7 +91,8 @@ def files(tmp_path_factory):
     (folder / "b.txt").write_text("Read the ticket with care. Reply with billing or bug.")
     pd.read_csv(EXAMPLES / "reviews/items.csv")[::10].to_csv(folder / "reviews.csv", index=False)
     shutil.copy(EXAMPLES / "reviews/examples.csv", folder)
-    shutil.copy(EXAMPLES / "choices/items.jsonl", folder / "questions.jsonl")
+    questions = pd.read_json(EXAMPLES / "choices/items.jsonl", lines=True)[:12]
+    questions.to_json(folder / "questions.jsonl", orient="records", lines=True)
     with tarfile.open(ROOT / "tests/readers/logs/real_logs.tar.xz") as logs:
         logs.extractall(folder, filter="data")
     return folder
@@ -114,13 +117,14 @@ def server(monkeypatch):
 
 
 class Reader:
-    """Does what a page's blocks say, with a small model and a wide margin in every study."""
+    """Does what a page says, with a small model, few items and a wide margin in each study."""
 
     def __init__(self, request):
         self.fixture, self.names, self.progress = request.getfixturevalue, {}, ""
 
     def small(self, text):
         text = HUB_MODEL.sub(lambda _: str(self.fixture("small_model")), text)
+        text = re.sub(r"(?m)^items = \d+", "items = 20", text)
         return re.sub(r"(?m)^margin = [\d.]+", "margin = 0.3", text)
 
     def run(self, line):
@@ -159,8 +163,9 @@ class Reader:
         assert {*map(form, block.splitlines())} <= {*map(form, self.progress.splitlines())}
 
     def toml(self, block):
-        with Path(re.match(r"# (\S+\.toml)\n", block)[1]).open("a", encoding="utf-8") as file:
-            file.write(block)
+        study = Path(re.match(r"# (\S+\.toml)\n", block)[1])
+        tables = tomllib.loads(text_of(study)) if study.exists() else {}
+        study.write_text(tomlkit.dumps(tables | tomllib.loads(block)), encoding="utf-8")
 
     def python(self, block):
         exec(self.small(block), self.names)

@@ -52,7 +52,7 @@ def over_tasks(
 def estimate_over_tasks(parts: Sequence[Estimate], weights: Floats, table: Split) -> Estimate:
     """The weighted mean of tasks' estimates.
 
-    It speaks of new tasks if the design says so, or if some task has no interval of its own.
+    It covers new tasks if the design says so, or if some task has no interval of its own.
     """
     sampled = table.design[TASK.name].is_sampled(len(parts)) or any(p.too_few for p in parts)
     found = weighted_sum(parts, weights, table, new_parts=sampled)

@@ -30,14 +30,14 @@ Group = Mapping[str, object]
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
-    """What was sampled, and so what an interval speaks of.
+    """What was sampled, and so what an interval covers.
 
     Attributes
     ----------
     counts
         How many values each factor has: the most orders in a set, the most paraphrases of a level.
     sampled
-        The factors of which the interval speaks of new values. Of the others it speaks of these
+        The factors for which the interval covers new values. For the others it covers these
         only. ``"row"`` is for tables with no design column.
     all_orders
         Every order of every set was run, so the orders were averaged.
@@ -130,7 +130,7 @@ class Alternative:
     Attributes
     ----------
     kind, name
-        ``"fixed"``: speaking only of these values of the factor or column ``name``.
+        ``"fixed"``: covering only these values of the factor or column ``name``.
         ``"worst_case"``: with every missing outcome at the score ``name``.
         ``"judge"``: by the judge ``name`` alone.
         ``"outcome"``: on ``name``, which is the outcome with or without normalising for length.

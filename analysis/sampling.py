@@ -63,7 +63,7 @@ def item_means(sample: Observations) -> Floats:
 
 
 def fixed_factors(sample: Observations, design: Design) -> list[str]:
-    """The factors of ``sample`` of which a result speaks of these values only."""
+    """The factors of ``sample`` for which a result covers these values only."""
     present = (each for each in design if each.name in sample.codes and not each.is_sampled(2))
     return [each.name for each in present if not each.is_sampled(sample.count(each.name))]
 

@@ -113,7 +113,7 @@ def reversals(results: Sequence[Rescoring]) -> list[Reversal]:
 
 
 def _design(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return what was sampled. With one example set, the interval speaks of that set only."""
+    """Return what was sampled. With one example set, the interval covers that set only."""
     names = SAMPLED if rows[SET.name].nunique() > 1 else (ITEM.name,)
     design = rows[[name for name in names if rows[name].notna().all()]]
     if ITEM.name not in design:

@@ -84,7 +84,7 @@ def label_bias(frame: pd.DataFrame, question: Question) -> tuple[LabelBias, ...]
         share of predictions ~ class + is the last example's class + examples of the class
 
     The intervals are the jackknife's over sets, widened as those of `compare` are. They assume
-    that sets and orders were drawn at random, and speak of these items only.
+    that sets and orders were drawn at random, and cover these items only.
 
     Examples
     --------

@@ -43,7 +43,7 @@ def ranking(frame: pd.DataFrame, question: Question) -> Ranking | None:
 
     Each row gets a pseudo-value from its placement among the other classes' rows of the same
     prompt (DeLong et al. 1988). Their mean is the prompt's AUC and their variance is its
-    sampling variance, so `compare` gives an interval that speaks of new sets and new items.
+    sampling variance, so `compare` gives an interval that covers new sets and new items.
 
     Needs the ``logprob_`` columns or, for two classes, ``log_odds``.
 

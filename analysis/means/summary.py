@@ -160,6 +160,6 @@ def _over_tasks(
 
 
 def _shared_part(level: Level, table: Split) -> Observations:
-    """The mean of one set speaks of that set in these orders, as a zero-shot mean of its prompt."""
+    """The mean of one set covers that set in these orders, as a zero-shot mean of its prompt."""
     sample = shared_part(level.observations, table.design)
     return sample.mean_over(SET.name, ORDER.name) if sample.count(SET.name) == 1 else sample

@@ -28,7 +28,7 @@ class Factor:
         Whether one value means the same under every level. If so, levels are paired on it wherever
         they have the same values.
     sampled_from
-        From this many values up, a result speaks of new ones; with fewer, of these only.
+        From this many values up, a result covers new ones; with fewer, of these only.
         ``None`` fixes the factor.
     skewed
         Whether a rare value can move the outcome widely, as part of a prompt can.
@@ -62,7 +62,7 @@ class Factor:
         return f"{self.noun}s"
 
     def is_sampled(self, count: int) -> bool:
-        """Whether a result from ``count`` of its values speaks of new ones."""
+        """Whether a result from ``count`` of its values covers new ones."""
         return self.sampled_from is not None and count >= self.sampled_from
 
 
@@ -103,7 +103,7 @@ class Design:
         return Design(tuple({each.name: each for each in (*self, *factors)}.values()))
 
     def fix(self, *names: str) -> "Design":
-        """Return this design, speaking only of the values that ``names`` have in the table."""
+        """Return this design, covering only the values that ``names`` have in the table."""
         along = filter(None, (self[name].fixes for name in names))
         return self.declare(*(replace(self[name], sampled_from=None) for name in (*names, *along)))
 

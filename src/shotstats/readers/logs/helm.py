@@ -103,7 +103,7 @@ def read(path: Path, request: ReadOptions) -> Part:
 
 
 def without_lone_sets(parts: list[Part], _: ReadOptions) -> list[Part]:
-    """Where all runs of a scenario had one trial, speak of its examples only."""
+    """Where all runs of a scenario had one trial, cover its examples only."""
     tasks = [tuple(values_of(part, "task")) for part in parts]
     varied = {t for t, p in zip(tasks, parts, strict=True) if len(values_of(p, SET.name)) > 1}
     return [

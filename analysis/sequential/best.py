@@ -51,7 +51,9 @@ def _leader(rows: list[Comparison], result: Comparisons) -> Best:
     question, sign = result.question, gain(result.question)
     lead = max(rows, key=lambda each: sign * each.estimate)
     largest = result.scale.limits[1] - result.scale.limits[0]
-    reach = lead.test_se * (lead.look or FINAL).critical(question.alpha / len(rows), lead.test_df)
+    # Far out in the tail, the skew of sets' effects outgrows the interval's usual widening.
+    family = 2 * len(rows) - 1 if lead.scope.n_sets else len(rows)
+    reach = lead.test_se * (lead.look or FINAL).critical(question.alpha / family, lead.test_df)
     near = max(sign * lead.estimate - reach, -largest)
     far = max(max(sign * each.low, sign * each.high) for each in rows)
     low, high = sorted([sign * near, sign * far])

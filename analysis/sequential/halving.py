@@ -16,10 +16,10 @@ FIRST_HANDS = 4
 _NEAR_ENOUGH = 1.25
 
 #: In the last cut, two candidates that differ by the margin are so many standard errors apart.
-_SEPARATION = 2
+_SEPARATION = 2.25
 
 #: A candidate that trails the leader by so many standard errors goes, even from the better half.
-_OUT_OF_REACH = 2
+_OUT_OF_REACH = 1.6
 
 
 @dataclass(frozen=True)

@@ -258,7 +258,7 @@ def planned_row(population, n, rng, planned=40):
     }
 
 
-def halving_row(population, n, rng, k=16, most=300):
+def halving_row(population, n, rng, k=16, most=400):
     """Each wording has the population's differences, on draws of its own, and an effect added."""
     d, margin = population.differences, population.margin
     size = rounds.hand_size(population.prefix / population.item, rounds.shrunk_ratio(0, 0))
@@ -297,7 +297,7 @@ def halving_row(population, n, rng, k=16, most=300):
         "even scoring, as good": f"{k * as_good}",
         "tokens against it": f"{hands.mean() / (k * as_good):.2f}",
         "winner's coverage": f"{fresh[1].mean():.1%}",
-        "a table's leader: coverage": f"{covered(k):.1%}",
+        "a table's leader: coverage": f"{covered(2 * k - 1):.1%}",
         "with no allowance": f"{covered(1):.1%}",
     }
 

@@ -66,8 +66,9 @@ def sequential_methods(result: Comparisons) -> Iterator[str]:
         )
     elif main.best:
         yield (
-            "The leading level's own interval has Bonferroni's bound at its less favourable end, "
-            "and the most favourable end of any level at the other."
+            "The leading level's own interval has Bonferroni's bound at its less favourable end "
+            "(for 2k − 1 tests in place of k, with example sets), and the most favourable end of "
+            "any level at the other."
         )
 
 

@@ -98,10 +98,7 @@ class PickBest(UntilDecided):
 
     def _scores(self, turn: Turn, left: Sequence[Entry]) -> Floats:
         """Each candidate's mean on each unit. A failed call counts as a wrong answer."""
-        table = turn.runner.table(self.schedule())
-        if table is None:
-            raise ShotstatsError(f"{turn.model} gave no result. Run the command again to retry.")
-        frame = table.frame
+        frame = (table := turn.table()).frame
         by_set = not self._of_examples and frame[SET.name].nunique() >= halving.FIRST_HANDS
         units = [*[TASK.name] * (TASK.name in frame), SET.name if by_set else ITEM.name]
         keys = [SET.name, ORDER.name] if self._of_examples else ["wording"]

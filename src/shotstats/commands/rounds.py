@@ -10,12 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from shotstats.analysis.contrasts.alternatives import with_doubts
 from shotstats.analysis.contrasts.compare import compare
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.sequential import rounds
 from shotstats.analysis.sequential.shortage import Shortage, Stock, shortage
-from shotstats.commands.inputs import Inputs, prepare
+from shotstats.commands.inputs import prepare
 from shotstats.design.columns import PLANNED, UNTIL_DECIDED
 from shotstats.design.factors import CLUSTER, ITEM, PHRASE, SET, TASK
 from shotstats.design.notes import Note
@@ -33,6 +35,7 @@ from shotstats.study.schedule import (
     without_twins,
 )
 from shotstats.study.schema import DesignSection
+from shotstats.table import Table
 
 _log = logging.getLogger(__name__)
 
@@ -123,7 +126,7 @@ class Turn:
         self.run, self.runner, self.model = run, runner, model
         self._fill, self._is_last, self._baseline = fill, is_last, run.study.baseline
         self._rows: Counter[tuple[int, str]] = Counter()
-        self._warned: set[object] = set()
+        self._warned: set[tuple[int, str]] = set()
 
     def score(self, deals: Iterable[Deal], *, choosing: bool = False) -> bool:
         """Add ``deals`` to the schedule and score them. Say whether there were any."""
@@ -153,13 +156,11 @@ class Turn:
         caveats, contrasts = list[Note](), list[Comparison]()
         changed = bool(self._rows)
         while True:
-            if changed and (inputs := self._inputs()):
-                frame = inputs.table.frame
-                result = with_doubts(compare(frame, inputs.question), frame, compare, inputs.unused)
-                run.result = result
-                _log.info("%s", round_line(result, self.model))
-                contrasts = [c for c in result.comparisons if c.group.get("model") == self.model]
-                in_play, caveats = self._open(result, inputs, dealers, by_name)
+            if changed and (looked := self._look()):
+                run.result, frame = looked
+                _log.info("%s", round_line(run.result, self.model))
+                contrasts = [c for c in run.result.comparisons if c.group["model"] == self.model]
+                in_play, caveats = self._open(run.result, frame, dealers, by_name)
             in_play = {each for each in in_play if self._has_more(each, dealers, by_name)}
             if not in_play or self.runner.budget.reached or len(run.deals) > MOST_PROMPTS:
                 break
@@ -184,24 +185,27 @@ class Turn:
                 hands = rounds.next_hands(n_rows, size, n_tasks[dealer.shots])
                 yield from dealer.deal([entries[n] for n in (self._baseline, *names)], hands, size)
 
-    def _inputs(self) -> Inputs | None:
-        """Read the table so far, unless the budget has left it with nothing to compare."""
-        table = self.runner.table(self.run.schedule())
-        if table is None:
-            if self.runner.budget.reached:
-                return None
-            raise ShotstatsError(f"{self.model} gave no result. Run the command again to retry.")
+    def table(self) -> Table:
+        """Return all that the run has scored so far."""
+        if table := self.runner.table(self.run.schedule()):
+            return table
+        raise ShotstatsError(f"{self.model} gave no result. Run the same command to try again.")
+
+    def _look(self) -> tuple[Comparisons, pd.DataFrame] | None:
+        """Judge the table so far, unless the budget has left it with nothing to compare."""
         try:
-            return prepare([table])
+            inputs = prepare([self.table()])
+            result = compare(frame := inputs.table.frame, inputs.question)
         except ShotstatsError:
             if self.runner.budget.reached:
                 return None
             raise
+        return with_doubts(result, frame, compare, inputs.unused), frame
 
     def _open(
         self,
         result: Comparisons,
-        inputs: Inputs,
+        frame: pd.DataFrame,
         dealers: Sequence[Dealer],
         entries: Mapping[str, Entry],
     ) -> tuple[set[tuple[int, str]], list[Note]]:
@@ -215,17 +219,13 @@ class Turn:
             spent = not any(self._has_more(each, dealers, entries) for each in levels)
             sides = entries[whole.level], entries[self._baseline]
             stocks = [(each, _stock(dealer, sides)) for each, dealer in parts]
-            short = shortage(whole, stocks, inputs.table.frame, inputs.question, spent=spent)
+            short = shortage(whole, stocks, frame, result.question, spent=spent)
             given_up = spent or bool(short and _gives_up(short, whole))
             in_play |= set() if given_up else levels
-            if short:
-                notes.append(shortage_note(whole, short, result, given_up=given_up))
-                if (
-                    not given_up
-                    and (key := (*whole.group.values(), whole.level)) not in self._warned
-                ):
-                    self._warned.add(key)
-                    _log.warning("%s", notes[-1])
+            notes += [shortage_note(whole, short, result, given_up=given_up)] if short else []
+            if short and not given_up and not levels <= self._warned:
+                self._warned |= levels
+                _log.warning("%s", notes[-1])
         return in_play, notes
 
     def _is_settled(self, each: Comparison, result: Comparisons) -> bool:

@@ -32,6 +32,7 @@ README = ROOT / "README.md"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 HUB_MODEL = re.compile(r"openai-community/[\w-]+|HuggingFaceTB/[\w-]+")
+SMALL = {"items": 20, "orders": 1, "margin": 0.4}
 NUMBER = re.compile(r"[+−]?\d[\d.,]*")
 
 
@@ -89,7 +90,7 @@ def files(tmp_path_factory):
         (rows.to_excel if name.endswith(".xlsx") else rows.to_csv)(folder / name, index=False)
     (folder / "a.txt").write_text("Reply with billing or bug.")
     (folder / "b.txt").write_text("Read the ticket with care. Reply with billing or bug.")
-    pd.read_csv(EXAMPLES / "reviews/items.csv")[::10].to_csv(folder / "reviews.csv", index=False)
+    pd.read_csv(EXAMPLES / "reviews/items.csv")[::17].to_csv(folder / "reviews.csv", index=False)
     shutil.copy(EXAMPLES / "reviews/examples.csv", folder)
     questions = pd.read_json(EXAMPLES / "choices/items.jsonl", lines=True)[:12]
     questions.to_json(folder / "questions.jsonl", orient="records", lines=True)
@@ -124,8 +125,9 @@ class Reader:
 
     def small(self, text):
         text = HUB_MODEL.sub(lambda _: str(self.fixture("small_model")), text)
-        text = re.sub(r"(?m)^items = \d+", "items = 20", text)
-        return re.sub(r"(?m)^margin = [\d.]+", "margin = 0.3", text)
+        for key, value in SMALL.items():
+            text = re.sub(rf"(?m)^{key} = [\d.]+", f"{key} = {value}", text)
+        return text
 
     def run(self, line):
         """Run a line of a shell, and return what it printed."""

@@ -28,7 +28,7 @@ class Factor:
         Whether one value means the same under every level. If so, levels are paired on it wherever
         they have the same values.
     sampled_from
-        From this many values up, a result covers new ones; with fewer, of these only.
+        From this many values up, a result covers new ones; with fewer, these only.
         ``None`` fixes the factor.
     skewed
         Whether a rare value can move the outcome widely, as part of a prompt can.

@@ -55,10 +55,21 @@ def shortage_note(
     return Note(
         "shortage",
         opening + ". That takes {needs}, or a larger margin.{remedies}",
-        level=f"{quoted(each.level)}{_at_shots(each, result)} on {each.group.get('model')}",
+        level=_named(each, result),
         margin=Units(result.scale).size(result.question.margin or 0),
         needs=join(needs) if needs else "more items",
         remedies="".join(f" {text}" for text in remedies),
+    )
+
+
+def groups_note(each: Comparison, column: str, result: Comparisons) -> Note:
+    """Say that a contrast was given up because its verdict depends on a column's few groups."""
+    return Note(
+        "few_groups",
+        "The run left {level} undecided, as its effect differs between the groups of {column}. "
+        "If those are all the groups that you care about, add fixed = [{column}] under [analysis].",
+        level=_named(each, result),
+        column=quoted(column),
     )
 
 
@@ -95,6 +106,10 @@ def ship_blocks(pick: Pick) -> Iterator[Block]:
     drawn = "The examples below are one random set, like those that it was measured with."
     yield Paragraph(f"On fresh data, {found}.", drawn * pick.drawn_examples)
     yield Verbatim(pick.prompt, f"--- The prompt to ship: {pick.wording} ---")
+
+
+def _named(each: Comparison, result: Comparisons) -> str:
+    return f"{quoted(each.level)}{_at_shots(each, result)} on {each.group.get('model')}"
 
 
 def _at_shots(each: Comparison, result: Comparisons) -> str:

@@ -42,6 +42,8 @@ class Table:
         Sentences on what the design leaves untested. They belong beside any verdict.
     outcome, baseline, margin, better
         The sources' own defaults, such as a study's ``[analysis]`` settings.
+    fixed
+        The columns whose groups, by the sources' own word, are all that there are.
     item_columns
         The columns that describe the item, by which results may be split.
     own_columns
@@ -64,6 +66,7 @@ class Table:
     baseline: str | None = None
     margin: float | None = None
     better: Literal["higher", "lower"] | None = None
+    fixed: tuple[str, ...] = ()
     item_columns: tuple[str, ...] = ()
     own_columns: tuple[str, ...] = ()
     adopted: Mapping[str, str] = field(default_factory=dict)

@@ -18,8 +18,8 @@ def test_the_field_is_halved_while_its_data_are_doubled():
     assert len(cuts[0].ranked) == 16
     assert all(len(cut.kept) <= (len(cut.ranked) + 1) // 2 for cut in cuts)
     assert cuts[-1].kept == [11]
-    # Two means of 200 differ with a standard error of half the margin, and 16 get an eighth.
-    assert cuts[0].n_hands == pytest.approx(25, rel=0.3)
+    # Means of 253 differ with a standard error of the margin over 2.25, and 16 get an eighth.
+    assert cuts[0].n_hands == pytest.approx(253 / 8, rel=0.3)
     assert cuts[1].n_hands >= 1.5 * cuts[0].n_hands
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -125,6 +126,26 @@ def test_too_few_paraphrases_end_the_run_early(study, chance, tmp_path):
 def test_a_small_pool_of_examples_is_named(study, chance, tmp_path):
     decide(study({"plain": "Say.", "same": "Tell."}, examples=4, items=100), tmp_path, chance())
     assert "example sets in place of 4" in shotstats.compare(tmp_path).text
+
+
+def test_a_verdict_that_rests_on_a_few_groups_needs_the_studys_word(study, answering, tmp_path):
+    def answer(batch, query):
+        helped = "+" in batch.prefix.text and int("0" + re.sub(r"\D", "", query.text)) % 6 < 2
+        return [-0.5, -1.0] if ("dull" in query.text) == helped else [-1.0, -0.5]
+
+    content = study({"plain": "Say.", "good": "Say +."})
+    content["data"]["items"]["genre"] = [f"g{n // 2 % 3}" for n in range(400)]
+    done = decide(content, tmp_path, answering(answer))
+    assert verdicts(tmp_path) == {"good": "inconclusive"}
+    assert 'fixed = ["genre"]' in " ".join(done.notes)
+    assert len(done.result.table().frame) < 400
+    content["analysis"]["fixed"] = ["genre"]
+    decide(content, tmp_path, answering(answer))
+    assert verdicts(tmp_path) == {"good": "better"}
+    assert verdicts(tmp_path, sampled="genre") == {"good": "inconclusive"}
+    content["analysis"]["fixed"] = ["gnere"]
+    with pytest.raises(ShotstatsError, match="genre"):
+        decide(content, tmp_path, answering(answer))
 
 
 def test_a_hosted_model_stops_at_its_budget_and_carries_on(study, chance, tmp_path):

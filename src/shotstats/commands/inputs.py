@@ -168,6 +168,7 @@ def _design(options: TableOptions, request: ReadOptions, table: Table) -> Design
     )
     if both := set(fixed) & set(sampled):
         raise ShotstatsError(f"{listing(both)} cannot be both --fixed and --sampled. Keep one.")
+    fixed += [name for name in table.fixed if name not in sampled]
     design = request.design.including(*fixed, *sampled)
     for name in {*design.names} - {*DEFAULT_DESIGN.names} | {*sampled}:
         if name not in table.frame:

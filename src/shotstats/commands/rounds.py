@@ -22,7 +22,7 @@ from shotstats.design.columns import PLANNED, UNTIL_DECIDED
 from shotstats.design.factors import CLUSTER, ITEM, PHRASE, SET, TASK
 from shotstats.design.notes import Note
 from shotstats.errors import ShotstatsError
-from shotstats.reports.topics.rounds import round_line, shortage_note
+from shotstats.reports.topics.rounds import groups_note, round_line, shortage_note
 from shotstats.runs.keys import Keys
 from shotstats.scoring.runner import Runner
 from shotstats.study.rounds import Deal, Dealer, Entry, dealt_schedule, for_rounds, pilot_deals
@@ -213,6 +213,11 @@ class Turn:
         in_play, notes = set(), []
         for whole in result.deciding:
             if whole.group.get("model") != self.model or self._is_settled(whole, result):
+                continue
+            if doubt := next(
+                (a for a in whole.alternatives if a.is_doubt and a.kind == "fixed"), None
+            ):
+                notes.append(groups_note(whole, doubt.name, result))  # no round adds any groups
                 continue
             parts = [(c, _dealer_of(c, dealers)) for c in result.tasks_of(whole) or [whole]]
             levels = {(dealer.shots, whole.level) for _, dealer in parts}

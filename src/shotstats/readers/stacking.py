@@ -45,6 +45,7 @@ def stack(
         caveats=tuple(dict.fromkeys(caveat for table in tables for caveat in table.caveats)),
         baseline=_first([table.baseline for table in tables]),
         margin=_first([table.margin for table in tables]),
+        fixed=tuple(dict.fromkeys(name for table in tables for name in table.fixed)),
         item_columns=tuple(dict.fromkeys(c for t in tables for c in t.item_columns if c in frame)),
         own_columns=tuple(dict.fromkeys(name for part in parts for name in _own_columns(part))),
         adopted={theirs: ours for table in tables for theirs, ours in table.adopted.items()},

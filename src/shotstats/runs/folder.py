@@ -136,6 +136,7 @@ class RunFolder:
         if not frames:
             return None
         frame, study = pd.concat(self._with_looks(frames.copy), ignore_index=True), schedule.study
+        groupings = grouping_names(schedule)
         metrics = {part.metric for part in study.parts.values()}
         return Table(
             frame=frame,
@@ -152,7 +153,8 @@ class RunFolder:
             outcome=metrics.pop() if len(metrics) == 1 else None,
             baseline=study.baseline,
             margin=study.analysis.margin,
-            item_columns=tuple(grouping_names(schedule).values()),
+            fixed=tuple(groupings[name] for name in study.analysis.fixed),
+            item_columns=tuple(groupings.values()),
         )
 
     def ending(self, n_rows: int) -> list[Note]:

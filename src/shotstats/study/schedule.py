@@ -10,7 +10,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from shotstats.design.columns import PLANNED
 from shotstats.design.notes import Note
-from shotstats.errors import ShotstatsError
+from shotstats.errors import ShotstatsError, suggestion
 from shotstats.study import draws
 from shotstats.study.data import Dataset, Row, by_task, load_dataset
 from shotstats.study.prompts import Adapter, Prompt, Task, Texts
@@ -189,6 +189,11 @@ def read_material(study: Study, frames: Mapping[str, pd.DataFrame] | None = None
         data_hashes={role(n, k): h for n, own in datasets.items() for k, h in own.hashes.items()},
         notes=[note for name, own in datasets.items() for note in _of_part(name, own.notes)],
     )
+    if unknown := [name for name in study.analysis.fixed if name not in blank.groupings]:
+        raise ShotstatsError(
+            f"analysis.fixed: {unknown[0]!r} is not a column that puts the items in a few groups. "
+            + (suggestion(unknown[0], blank.groupings) if blank.groupings else "Remove it.")
+        )
     return Material(blank, tasks)
 
 

@@ -160,6 +160,7 @@ class Analysis(StudyTable):
 
     baseline: str | None = None
     margin: Annotated[float, BeforeValidator(_fraction), Field(gt=0, lt=1)] | None = None
+    fixed: Annotated[list[Text], BeforeValidator(_listed)] = []
 
 
 class Generation(StudyTable):

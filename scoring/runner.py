@@ -130,6 +130,7 @@ class Runner:
         self._earlier = folder.earlier_manifest()
         self._scorers = {each.name: _scorer(each, keys, self._earlier) for each in backends}
         self._manifest, self._csv = self._earlier, csv
+        self._adopted: Schedule | None = None
 
     @cached_property
     def records(self) -> dict[str, ModelRecord]:
@@ -151,7 +152,10 @@ class Runner:
 
     def adopt(self, schedule: Schedule) -> Manifest:
         """Make ``schedule`` the folder's own, and return the manifest that describes it."""
+        if self._manifest and schedule is self._adopted:
+            return self._manifest
         folder, saved, manifest = self._folder, self._saved(schedule), self._manifest
+        self._adopted = schedule
         if manifest and manifest.plan_key == saved.key and folder.has_schedule(saved):
             for name, scorer in self._scorers.items():  # the first release did not record these
                 manifest.models[name].revised = scorer.split("+")[1:]

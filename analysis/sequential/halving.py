@@ -94,7 +94,7 @@ def _variance_of_difference(scores: Floats, margin: float) -> float:
     left = scores - scores.mean(axis=0) - scores.mean(axis=1, keepdims=True) + scores.mean()
     variance = float(np.sum(left**2)) / max((n - 1) * (units - 1), 1)
     # Candidates that have always agreed may still differ a little in as many units again.
-    return 2 * max(variance, margin / units) / units
+    return float(2 * max(variance, margin / units) / units)
 
 
 def _share_of_final(n_candidates: int) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -73,13 +74,18 @@ def with_looks(
     }
     groups = frame.groupby(_LEVEL, observed=True, sort=False)
     levels = groups.size().index.tolist()
-    found = [horizons.get(level[1:], Horizon(*level[1:], PLANNED, 1)) for level in levels]
+    # A candidate that lost has no horizon, and its rows are all for choosing.
+    found = [horizons.get((n, name), Horizon(n, name, PLANNED, 1)) for _, n, name in levels]
     shares = [min(max(rows[at], 1) / h.rows, 1.0) for at, h in zip(levels, found, strict=True)]
     codes = groups.ngroup().to_numpy()
     kinds = pd.Categorical([each.rule for each in found], [PLANNED, UNTIL_DECIDED, CHOOSING])
     rules = pd.Series(kinds.take(codes), frame.index)
     rules = rules.mask(frame[LOOK] == CHOOSING, CHOOSING) if LOOK in frame else rules
-    columns = {LOOK: rules, LOOK_SHARE: np.array(shares)[codes], LOOK_NUMBER: number}
+    columns: dict[str, Any] = {
+        LOOK: rules,
+        LOOK_SHARE: np.array(shares)[codes],
+        LOOK_NUMBER: number,
+    }
     return frame.drop(columns=LOOK, errors="ignore").assign(**columns)
 
 

@@ -39,7 +39,7 @@ def balanced(by_class: Mapping[str, Sequence[int]], *purpose: object) -> list[in
     >>> [sum(row < 2 for row in half) for half in (rows[:3], rows[3:])]
     [1, 1]
     """
-    places = {}
+    places: dict[int, float] = {}
     for name, rows in by_class.items():
         start = int(digest(*purpose, name)[:8], 16) / 16**8
         places |= {row: (at + start) / len(rows) for at, row in enumerate(ranked(rows, *purpose))}

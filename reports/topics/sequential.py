@@ -7,7 +7,7 @@ from typing import Any
 from shotstats.analysis.results import Comparison, Comparisons
 from shotstats.analysis.sequential.best import Best
 from shotstats.analysis.sequential.looks import Look, most_cautious
-from shotstats.reports.document.numbers import Units, confidence
+from shotstats.reports.document.numbers import Units
 from shotstats.reports.topics.design import quoted
 from shotstats.reports.topics.groups import with_group
 
@@ -29,16 +29,14 @@ def look_sentence(rows: Sequence[Comparison]) -> str:
 def best_sentence(best: Best, result: Comparisons) -> str:
     """Give the leader's gain, allowing for its having been picked."""
     units = Units(result.scale).fitted(best.low, best.high)
-    interval = f"{confidence(result.question.alpha)} CI {units.interval(best.low, best.high)}"
     if best.fresh:
         return (
             f"{quoted(best.level)} was picked from {best.among:,} candidates and then measured on "
             "fresh data, so luck in the picking is no part of its score."
         )
     return (
-        f"The best of {best.among:,} is partly the luckiest: allowing for that, "
-        f"{quoted(best.level)} differs from {quoted(best.baseline)} by "
-        f"{units.difference(best.estimate)} ({interval})."
+        f"The best of {best.among:,} is partly the luckiest. Allowing for that, the range for "
+        f"{quoted(best.level)} is {units.difference_interval(best.low, best.high)}."
     )
 
 

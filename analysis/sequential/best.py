@@ -52,7 +52,7 @@ def _leader(rows: list[Comparison], result: Comparisons) -> Best:
     lead = max(rows, key=lambda each: sign * each.estimate)
     largest = result.scale.limits[1] - result.scale.limits[0]
     # Far out in the tail, the skew of sets' effects outgrows the interval's usual widening.
-    family = 2 * len(rows) - 1 if lead.scope.n_sets else len(rows)
+    family = max(2 * len(rows) - 2 if lead.scope.n_sets else 0, len(rows))
     reach = lead.test_se * (lead.look or FINAL).critical(question.alpha / family, lead.test_df)
     near = max(sign * lead.estimate - reach, -largest)
     far = max(max(sign * each.low, sign * each.high) for each in rows)

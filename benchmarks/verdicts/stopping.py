@@ -297,7 +297,7 @@ def halving_row(population, n, rng, k=16, most=400):
         "even scoring, as good": f"{k * as_good}",
         "tokens against it": f"{hands.mean() / (k * as_good):.2f}",
         "winner's coverage": f"{fresh[1].mean():.1%}",
-        "a table's leader: coverage": f"{covered(2 * k - 1):.1%}",
+        "a table's leader: coverage": f"{covered(2 * k - 2):.1%}",
         "with no allowance": f"{covered(1):.1%}",
     }
 

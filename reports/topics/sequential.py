@@ -65,7 +65,7 @@ def sequential_methods(result: Comparisons) -> Iterator[str]:
     elif main.best:
         yield (
             "The leading level's own interval has Bonferroni's bound at its less favourable end "
-            "(for 2k − 1 tests in place of k, with example sets), and the most favourable end of "
+            "(for 2k − 2 tests in place of k, with example sets), and the most favourable end of "
             "any level at the other."
         )
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from shotstats.reports.results import Results
 
 #: What scoring has to say that its folder does not keep.
-_OF_THE_RUN = ("budget_reached", "counts_unused")
+_OF_THE_RUN = {"budget_reached", "counts_unused"}
 
 
 @command
@@ -48,8 +48,9 @@ def run(
     from shotstats.study.file import BUNDLED_STUDY
 
     gate_rule(fail_if, markdown)  # before anything is paid for
-    if study is None:
-        study, options["until_decided"] = BUNDLED_STUDY, True
+    told = _OF_THE_RUN
+    if study is None:  # its counts are for those who copy it
+        study, options["until_decided"], told = BUNDLED_STUDY, True, told - {"counts_unused"}
     scored = score(study, output, margin=margin, **options)
     from shotstats.analysis.sequential.halving import Pick
     from shotstats.commands.report import report
@@ -64,5 +65,5 @@ def run(
         markdown=markdown,
     )
     blocks = ship_blocks(Pick(**scored.extra["pick"])) if "pick" in scored.extra else ()
-    notes = (note for note in scored.note_values if note.code in _OF_THE_RUN)
+    notes = (note for note in scored.note_values if note.code in told)
     return answer.adding(*blocks, notes=notes, **scored.extra)

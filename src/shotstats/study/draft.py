@@ -38,6 +38,11 @@ _ANSWER_TOKENS = 256
 _NO_ID = '# id = "COLUMN"   # names the items in reports, in place of their rows'
 _ROWS = "No column has an id for each item, so reports will count rows. --column id=NAME names one."
 
+_LIMIT = """
+# [generation]
+# max_tokens = 16   # for a model that rambles on after its answer; one that reasons needs more
+"""
+
 _STUDY = """\
 models = {models}
 {prices}
@@ -85,7 +90,7 @@ def draft_study(
         label=_toml(label),
         id=f"id = {_toml(ids)}   # names the items in reports" if ids else _NO_ID,
         template=_toml(f"{{{text}}}\n{{label}}"),
-        scoring=f"labels = {_toml(classes)}\n" if classes else _generation(frame[label]),
+        scoring=f"labels = {_toml(classes)}\n{_LIMIT}" if classes else _generation(frame[label]),
         wordings="\n".join(map(_wording, systems, systems.values())),
         baseline=_toml(next(iter(systems))),
     )

@@ -10,7 +10,7 @@ from shotstats.analysis.levels import encode, group_columns
 from shotstats.analysis.question import Question
 from shotstats.analysis.results import Group
 from shotstats.analysis.stats.arrays import Codes, combine
-from shotstats.design.factors import CLUSTER, ITEM, ORDER, SET, TASK
+from shotstats.design.factors import CLUSTER, DEFAULT_DESIGN, ITEM, ORDER, SET, TASK
 
 _MOST_CLASSES = 200
 #: A column with fewer items to each value holds answers or passages, not categories.
@@ -58,6 +58,14 @@ def count_items(frame: pd.DataFrame) -> int:
     )
 
 
+def _describes_items(frame: pd.DataFrame, name: str) -> bool:
+    """Whether a factor of the user's, such as a genre, has one value for each item."""
+    if name in DEFAULT_DESIGN or ITEM.name not in frame:
+        return False
+    items = [each for each in (TASK.name, CLUSTER.name, ITEM.name) if each in frame]
+    return len(frame[[*items, name]].drop_duplicates()) == count_items(frame)
+
+
 def read_predictions(frame: pd.DataFrame, question: Question) -> Iterator[Predictions]:
     """Yield each level's scored rows, if the outcome is the accuracy of predicted classes."""
     kind, calibrated, _ = question.outcome.partition("_calibrated")
@@ -77,7 +85,8 @@ def read_predictions(frame: pd.DataFrame, question: Question) -> Iterator[Predic
         name: encode(frame[name]) for name in (*group_columns(frame, question), question.factor)
     }
     of_prompts = (n for n in question.design.names if n not in question.design.path(ITEM.name))
-    design = {name: encode(frame[name]).codes for name in of_prompts if name in frame}
+    of_prompts = (n for n in of_prompts if n in frame and not _describes_items(frame, n))
+    design = {name: encode(frame[name]).codes for name in of_prompts}
     scored = np.flatnonzero(frame[question.outcome].notna().to_numpy() & (labels.codes > 0))
     cell = combine((column.codes[scored] for column in keys.values()), len(scored))
     for rows in np.split(scored[np.argsort(cell, kind="stable")], np.bincount(cell).cumsum()[:-1]):

@@ -170,7 +170,9 @@ def _plans(
     run: PilotRun | None,
 ) -> Plans:
     goal, counts, budget = options.goal, options.counts, options.budget
-    pool = (run.manifest.study.design.items or run.n_items) if run else None
+    pool = run.n_items if run else None
+    if run and not (drawn := run.manifest.study.design).in_rounds:
+        pool = drawn.items or pool
     sizes = [counts.size(pilot, pool) for pilot in pilots]
     given = [bool(budget or counts.sets) or counts.fixes(size) for size in sizes]
     tests = [p.estimate.inference for p in pilots if p.estimate and not p.estimate.too_few]

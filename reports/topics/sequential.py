@@ -23,7 +23,12 @@ def look_sentence(rows: Sequence[Comparison]) -> str:
         reasons.append(f"this is an early look, at {min(look.share, 0.99):.0%} of the planned data")
     if look.number > 1:
         reasons.append("the study was made larger after its result had been seen")
-    return f"The intervals are wider than usual, because {' and '.join(reasons)}."
+    text = f"The intervals are wider than usual, because {' and '.join(reasons)}."
+    if look.until_decided and len({each.n_pairs for each in rows}) > 1:
+        text += (
+            " A wording that was decided early has its score, and its change, from fewer answers."
+        )
+    return text
 
 
 def best_sentence(best: Best, result: Comparisons) -> str:

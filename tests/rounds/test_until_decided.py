@@ -9,6 +9,8 @@ import pytest
 
 import shotstats
 from shotstats import ShotstatsError
+from shotstats.analysis.diagnostics.predictions import read_predictions
+from shotstats.runs.folder import RunFolder
 
 THREE = {"plain": "Say.", "good": "Say +30.", "same": "Tell."}
 
@@ -34,6 +36,7 @@ def test_each_wording_is_dropped_at_its_verdict(study, chance, tmp_path, caplog)
     }
     assert not answer.notes
     assert "looks at its results" in answer.text
+    assert "decided early" in answer.text
     assert sum("same" in line and "sets" in line for line in caplog.messages) > 2
 
     copied = pd.read_parquet(tmp_path / "predictions.parquet")
@@ -142,6 +145,9 @@ def test_a_verdict_that_rests_on_a_few_groups_needs_the_studys_word(study, answe
     content["analysis"]["fixed"] = ["genre"]
     decide(content, tmp_path, answering(answer))
     assert verdicts(tmp_path) == {"good": "better"}
+    question, frame = shotstats.compare(tmp_path).result.question, RunFolder(tmp_path).table().frame
+    prompts = {int(each.prompt.max()) + 1 for each in read_predictions(frame, question)}
+    assert prompts == {frame["set"].nunique()}  # a genre splits no prompt
     assert verdicts(tmp_path, sampled="genre") == {"good": "inconclusive"}
     content["analysis"]["fixed"] = ["gnere"]
     with pytest.raises(ShotstatsError, match="genre"):
@@ -164,6 +170,11 @@ def test_a_hosted_model_stops_at_its_budget_and_carries_on(study, chance, tmp_pa
     decide(content, tmp_path, reply)
     assert len(calls) == len(set(calls))
     assert verdicts(tmp_path) == {"good": "better", "same": "equivalent"}
+
+
+def test_replies_with_no_answer_are_the_first_thing_to_mend(study, tmp_path):
+    decide(study(THREE, shots=0, items=20), tmp_path, lambda messages: "Hello.")
+    assert "mend the prompts first" in shotstats.compare(tmp_path).text
 
 
 def test_sampled_replies_are_repeated_once_the_items_run_out(study, tmp_path):

@@ -87,6 +87,9 @@ def _undecided(lead: Comparison, result: Comparisons, *, cheaper: bool) -> Itera
         what = "score the rows with no outcome" if doubt.kind == "worst_case" else what
         yield f"Before you decide, {what}."
         return
+    if min(lead.level_unreadable, lead.baseline_unreadable) > lead.n_pairs / 2 >= 1:
+        yield "Many replies gave no clear answer, so read some and mend the prompts first."
+        return
     if lead.too_few:
         is_one_set = lead.scope.n_sets == 1
         yield f"Score more {'example sets ' * is_one_set}before you decide."

@@ -190,14 +190,21 @@ def test_every_block_runs_and_prints_what_is_shown(page, files, server, tmp_path
         assert (tmp_path / "demo/report/report.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_the_readme_states_what_the_bundled_predictions_show():
-    table = EXAMPLES / "politeness/predictions.parquet"
-    effects = shotstats.compare(table, baseline="plain").to_frame()
-    readme = " ".join(text_of(README).split()).replace("−", "-")
-    assert len(effects) == 2
-    for row in effects.itertuples():
-        low, estimate, high = 100 * row.low, 100 * row.estimate, 100 * row.high
-        assert f"{estimate:+.1f} points (95% CI {low:.1f} to {high:.1f})" in readme
+@pytest.mark.parametrize("name", ["gpt2-medium", "smollm2"])
+def test_the_finding_is_what_the_bundled_predictions_show(name):
+    def shown(page):
+        return " ".join(text_of(page).split()).replace("−", "-")
+
+    table, page = EXAMPLES / f"politeness/{name}.parquet", ROOT / "docs/evidence/politeness.md"
+    for outcome in "correct_calibrated", "correct":
+        answer = shotstats.compare(table, baseline="plain", margin=0.02, outcome=outcome)
+        [row] = answer.result.comparisons
+        change, interval = (
+            f"{100 * row.estimate:+.1f}",
+            f"{100 * row.low:.1f} to {100 * row.high:.1f}",
+        )
+        assert f"| {change} | {interval} | {row.verdict} |" in shown(page)
+    assert f"{change} points (95% CI {interval})" in shown(README)
 
 
 @each_of(PAGES)

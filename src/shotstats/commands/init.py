@@ -40,8 +40,8 @@ def init(
     example
         ``"reviews"`` is the bundled study, ``"choices"`` multiple choice and ``"reasoning"`` direct
         answers against working. The others read SST-2 from the hub: ``"sst2"`` is a
-        first study, ``"experiment"`` a whole experiment in parts, and ``"politeness"`` a large
-        study that comes with its predictions.
+        first study, ``"experiment"`` a whole experiment in parts, and ``"politeness"`` three
+        large studies that come with their predictions.
     data
         A spreadsheet or other table, with each item's text and its right answer.
     prompt

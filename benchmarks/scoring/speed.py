@@ -4,7 +4,7 @@ pip install "lm-eval[hf]==0.4.13"
 SHOTSTATS_TEST_DATA=... python -m benchmarks.scoring.speed [ROW ...] [--list] [--minutes N]
 
 A row is WORK/MODEL/TOOL, and a pattern such as 'labels-*/gpt2/*' picks several. Without any, those
-of `FIRST` run. Each is printed as it is measured. No time includes loading.
+of `USUAL` run. Each is printed as it is measured. No time includes loading.
 """
 
 import argparse
@@ -34,7 +34,6 @@ from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.tree import grow_tree
 
 MODELS = {"gpt2": GPT2, "smol-135m": SMOL, "gpt2-medium": MEDIUM, "smol-360m": SMOL_360}
-LARGER = {MEDIUM, SMOL_360}
 
 #: SST-2 unless another task is named. The replies are to 2-shot GSM8K, with no stop string.
 LABELS = {
@@ -52,27 +51,27 @@ REPLIES = {"replies-64": 64, "replies-256": 256}
 PEERS = {
     "lm-eval": (4, 8),
     "lm-eval-bfloat16": (1, None),
+    "lm-eval-32": (None, 32),
     "llama.cpp": (None, 32),
+    "llama.cpp-16": (None, 16),
     "cached-prefix": (64, None),
 }
 OURS = {"shotstats": "float32", "shotstats-bfloat16": "bfloat16"}
 
-FIRST = [
-    "replies-64/gpt2/shotstats",
-    "replies-64/smol-135m/shotstats",
+#: The rows of the manual's page.
+USUAL = [
+    "replies-256/smol-135m/shotstats",
+    "replies-*/*/shotstats",
     "labels-*/*/shotstats",
     "labels-200/*/lm-eval",
-    "replies-64/smol-135m/llama.cpp",
-    "replies-64/smol-135m/lm-eval",
-    "replies-256/smol-135m/shotstats",
-    "replies-64/*/shotstats",
-    "labels-200/gpt2/lm-eval-bfloat16",
-    "labels-8/gpt2/shotstats-bfloat16",
-    "replies-256/*/shotstats",
-    "replies-64/*/l*",
-    "labels-200/*/lm-eval-bfloat16",
+    "replies-64/*/lm-eval",
+    "replies-64/*/llama.cpp",
+    "replies-64/gpt2/llama.cpp-16",
     "labels-8/*/shotstats-bfloat16",
-    "replies-256/*/l*",
+    "labels-200/gpt2/lm-eval-bfloat16",
+    "replies-256/*/llama.cpp-16",
+    "replies-256/*/lm-eval",
+    "replies-256/gpt2/lm-eval-32",
 ]
 
 
@@ -125,7 +124,7 @@ def study_of(work, model, folder, options):
         return write_study(folder / "study.toml", model, **design)
     questions = pd.read_json(DATA / "other/gsm8k_four_systems.jsonl", lines=True)
     questions = questions[["question", "ground_truth"]]
-    count = min(options.larger if model in LARGER else 128, options.most)
+    count = min(128, options.most)
     sets = max(count // 64, 1)
     return {
         "data": {"items": questions[:900], "examples": questions[900:], "answer": "ground_truth"},
@@ -178,7 +177,7 @@ def theirs(work, name, tool, run, options):
         else:
             scores, seconds = peers.lm_eval(peers.lm_eval_model(model, precision), prompts, labels)
         return count, seconds, f"log-odds within {np.ptp(scores - results, axis=1).max():.0e}"
-    if tool == "llama.cpp":
+    if tool.startswith("llama.cpp"):
         file = options.gguf / f"{name}.gguf"
         texts, seconds = peers.llama_replies(options.llama, file, prompts, REPLIES[work])
     else:
@@ -226,7 +225,7 @@ def line(*cells):
 
 
 def main(options):
-    rows, start, runs = chosen(options.rows or FIRST), time.perf_counter(), {}
+    rows, start, runs = chosen(options.rows or USUAL), time.perf_counter(), {}
     if options.list:
         print(*map("/".join, rows), sep="\n")
         return
@@ -264,7 +263,6 @@ if __name__ == "__main__":
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
     parser.add_argument("--minutes", type=float, default=np.inf, help="start no row after this")
     parser.add_argument("--most", type=int, default=200, help="items, for a quick trial")
-    parser.add_argument("--larger", type=int, default=128, help="replies by the larger models")
     parser.add_argument("--llama", default="llama-server", help="llama.cpp's server")
     parser.add_argument("--gguf", type=Path, default=Path(), help="the folder of MODEL.gguf")
     with Kept.stack:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -79,10 +79,13 @@ class Engine:
             self._path.try_cache(ids, probe.longest)
 
     @torch.inference_mode()
-    def run(self, packs: Iterable[Pack], *, share: float = 1) -> Iterator[Done]:
+    def run(
+        self, packs: Iterable[Pack], *, share: float = 1, ending: Callable[[], None] = lambda: None
+    ) -> Iterator[Done]:
         """Yield each batch's results, taking the next pack whenever there is room for it.
 
         Unfinished replies may hold this ``share`` of the memory that is set aside for them.
+        ``ending`` is called before each of their steps once there are no more packs.
         """
         path = self._path
         rows = Rows(path, self._room * share) if isinstance(path, FastPath) else OneByOne(path)
@@ -92,7 +95,7 @@ class Engine:
             for batch in pack:
                 if batch.decoding:
                     yield from map(_replied, rows.add(Decoder(self._tokens, batch, batch.decoding)))
-        yield from map(_replied, rows.finish())
+        yield from map(_replied, rows.finish(ending))
 
     def _score(self, pack: Pack) -> Iterator[Done]:
         asked = [self._tokens.choices(each.prefix, list(each.queries.values())) for each in pack]

@@ -12,11 +12,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from shotstats.scoring.local.attention import Layer
 from shotstats.scoring.local.tree import Indices
 
 PAGE = 64
+
+# Up to this many queries a page, a processor sums weighted rows faster than it multiplies.
+_FEW_QUERIES = 4
 
 _HIDDEN = -1e30  # finite, so that a page with nothing to see has no weight rather than NaN
 
@@ -42,7 +46,7 @@ class Pool:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self.pages: list[tuple[Segment, int]] = []  # each one's segment, and its number in that
-        self._layers: dict[int, list[Tensor]] = {}  # keys and values, (N or more, G, S, D)
+        self._layers: dict[int, list[Tensor]] = {}  # as `read` gives them, with spare pages
         self._cleared: dict[int, int] = {}
 
     def grow(self, segment: Segment, count: int) -> list[int]:
@@ -72,20 +76,22 @@ class Pool:
         """Put tokens' keys and values, (1, G, T, D), in ``slots``."""
         if layer not in self._layers:
             self._layers[layer] = [
-                t.new_empty(0, t.shape[1], PAGE, t.shape[3]) for t in (key, value)
+                key.new_empty(0, key.shape[1], key.shape[3], PAGE),
+                value.new_empty(0, value.shape[1], PAGE, value.shape[3]),
             ]
         pair, count, cleared = self._layers[layer], len(self.pages), self._cleared.get(layer, 0)
-        for which, new in enumerate((key, value)):
-            if count > len(old := pair[which]):
+        for which, old in enumerate(pair):
+            if count > len(old):
                 pair[which] = old.new_empty(2 * count, *old.shape[1:])
                 pair[which][:cleared] = old[:cleared]
             if count > cleared:
                 pair[which][cleared:count] = 0  # an empty slot has no weight, but must be finite
-            pair[which][slots // PAGE, :, slots % PAGE] = new[0].transpose(0, 1)
+        for held, new in (pair[0].mT, key), (pair[1], value):
+            held[slots // PAGE, :, slots % PAGE] = new[0].transpose(0, 1)
         self._cleared[layer] = max(count, cleared)
 
     def read(self, layer: int) -> list[Tensor]:
-        """Return the keys and the values, each (N, G, S, D)."""
+        """Return the keys, (N, G, D, S), and the values, (N, G, S, D)."""
         return [each[: len(self.pages)] for each in self._layers[layer]]
 
 
@@ -102,20 +108,36 @@ class Reading:
         self._distances = depths[self.rows][:, :, None] - positions[:, None]  # (N, R, S)
         self._pool, self._rows = pool, torch.from_numpy(self.rows.clip(0)).to(pool.device)
         self._masks: dict[int | None, Tensor] = {}
+        self._bags: dict[torch.Size, Tensor] = {}
 
     def attend(self, layer: Layer, query: Tensor) -> tuple[Tensor, Tensor]:
         """Return attention within each page, (N R, H, D), and the log of its weight, (N R, H)."""
         keys, values = self._pool.read(layer.index)
         (n, r), groups, heads = self.rows.shape, keys.shape[1], query.shape[1]
         asked = query.index_select(0, self._rows.view(-1)).view(n, r, groups, -1, query.shape[-1])
-        scores = asked.transpose(1, 2).flatten(2, 3) @ keys.mT  # (N, G, R H/G, S)
+        scores = self._product(asked.transpose(1, 2).flatten(2, 3), keys)  # (N, G, R H/G, S)
         if layer.cap:
             scores.div_(layer.cap).tanh_().mul_(layer.cap)
         scores.view(n, groups, r, -1, PAGE).add_(self._mask(layer.window))
         shares = scores.softmax(dim=-1)
         weight = scores.amax(dim=-1) - shares.amax(dim=-1).log_()
-        output = (shares @ values).unflatten(2, (r, -1)).transpose(1, 2).reshape(n * r, heads, -1)
-        return output, weight.unflatten(2, (r, -1)).transpose(1, 2).reshape(n * r, heads)
+        output, weight = (
+            each.unflatten(2, (r, -1)).transpose(1, 2)
+            for each in (self._product(shares, values), weight)
+        )
+        return output.reshape(n * r, heads, -1), weight.reshape(n * r, heads)
+
+    def _product(self, left: Tensor, right: Tensor) -> Tensor:
+        """Return ``left @ right``. A bag of embeddings does it near the speed of memory."""
+        shape = n, groups, queries, inner = left.shape
+        if queries > _FEW_QUERIES or not left.is_cpu:
+            return left @ right
+        if shape not in self._bags:
+            rows = torch.arange(n * groups * inner).view(n, groups, 1, inner)
+            self._bags[shape] = rows.expand(shape).reshape(-1, inner)
+        weights, table = left.reshape(-1, inner), right.flatten(0, 2)
+        sums = embedding_bag(self._bags[shape], table, mode="sum", per_sample_weights=weights)
+        return sums.view(n, groups, queries, -1)
 
     def _mask(self, window: int | None) -> Tensor:
         if window not in self._masks:

@@ -125,7 +125,7 @@ class OneByOne:
         self._path.generate(decoder)
         return [decoder]
 
-    def finish(self) -> list[Decoder]:
+    def finish(self, before_step: Callable[[], None]) -> list[Decoder]:
         """Return the batches that had not ended."""
         return []
 

@@ -1,7 +1,7 @@
 """Continuous batching: replies of any batch gain a token together, and others take their place."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -59,9 +59,10 @@ class Rows:
                 yield from self._step()
             yield from self._start(wave, stack)
 
-    def finish(self) -> Iterator[Decoder]:
+    def finish(self, before_step: Callable[[], None]) -> Iterator[Decoder]:
         """Yield the other batches as they end."""
         while self._rows:
+            before_step()
             yield from self._step()
 
     def _wave(self, decoder: Decoder, indices: list[int]) -> list[_Row]:

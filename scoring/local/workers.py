@@ -13,7 +13,7 @@ from shotstats.scoring.local.engine import Engine, true_float32
 from shotstats.scoring.local.model_files import ModelFiles
 from shotstats.scoring.local.options import LocalOptions
 from shotstats.scoring.local.survey import Probe
-from shotstats.scoring.packs import packed
+from shotstats.scoring.packs import Pack, packed
 from shotstats.scoring.threads import in_lanes
 
 # Threads with a batch each never wait for one another, as threads that share a product do.
@@ -45,12 +45,24 @@ class LocalWorkers:
         with true_float32(), pool:
             try:
                 packs = packed(chain(first, batches), size=self._pack_size, lanes=lanes)
-                lane = partial(self._engine.run, share=1 / lanes)
+                lane = partial(self._lane, cores=cores, lanes=lanes, ended=[])
                 yield from in_lanes(pool, lane, packs, lanes=lanes)
             finally:
                 self._engine.cancelled.set()
                 pool.shutdown()
                 torch.set_num_threads(cores)
+
+    def _lane(
+        self, packs: Iterator[Pack], *, cores: int, lanes: int, ended: list[None]
+    ) -> Iterator[Done]:
+        """Run one lane. Its last replies take over the cores of the lanes that have ``ended``."""
+
+        def spread() -> None:
+            if (threads := cores // (lanes - len(ended))) != torch.get_num_threads():
+                torch.set_num_threads(threads)
+
+        yield from self._engine.run(packs, share=1 / lanes, ending=spread)
+        ended.append(None)
 
     def lanes(self, n_batches: int) -> int:
         """Return how many threads take packs, each on an equal share of the cores."""

@@ -82,7 +82,8 @@ def test_batches_decode_together_as_their_prompts_do_alone(paths, asked, slots):
     with torch.inference_mode():
         for each in alone:
             plain.generate(each)
-        ended = [done for each in together for done in running.add(each)] + list(running.finish())
+        ended = [done for each in together for done in running.add(each)]
+        ended += running.finish(lambda: None)
     assert sorted(map(together.index, ended)) == list(range(len(asked)))
     shown = ([each.shown for each in decoders] for decoders in (together, alone))
     torch.testing.assert_close(*shown, atol=2e-4, rtol=0)

@@ -1,7 +1,9 @@
 """Sharing out work: packs, lanes and memory."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,11 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shotstats
-from shotstats.runs.batches import Batch
+from shotstats.runs.batches import QUERIES_PER_BATCH, Batch, _pieces
 from shotstats.scoring.local import memory
 from shotstats.scoring.local.engine import Engine
+from shotstats.scoring.local.model_files import find_model
 from shotstats.scoring.local.options import LocalOptions
+from shotstats.scoring.local.rows import Rows
 from shotstats.scoring.local.survey import Probe
+from shotstats.scoring.local.workers import LocalWorkers
 from shotstats.scoring.packs import characters, packed
 from shotstats.scoring.threads import in_lanes
 from shotstats.tasks.query import Decoding, Prefix, Query
@@ -60,6 +65,38 @@ def test_results_do_not_depend_on_what_else_is_in_the_pack(make_tiny):
             np.testing.assert_allclose(
                 *(list(x.scores.values()) for x in (found, alone)), atol=1e-4
             )
+
+
+def test_the_last_replies_take_the_cores_of_a_lane_that_has_ended(make_tiny, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    short, long = (
+        batch(text, [Query("fine", ())], Decoding(stop=(), max_tokens=most))
+        for text, most in (("so", 1), ("dull", 40))
+    )
+    probe = Probe(short.prefix, [Query("fine", (" so", " dull"))], longest=99)
+    workers = LocalWorkers(find_model(str(make_tiny())), LocalOptions(), probe)
+    [alone] = workers.run([long])
+    threads, step = [], Rows._step
+
+    def slow_step(rows):
+        threads.append(torch.get_num_threads())
+        time.sleep(0.1 * (threads[-1] == 1))
+        return step(rows)
+
+    monkeypatch.setattr(Rows, "_step", slow_step)
+    together = {done.key: done for done in workers.run([short, long])}
+    assert (threads[-1], torch.get_num_threads()) == (2, 2)
+    assert together[long.key].scores == alone.scores
+
+
+@given(st.integers(1, 300), st.integers(1, 40), st.booleans())
+def test_batches_hold_each_query_once_and_keep_repeats_together(items, repeats, few):
+    queries = {(i, r): Query(str(i), (), r) for r in range(repeats) for i in range(items)}
+    pieces = _pieces(queries, few=few)
+    assert sorted(key for piece in pieces for key in piece) == sorted(queries)
+    assert sum(len({item for item, _ in piece}) for piece in pieces) == items
+    assert max(map(len, pieces)) < QUERIES_PER_BATCH + repeats
 
 
 def test_lanes_share_work_that_only_the_caller_reads():

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from shotstats.errors import ShotstatsError
@@ -13,7 +14,7 @@ from shotstats.study.prompts import Prompt
 from shotstats.tasks.generated import Generated
 from shotstats.tasks.query import Decoding, Message, Prefix, Query
 
-#: The most work that a kill can lose, on each core.
+#: About the most work that a kill can lose, on each core.
 QUERIES_PER_BATCH = 256
 
 # With this few prefixes a core would idle for much of the run, so each is cut in two.
@@ -97,12 +98,18 @@ def missing_batches(keys: Keys, scorer: str, store: Store | None) -> Iterator[Ba
         for prompt in prompts:
             wanted |= keys.asked(prompt)
         settled = store.answers(key, keys.texts.kind(prompts[0])) if store else {}
-        for piece in _pieces(list(wanted), few=len(by_key) < _FEW_PREFIXES):
+        for piece in _pieces(wanted, few=len(by_key) < _FEW_PREFIXES):
             if lacking := {each: wanted[each] for each in piece if each not in settled}:
                 yield batch_of(keys, key, prompts[0], lacking)
 
 
-def _pieces(keys: list[str], *, few: bool) -> list[list[str]]:
-    """Cut by the schedule alone, so that a resumed run repeats the sums of an unbroken one."""
-    count = max(math.ceil(len(keys) / QUERIES_PER_BATCH), 1 + (few and len(keys) >= _FEWEST_TO_CUT))
-    return [keys[start::count] for start in range(count)]
+def _pieces(queries: Mapping[str, Query], *, few: bool) -> list[list[str]]:
+    """Deal out the keys in turn. A text's repeats stay together, so that it is read once."""
+    total = len(queries)
+    count = max(math.ceil(total / QUERIES_PER_BATCH), 1 + (few and total >= _FEWEST_TO_CUT))
+    repeats: dict[str, list[str]] = defaultdict(list)
+    for key, query in queries.items():
+        repeats[query.text].append(key)
+    size = math.ceil(total / count)
+    hands = [keys[at : at + size] for keys in repeats.values() for at in range(0, len(keys), size)]
+    return [list(chain(*hands[start::count])) for start in range(count)]

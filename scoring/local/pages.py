@@ -3,7 +3,7 @@
 A row sees a few segments: its prefix, perhaps a prompt that its repeats share, and its own tokens.
 Each page is attended to once, by all of its readers together, and a row's pages are then weighed
 by the log-sum-exp of their scores. So nothing is read twice, and only last pages hold padding.
-Shapes are named as in `attention`; there are N pages of S slots, each with up to R readers.
+Shapes are named as in `attention`; a pool has N pages of S slots, each with up to R readers.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -14,13 +14,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from shotstats.scoring.local import kernels
 from shotstats.scoring.local.attention import Layer
 from shotstats.scoring.local.tree import Indices
 
-PAGE = 64
-
 # Up to this many queries a page, a processor sums weighted rows faster than it multiplies.
 _FEW_QUERIES = 4
+
+# From this many, it pays to call oneDNN for each head.
+_MANY_QUERIES = 40
 
 _HIDDEN = -1e30  # finite, so that a page with nothing to see has no weight rather than NaN
 
@@ -34,29 +36,32 @@ class Segment:
     limit: int
     pages: list[int] = field(default_factory=list)
 
-    @property
-    def reserved(self) -> int:
-        """The most slots that its pages can come to."""
-        return -((self.start - self.limit) // PAGE) * PAGE
-
 
 class Pool:
-    """Segments that have about as many readers as one another. Its pages in use have no gaps."""
+    """Segments that have about as many readers as one another. Its pages in use have no gaps.
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    A page has ``size`` slots. Set ``expected`` to the slots that will be needed, if that is known,
+    so that the pool need not be copied as it grows.
+    """
+
+    def __init__(self, device: torch.device, size: int) -> None:
+        self.device, self.size, self.expected = device, size, 0
         self.pages: list[tuple[Segment, int]] = []  # each one's segment, and its number in that
         self._layers: dict[int, list[Tensor]] = {}  # as `read` gives them, with spare pages
         self._cleared: dict[int, int] = {}
+
+    def reserved(self, segment: Segment) -> int:
+        """Return the most slots that a segment's pages can come to."""
+        return -((segment.start - segment.limit) // self.size) * self.size
 
     def grow(self, segment: Segment, count: int) -> list[int]:
         """Make room for ``count`` more tokens, and return their slots."""
         places = range(segment.stop - segment.start, segment.stop - segment.start + count)
         segment.stop += count
-        while len(segment.pages) * PAGE < places.stop:
+        while len(segment.pages) * self.size < places.stop:
             self.pages.append((segment, len(segment.pages)))
             segment.pages.append(len(self.pages) - 1)
-        return [segment.pages[each // PAGE] * PAGE + each % PAGE for each in places]
+        return [segment.pages[each // self.size] * self.size + each % self.size for each in places]
 
     def keep(self, segments: Collection[Segment]) -> None:
         """Drop all other segments, and move the last pages into the gaps."""
@@ -76,18 +81,20 @@ class Pool:
         """Put tokens' keys and values, (1, G, T, D), in ``slots``."""
         if layer not in self._layers:
             self._layers[layer] = [
-                key.new_empty(0, key.shape[1], key.shape[3], PAGE),
-                value.new_empty(0, value.shape[1], PAGE, value.shape[3]),
+                key.new_empty(0, key.shape[1], key.shape[3], self.size),
+                value.new_empty(0, value.shape[1], self.size, value.shape[3]),
             ]
         pair, count, cleared = self._layers[layer], len(self.pages), self._cleared.get(layer, 0)
         for which, old in enumerate(pair):
             if count > len(old):
-                pair[which] = old.new_empty(2 * count, *old.shape[1:])
+                expected = self.expected // self.size
+                room = expected if count <= expected else 2 * count
+                pair[which] = old.new_empty(room, *old.shape[1:])
                 pair[which][:cleared] = old[:cleared]
             if count > cleared:
                 pair[which][cleared:count] = 0  # an empty slot has no weight, but must be finite
         for held, new in (pair[0].mT, key), (pair[1], value):
-            held[slots // PAGE, :, slots % PAGE] = new[0].transpose(0, 1)
+            held[slots // self.size, :, slots % self.size] = new[0].transpose(0, 1)
         self._cleared[layer] = max(count, cleared)
 
     def read(self, layer: int) -> list[Tensor]:
@@ -102,9 +109,10 @@ class Reading:
         self.rows = np.full((len(pool.pages), max(map(len, readers.values()))), -1)  # (N, R)
         for segment, rows in readers.items():
             self.rows[segment.pages, : len(rows)] = rows
-        bounds = np.array([(each.start + PAGE * number, each.stop) for each, number in pool.pages])
-        positions = bounds[:, :1] + np.arange(PAGE)
+        bounds = np.array([(each.start + pool.size * n, each.stop) for each, n in pool.pages])
+        positions = bounds[:, :1] + np.arange(pool.size)
         self._filled = (positions < bounds[:, 1:])[:, None]  # (N, 1, S)
+        self._full = self._filled.all()
         self._distances = depths[self.rows][:, :, None] - positions[:, None]  # (N, R, S)
         self._pool, self._rows = pool, torch.from_numpy(self.rows.clip(0)).to(pool.device)
         self._masks: dict[int | None, Tensor] = {}
@@ -118,7 +126,8 @@ class Reading:
         scores = self._product(asked.transpose(1, 2).flatten(2, 3), keys)  # (N, G, R H/G, S)
         if layer.cap:
             scores.div_(layer.cap).tanh_().mul_(layer.cap)
-        scores.view(n, groups, r, -1, PAGE).add_(self._mask(layer.window))
+        if layer.window or not self._full:
+            scores.view(n, groups, r, -1, self._pool.size).add_(self._mask(layer.window))
         shares = scores.softmax(dim=-1)
         weight = scores.amax(dim=-1) - shares.amax(dim=-1).log_()
         output, weight = (
@@ -130,6 +139,8 @@ class Reading:
     def _product(self, left: Tensor, right: Tensor) -> Tensor:
         """Return ``left @ right``. A bag of embeddings does it near the speed of memory."""
         shape = n, groups, queries, inner = left.shape
+        if n == 1 and queries >= _MANY_QUERIES and left.is_cpu and kernels.preferred(left.dtype):
+            return torch.stack(list(map(kernels.product, left[0], right[0].mT)))[None]
         if queries > _FEW_QUERIES or not left.is_cpu:
             return left @ right
         if shape not in self._bags:

@@ -12,7 +12,7 @@ from torch import Tensor
 from shotstats.scoring.local.attention import Attend, Layer, Memory
 from shotstats.scoring.local.decoding import Decoder
 from shotstats.scoring.local.fast import FastPath
-from shotstats.scoring.local.pages import PAGE, PagedAttention, Pool, Reading, Segment
+from shotstats.scoring.local.pages import PagedAttention, Pool, Reading, Segment
 from shotstats.scoring.local.tokens import shared_length
 from shotstats.scoring.local.tree import Indices, Tree, grow_tree
 from shotstats.scoring.local.walk import new_stack, walk
@@ -23,6 +23,15 @@ _MOST_ROWS = {True: 128, False: 1024}
 #: Prompts join in waves of this share of the rows, so that reading them is a large product too.
 _WAVE = 1 / 4
 
+#: The slots of a page, for each of a row's segments. Its own is read by it alone, padding and all.
+_PAGES = 64, 64, 32
+
+#: On a processor, a long prefix with this many replies is one page, in a pool of its own.
+_CROWD = 16
+
+#: For each pool, nodes and their slots, (2, T).
+_Places = dict[Pool, Indices]
+
 
 @dataclass
 class _Row:
@@ -30,7 +39,7 @@ class _Row:
 
     decoder: Decoder
     index: int
-    segments: tuple[Segment, Segment, Segment]
+    segments: dict[Pool, Segment]
     token: int = 0
 
 
@@ -40,7 +49,7 @@ class Rows:
     def __init__(self, path: FastPath, room: float) -> None:
         self._path, self._slots = path, room / path.token_bytes
         self._most = _MOST_ROWS[path.device.type == "cpu"]
-        self._pools = [Pool(path.device) for _ in range(3)]
+        self._prefixes, self._common, self._own = (Pool(path.device, size) for size in _PAGES)
         self._rows: list[_Row] = []
         self._prefix = Segment(0, 0, 0)  # the latest batch's, which later waves may need
 
@@ -49,12 +58,17 @@ class Rows:
         prompts = decoder.prompts
         longest = max(map(len, prompts))
         shared = min(shared_length(prompts), min(map(len, prompts)) - 1)
-        self._prefix, stack = Segment(0, 0, shared), new_stack(longest, self._path.device)
-        fitting = min(self._slots / (longest - shared + decoder.most + PAGE), self._most)
+        device, pool = self._path.device, self._prefixes
+        if device.type == "cpu" and len(prompts) >= _CROWD and shared > pool.size:
+            pool = Pool(device, shared)
+        self._prefix, stack = Segment(0, 0, shared), new_stack(longest, device)
+        own = longest - shared + decoder.most + self._own.size
+        fitting = min(self._slots / own, self._most)
+        self._own.expected = int(fitting * own)
         size = max(int(_WAVE * fitting), 1)
         order = sorted(range(len(prompts)), key=prompts.__getitem__)  # so repeats come together
         for start in range(0, len(order), size):
-            wave = self._wave(decoder, order[start : start + size])
+            wave = self._wave(decoder, order[start : start + size], pool)
             while self._rows and not self._fit(self._rows + wave):
                 yield from self._step()
             yield from self._start(wave, stack)
@@ -65,7 +79,7 @@ class Rows:
             before_step()
             yield from self._step()
 
-    def _wave(self, decoder: Decoder, indices: list[int]) -> list[_Row]:
+    def _wave(self, decoder: Decoder, indices: list[int], pool: Pool) -> list[_Row]:
         wave, shared = [], self._prefix.limit
         for prompt, same in groupby(indices, key=decoder.prompts.__getitem__):
             repeats = list(same)
@@ -73,13 +87,15 @@ class Rows:
             common = Segment(shared, shared, fork)
             for index in repeats:
                 own = Segment(fork, fork, len(prompt) + decoder.most - 1)
-                wave.append(_Row(decoder, index, (self._prefix, common, own)))
+                segments = {pool: self._prefix, self._common: common, self._own: own}
+                wave.append(_Row(decoder, index, segments))
         return wave
 
     def _fit(self, rows: list[_Row]) -> bool:
         """Say whether all of ``rows`` could reach their limits."""
-        segments = {each for row in rows for each in row.segments}
-        return len(rows) <= self._most and sum(each.reserved for each in segments) <= self._slots
+        segments = {each for row in rows for each in row.segments.items()}
+        slots = sum(pool.reserved(segment) for pool, segment in segments)
+        return len(rows) <= self._most and slots <= self._slots
 
     def _start(self, wave: list[_Row], stack: Memory) -> list[Decoder]:
         """Read a wave's prompts. The prefix stays on ``stack`` from a batch's first wave on."""
@@ -92,24 +108,24 @@ class Rows:
         logits = torch.cat([each for _, each in self._path.read(tree, recorded, last)])
         return self._extend(wave, logits[inverse])
 
-    def _place(self, wave: list[_Row], prompts: list[tuple[int, ...]], tree: Tree) -> list[Indices]:
-        """Give slots to the tokens that have none. Return each pool's nodes and slots, (2, T)."""
+    def _place(self, wave: list[_Row], prompts: list[tuple[int, ...]], tree: Tree) -> _Places:
+        """Give slots to the tokens that have none."""
         self._readers()
-        places = []
-        for level, pool in enumerate(self._pools):
+        places = {}
+        for pool in wave[0].segments:
             nodes, slots = [], []
             for row, prompt in zip(wave, prompts, strict=True):
-                segment = row.segments[level]
+                segment = row.segments[pool]
                 new = tree.paths[prompt][segment.stop : segment.limit]
                 nodes += new
                 slots += pool.grow(segment, len(new))
-            places.append(np.array([nodes, slots], dtype=np.int64))
+            places[pool] = np.array([nodes, slots], dtype=np.int64)
         return places
 
-    def _recording(self, attend: Attend, nodes: Indices, places: list[Indices]) -> Attend:
+    def _recording(self, attend: Attend, nodes: Indices, places: _Places) -> Attend:
         """Attend as ``attend`` does, and keep the keys and values of ``nodes`` in their places."""
         kept = []
-        for pool, place in zip(self._pools, places, strict=True):
+        for pool, place in places.items():
             here = place[:, (nodes[0] <= place[0]) & (place[0] <= nodes[-1])] - [[nodes[0]], [0]]
             if here.size:
                 kept.append((pool, torch.as_tensor(here, device=pool.device)))
@@ -121,24 +137,24 @@ class Rows:
 
         return recording
 
-    def _readers(self) -> list[dict[Segment, list[int]]]:
+    def _readers(self) -> dict[Pool, dict[Segment, list[int]]]:
         """Return the rows that read each segment of each pool, and drop those that none will."""
-        readers: list[dict[Segment, list[int]]] = [defaultdict(list) for _ in self._pools]
-        for level, pool in enumerate(self._pools):
-            for index, row in enumerate(self._rows):
-                readers[level][row.segments[level]].append(index)
-            pool.keep({*readers[level], self._prefix})
+        readers: dict[Pool, dict[Segment, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for index, row in enumerate(self._rows):
+            for pool, segment in row.segments.items():
+                readers[pool][segment].append(index)
+        for pool in self._prefixes, self._common, self._own:
+            pool.keep({*readers.get(pool, ()), self._prefix})
         return readers
 
     def _step(self) -> list[Decoder]:
         """Add a token to every reply."""
-        readers, own = self._readers(), self._pools[-1]
-        rows, self._rows = self._rows, []
-        depths = np.array([row.segments[-1].stop for row in rows])
-        slots = [own.grow(row.segments[-1], 1)[0] for row in rows]
-        pools = zip(self._pools, readers, strict=True)
-        readings = [Reading(pool, each, depths) for pool, each in pools if pool.pages]
-        tokens, attend = np.array([row.token for row in rows]), PagedAttention(readings, own, slots)
+        readers, rows, self._rows = self._readers(), self._rows, []
+        depths = np.array([row.segments[self._own].stop for row in rows])
+        slots = [self._own.grow(row.segments[self._own], 1)[0] for row in rows]
+        readings = [Reading(pool, each, depths) for pool, each in readers.items() if pool.pages]
+        tokens = np.array([row.token for row in rows])
+        attend = PagedAttention(readings, self._own, slots)
         return self._extend(rows, self._path.step(tokens, depths, attend, np.arange(len(rows))))
 
     def _extend(self, rows: list[_Row], logits: Tensor) -> list[Decoder]:

@@ -18,6 +18,7 @@ from shotstats.tasks.query import Decoding, Message, Prefix, Query
 QUERIES_PER_BATCH = 256
 
 # With this few prefixes a core would idle for much of the run, so each is cut in two.
+# Replies gain from being many at once, and take over idle cores, so only a lone prefix is.
 _FEW_PREFIXES = 8
 _FEWEST_TO_CUT = 64
 
@@ -93,12 +94,12 @@ def missing_batches(keys: Keys, scorer: str, store: Store | None) -> Iterator[Ba
     by_key: dict[tuple[str, Decoding | None], list[Prompt]] = defaultdict(list)
     for prompt in keys.schedule.prompts:
         by_key[keys.prefix(scorer, prompt), keys.texts.kind(prompt).decoding].append(prompt)
-    for (key, _), prompts in by_key.items():
+    for (key, decoding), prompts in by_key.items():
         wanted: dict[str, Query] = {}
         for prompt in prompts:
             wanted |= keys.asked(prompt)
         settled = store.answers(key, keys.texts.kind(prompts[0])) if store else {}
-        for piece in _pieces(wanted, few=len(by_key) < _FEW_PREFIXES):
+        for piece in _pieces(wanted, few=len(by_key) < (2 if decoding else _FEW_PREFIXES)):
             if lacking := {each: wanted[each] for each in piece if each not in settled}:
                 yield batch_of(keys, key, prompts[0], lacking)
 

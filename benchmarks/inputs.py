@@ -89,7 +89,8 @@ def models(k):
 
 
 def levels(k):
-    return csv(crossed(wording=round(9 * k**0.5), item=230))
+    """At most as many as make 50,000 pairs, which is the limit."""
+    return csv(crossed(wording=min(9 * k, 316), item=230))
 
 
 def checked(k):

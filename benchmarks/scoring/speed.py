@@ -38,8 +38,8 @@ MODELS = {"gpt2": GPT2, "smol-135m": SMOL, "gpt2-medium": MEDIUM, "smol-360m": S
 #: SST-2 unless another task is named. The replies are to 2-shot GSM8K, with no stop string.
 LABELS = {
     "labels-200": {"shots": 4, "sets": 1, "items": 200},
-    "labels-8": {"shots": 4, "sets": 4, "items_per_set": 8},
-    "chat-8": {"shots": 4, "sets": 4, "items_per_set": 8, "chat": "turns"},
+    "labels-8": {"shots": 4, "sets": 20, "items_per_set": 8},
+    "chat-8": {"shots": 4, "sets": 20, "items_per_set": 8, "chat": "turns"},
     "zero-shot": {"shots": 0, "items": 200},
     "16-shot": {"shots": 16, "sets": 1, "items": 200},
     "trec": {"task": "trec", "shots": 6, "sets": 1, "items": 200},
@@ -50,7 +50,7 @@ REPLIES = {"replies-64": 64, "replies-256": 256}
 #: Each peer's prompts, for labels and for replies. All of them are one batch.
 PEERS = {
     "lm-eval": (4, 8),
-    "lm-eval-bfloat16": (1, None),
+    "lm-eval-bfloat16": (4, None),
     "lm-eval-32": (None, 32),
     "llama.cpp": (None, 32),
     "llama.cpp-16": (None, 16),
@@ -60,15 +60,13 @@ OURS = {"shotstats": "float32", "shotstats-bfloat16": "bfloat16"}
 
 #: The rows of the manual's page.
 USUAL = [
-    "replies-256/smol-135m/shotstats",
     "replies-*/*/shotstats",
-    "labels-*/*/shotstats",
+    "labels-*/*/shotstats*",
     "labels-200/*/lm-eval",
+    "labels-200/*/lm-eval-bfloat16",
     "replies-64/*/lm-eval",
     "replies-64/*/llama.cpp",
     "replies-64/gpt2/llama.cpp-16",
-    "labels-8/*/shotstats-bfloat16",
-    "labels-200/gpt2/lm-eval-bfloat16",
     "replies-256/*/llama.cpp-16",
     "replies-256/*/lm-eval",
     "replies-256/gpt2/lm-eval-32",
@@ -187,11 +185,13 @@ def theirs(work, name, tool, run, options):
     return count, seconds, f"{same} texts equal ours"
 
 
-def best_product_rate():
-    """The best FLOP/s that float32 products of a model's shapes keep up, by either library."""
-    rates = []
+def best_product_rate(precision):
+    """The best FLOP/s that products of a model's shapes keep up, by either library."""
+    rates, dtype = [], getattr(torch, precision)
+    if precision != "float32" and not kernels.preferred(dtype):
+        return best_product_rate("float32")
     for rows, inner, outer in (512, 768, 3072), (1024, 3072, 768), (512, 1024, 4096):
-        x, weight = torch.randn(rows, inner), torch.randn(outer, inner)
+        x, weight = torch.randn(rows, inner, dtype=dtype), torch.randn(outer, inner, dtype=dtype)
         ways = (torch.nn.functional.linear, weight), (kernels.product, kernels.pack(weight))
         for multiply, right in ways:
             multiply(x, right)
@@ -201,6 +201,13 @@ def best_product_rate():
                 count += 1
             rates.append(2 * rows * inner * outer * count / seconds)
     return max(rates)
+
+
+def show_rates(when):
+    rates = {precision: best_product_rate(precision) for precision in OURS.values()}
+    found = ", ".join(f"{rate / 1e9:.0f} in {precision}" for precision, rate in rates.items())
+    print(f"The best GFLOP/s {when}, on {torch.get_num_threads()} threads: {found}.")
+    return rates
 
 
 def chosen(patterns):
@@ -232,17 +239,15 @@ def main(options):
     disable_progress_bar()
     process.claim()
     process.keep_freed_pages()
-    best = best_product_rate()
-    print(
-        f"The best product rate is {best / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} threads."
-    )
+    best = show_rates("beforehand")
     line("row", "items", "seconds", "an item", "share, or times ours", "notes", "minutes so far")
     line(*["---"] * 7)
     while rows and time.perf_counter() - start < 60 * options.minutes:
         work, name, tool = row = rows.pop(0)
         if tool in OURS:
             run = runs[row] = ours(work, MODELS[name], OURS[tool], options)
-            count, seconds, figure = run.items, run.seconds, f"{run.flop / run.seconds / best:.0%}"
+            count, seconds = run.items, run.seconds
+            figure = f"{run.flop / seconds / best[OURS[tool]]:.0%}"
             note = f"{run.made:,} tokens made" if run.made else ""
         else:
             run = runs[work, name, "shotstats"]
@@ -252,7 +257,7 @@ def main(options):
         line(
             "/".join(row), count, *times, figure, note, f"{(time.perf_counter() - start) / 60:.1f}"
         )
-    print(f"Afterwards the rate is {best_product_rate() / 1e9:.0f} GFLOP/s.")
+    show_rates("afterwards")
     if rows:
         print("There was no time for:", *map("/".join, rows))
 

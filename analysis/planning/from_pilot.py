@@ -189,7 +189,9 @@ def _plans(
         dollars = dollars_of(table.frame, question, pilot, each.final) if each.proposed else None
         plans.append(replace(each, dollars=dollars))
     if run and found:
-        beside = {"pilot": run.pricing(Counts()).priced(holding([p.size for p in pilots]))}
+        beside = {}
+        if not run.in_rounds:
+            beside["pilot"] = run.pricing(Counts()).priced(holding([p.size for p in pilots]))
         if all(each.planned or each.given for each in plans) and not budget:
             beside["planned"] = run.pricing(counts).priced(holding([p.final for p in plans]))
         found = replace(found, options={**beside, **found.options})

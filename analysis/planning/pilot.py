@@ -53,6 +53,8 @@ class Pilot:
         The factors of which each level had its own values. The plan is for a study that pairs them.
     single
         The level that is a single sentence, against the other's paraphrases.
+    in_turn
+        Whether a level's paraphrases took turns, so that a typical cell had half at most.
     estimate
         The fit of `compare`.
     """
@@ -64,6 +66,7 @@ class Pilot:
     baseline: str | None = None
     unpaired: tuple[str, ...] = ()
     single: str | None = None
+    in_turn: bool = False
     obstacle: PilotObstacle | None = None
     estimate: Estimate | None = None
 
@@ -114,6 +117,7 @@ def measure(sides: Sides, table: Split, *, seed: int) -> Pilot | None:
         unpaired=tuple(
             name for name in scope.unpaired if name in scope.sampled or estimate.too_few
         ),
+        in_turn=any(_take_turns(each.observations) for each in (level, baseline)),
         estimate=estimate,
     )
     if pilot.unpaired:
@@ -121,6 +125,10 @@ def measure(sides: Sides, table: Split, *, seed: int) -> Pilot | None:
     pilot = _with_own(pilot, estimate.unshared, scope, rng)
     pilot = _paired(pilot, estimate, shared, (level, baseline), table, rng)
     return replace(pilot, obstacle="too few") if estimate.too_few else pilot
+
+
+def _take_turns(seen: Observations) -> bool:
+    return len(seen) <= len(seen.mean_over(PHRASE.name)) * seen.count(PHRASE.name) / 2
 
 
 def _paired(

@@ -96,11 +96,15 @@ class Pricing:
 
 @dataclass(frozen=True)
 class PilotRun:
-    """The pilot's run, how many items its data file offers, and its rows."""
+    """The pilot's run, how many items its data file offers, and its rows.
+
+    A run ``in_rounds`` has no one size, so no price of a size is what it cost.
+    """
 
     manifest: Manifest
     n_items: int
     frame: pd.DataFrame
+    in_rounds: bool
 
     @property
     def n_phrases(self) -> int:
@@ -151,7 +155,8 @@ def run_of(table: Table, question: Question) -> PilotRun | None:
     if not question.design[ITEM.name].sampled_from or _n_values(table.frame, TASK.name) > 1:
         return None
     folder = RunFolder(source.path)
-    run = PilotRun(folder.manifest(), folder.schedule.n_available, table.frame)
+    schedule = folder.schedule
+    run = PilotRun(folder.manifest(), schedule.n_available, table.frame, bool(schedule.rounds))
     if run.manifest.study.tasks:
         return None
     return run if run.pricing(Counts()).tokens.of(Size({SET.name: 1, ITEM.name: 1})) > 0 else None
@@ -187,13 +192,13 @@ def _of_cell(
 ) -> float:
     """The sum of ``columns`` over the rows of one combination of ``factors``; NaN if unknown.
 
-    A blank, as for a failed call, counts as the mean. Rows with paraphrases, or any rows if
-    ``always``, are scaled to ``phrases`` of them.
+    A blank, as for a failed call, counts as the mean. Each combination gets every paraphrase,
+    even if these took turns. Rows with several, or any rows if ``always``, get ``phrases``.
     """
     total = len(rows) * sum(_mean(rows[name]) if name in rows else math.nan for name in columns)
-    keys = [name for name in dict.fromkeys(factors) if name in rows]
+    keys = [name for name in dict.fromkeys([*factors, PHRASE.name]) if name in rows]
     written = max(_n_values(rows, PHRASE.name), 1)
-    scale = phrases / written if phrases and (always or written > 1) else 1
+    scale = phrases if phrases and (always or written > 1) else written
     return scale * total / (len(rows.drop_duplicates(keys)) if keys else len(rows))
 
 

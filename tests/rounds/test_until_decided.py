@@ -75,6 +75,15 @@ def test_paraphrases_take_turns(study, chance, tmp_path):
     assert verdicts(tmp_path) == {"b": "better"}
 
 
+def test_a_plan_from_turns_pays_for_every_paraphrase(study, chance, tmp_path):
+    wordings = {"a": [f"Say {c}." for c in "abcdef"], "b": [f"Do {c}." for c in "abcdef"]}
+    frame = decide(study(wordings), tmp_path, chance()).result.table().frame
+    answer = shotstats.power(frame.assign(cost=0.01), baseline="a", effect=0.2, sets=10)
+    [plan] = answer.result.plans
+    assert plan.dollars == pytest.approx(0.01 * 2 * 6 * 10 * plan.final.items)
+    assert "took turns" in answer.text
+
+
 def test_every_model_stops_for_itself(study, chance, tmp_path):
     models = chance("steady", shared=1), chance("noisy", shared=0)
     done = decide(study({"plain": "Say.", "same": "Tell."}, margin=0.15), tmp_path, *models)

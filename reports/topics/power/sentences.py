@@ -238,6 +238,8 @@ def _limits(plan: Plan, goal: Goal) -> list[str]:
         f"{single} is a single sentence, which may be as lucky or unlucky as any paraphrase, "
         f"however large the study. Paraphrase {single} too, or use --fixed phrase to plan for "
         "these exact sentences.": plan.pilot.single,
+        "The pilot's paraphrases took turns. The plan gives every item all of them, as a study of "
+        "fixed size does, and that costs far more.": plan.pilot.in_turn,
         f"The levels had different {_unpaired_nouns(plan)}, so the plan takes their scores as "
         "unrelated. Give both the same ones: that often needs far fewer.": plan.pilot.unpaired,
         "The plan is for the effect over all tasks, weighted as in the pilot.": size.count(TASK)

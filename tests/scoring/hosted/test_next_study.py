@@ -33,3 +33,18 @@ def test_a_run_with_no_prices_is_planned_without_dollars(serve, tickets, run):
     assert (plan["obstacle"], plan["dollars"]) == (None, None)
     with pytest.raises(ShotstatsError, match=r"\[prices\]"):
         shotstats.power(run, baseline="a", budget="$5")
+
+
+def test_a_study_planned_from_turns_costs_what_was_said(serve, tickets, run, tmp_path):
+    serve()
+    asks = [f"Ticket {n}:" for n in range(5)]
+    systems = {"a": "Sort it.", "b": "Be careful."}
+    wordings = {name: {"system": text, "instruction": asks} for name, text in systems.items()}
+    study = tickets(60, prices=PRICES, wordings=wordings)
+    shotstats.score(study, run, until_decided=True, margin=0.5, budget="80calls")
+    path = tmp_path / "next.toml"
+    found = shotstats.power(run, baseline="a", effect=0.4, items=20, write=path).to_dict()
+    assert [each["kind"] for each in found["designs"]] == ["planned"]
+    shotstats.score(path, tmp_path / "second")
+    spent = pd.read_parquet(tmp_path / "second" / "predictions.parquet")["cost"].sum()
+    assert spent == pytest.approx(found["best"]["dollars"], rel=0.05)

@@ -84,7 +84,7 @@ def _llama_server(server, file, slots, folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -t {torch.get_num_threads()} --cache-ram 0"
-    options += f" -np {slots} -c {slots * _LLAMA_CONTEXT} --log-disable --flash-attn off"
+    options += f" -np {slots} -c {slots * _LLAMA_CONTEXT} --log-disable"
     client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False)
     command = [server, "-m", file, "--slot-save-path", folder, *options.split()]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process, client:

@@ -5,6 +5,9 @@ SHOTSTATS_TEST_DATA=... python -m benchmarks.scoring.speed [ROW ...] [--list] [-
 
 A row is WORK/MODEL/TOOL, and a pattern such as 'labels-*/gpt2/*' picks several. Without any, those
 of `USUAL` run. Each is printed as it is measured. No time includes loading.
+
+Build llama.cpp for the processor, and convert the models to the precision that is fastest on it.
+With AVX-512 and bfloat16, that is several times as fast as a packaged build for AVX2.
 """
 
 import argparse
@@ -60,16 +63,13 @@ OURS = {"shotstats": "float32", "shotstats-bfloat16": "bfloat16"}
 
 #: The rows of the manual's page.
 USUAL = [
-    "replies-*/*/shotstats",
     "labels-*/*/shotstats*",
-    "labels-200/*/lm-eval",
-    "labels-200/*/lm-eval-bfloat16",
-    "replies-64/*/lm-eval",
-    "replies-64/*/llama.cpp",
+    "replies-64/*/shotstats*",
+    "labels-200/*/lm-eval*",
+    "replies-*/*/llama.cpp",
+    "replies-*/*/lm-eval",
     "replies-64/gpt2/llama.cpp-16",
-    "replies-256/*/llama.cpp-16",
-    "replies-256/*/lm-eval",
-    "replies-256/gpt2/lm-eval-32",
+    "replies-64/gpt2/lm-eval-32",
 ]
 
 

@@ -59,7 +59,8 @@ def ours(kind, rows):
     """What `compare` gives for two wordings that differ by ``d``, and its REML criterion."""
     absent = {"no sets": ["set", "order"], "per prompt": ["item"]}.get(kind, [])
     table = pd.concat([rows.assign(wording="b"), rows.assign(wording="a", d=0.0)])
-    row = shotstats.compare(table.drop(columns=absent), baseline="a", outcome="d").rows.iloc[0]
+    options = {"baseline": "a", "outcome": "d", "missing": "none"}  # -1 is a difference
+    row = shotstats.compare(table.drop(columns=absent), **options).rows.iloc[0]
     sample = Observations({name: rows[name].to_numpy() for name in FACTORS}, rows.d.to_numpy())
     fit = fit_reml(Layout(sample, CROSSED))
     return {"kind": kind, **row[["estimate", "se", "df"]], "criterion": fit.criterion[0]}

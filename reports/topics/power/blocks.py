@@ -46,7 +46,9 @@ def power_blocks(result: Plans) -> Iterator[Block]:
     else:
         yield Paragraph(*(need_sentence(each, result) for each in plans if each.obstacle))
     if found := result.search:
-        yield from (designs_table(found), Paragraph(search_sentence(found, result)))
+        if found.options:
+            yield designs_table(found)
+        yield Paragraph(search_sentence(found, result))
     yield Paragraph(*assumption_sentences(result), *map(str, result.caveats))
 
 

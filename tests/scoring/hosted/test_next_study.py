@@ -45,6 +45,9 @@ def test_a_study_planned_from_turns_costs_what_was_said(serve, tickets, run, tmp
     path = tmp_path / "next.toml"
     found = shotstats.power(run, baseline="a", effect=0.4, items=20, write=path).to_dict()
     assert [each["kind"] for each in found["designs"]] == ["planned"]
+    hopeless = shotstats.power(run, baseline="a", effect=0.001).text
+    assert "No design meets" in hopeless
+    assert "items in all" not in hopeless
     shotstats.score(path, tmp_path / "second")
     spent = pd.read_parquet(tmp_path / "second" / "predictions.parquet")["cost"].sum()
     assert spent == pytest.approx(found["best"]["dollars"], rel=0.05)
